@@ -1,0 +1,169 @@
+import type { Remote } from 'comlink';
+import { MISSED, within } from './deadline.ts';
+import { type ActorHealth, type ActorState, type ChildSpec, DEFAULT_LIMITS, type Limits } from './spec.ts';
+import { ActorDownError, Thread } from './thread.ts';
+
+export interface Parent {
+  name: string;
+  /** The actor has ended unasked, and may be started again after `retryMs`. */
+  lost(actor: Actor, retryMs: number): void;
+  changed(actor: Actor): void;
+}
+
+/** A supervised child across its incarnations: its health, its restart budget and its watchdog. */
+export class Actor {
+  private readonly limits: Limits;
+  private thread: Thread | undefined;
+  private starting: Promise<boolean> | undefined;
+  private leaving: Promise<void> = Promise.resolve();
+  /** Rises with every start, stop and crash, which voids whatever the incarnation before had under way. */
+  private turn = 0;
+  private phase: Exclude<ActorState, 'stale'> = 'starting';
+  private watchdog: NodeJS.Timeout | undefined;
+  private unanswered = 0;
+  private overdue = false;
+  private crashes: number[] = [];
+  private startedAt = 0;
+  private starts = 0;
+  private timeouts = 0;
+  private lastError: string | null = null;
+
+  constructor(
+    readonly spec: ChildSpec,
+    private readonly parent: Parent,
+  ) {
+    this.limits = { ...DEFAULT_LIMITS, ...spec.limits };
+  }
+
+  get health(): ActorHealth {
+    const running = this.phase === 'running';
+    return {
+      name: this.spec.name,
+      group: this.parent.name,
+      state: running && (this.overdue || this.unanswered > 1) ? 'stale' : this.phase,
+      uptimeMs: running ? Math.round(performance.now() - this.startedAt) : null,
+      restarts: Math.max(0, this.starts - 1),
+      timeouts: this.timeouts,
+      lastError: this.lastError,
+    };
+  }
+
+  /** Resolves to whether the actor came up. Starting a running actor does nothing. */
+  start(): Promise<boolean> {
+    return (this.starting ??= this.boot(++this.turn));
+  }
+
+  async stop(): Promise<void> {
+    const thread = this.release('restarting');
+    if (thread) {
+      const farewell = within(this.limits.shutdownMs, () => thread.call((control) => control.stop()));
+      const terminate = (): Promise<void> => thread.terminate();
+      this.leaving = farewell.then(terminate, terminate);
+    }
+    await this.leaving;
+  }
+
+  /** Terminates the actor on request. That is no fault of its own, so it costs none of its budget. */
+  kill(): void {
+    this.crashes = [];
+    this.lose('restarting', 0);
+  }
+
+  /** Calls the actor's API. Rejects if the actor is down, dies first or misses the deadline. */
+  async call<Api, T>(deadlineMs: number, invoke: (api: Remote<Api>) => Promise<T>): Promise<T> {
+    const { thread } = this;
+    if (!thread || this.phase !== 'running') throw new ActorDownError(`${this.spec.name} is ${this.phase}`);
+    const result = await within(deadlineMs, () =>
+      thread.call((control) => invoke(control.api as unknown as Remote<Api>)),
+    );
+    if (result !== MISSED) return result;
+    const message = `a call was not answered within ${deadlineMs} ms`;
+    this.timedOut(message);
+    throw new ActorDownError(`${this.spec.name}: ${message}`);
+  }
+
+  private async boot(turn: number): Promise<boolean> {
+    const current = (): boolean => turn === this.turn;
+    try {
+      await this.leaving;
+      const launch = (await this.spec.launch?.()) ?? { args: undefined };
+      if (!current()) return false;
+      this.starts++;
+      const uplink = {
+        host: this.spec.host,
+        timedOut: (message: string) => {
+          this.overdue = true;
+          this.timedOut(message);
+        },
+        recovered: () => {
+          this.overdue = false;
+          this.parent.changed(this);
+        },
+      };
+      const thread = new Thread(this.spec.entry, launch, uplink, (cause) => current() && this.crash(cause));
+      this.thread = thread;
+      const started = await within(this.limits.startMs, () => thread.call((control) => control.start()));
+      if (!current()) return false;
+      if (started === MISSED) throw new Error(`did not start within ${this.limits.startMs} ms`);
+      this.phase = 'running';
+      this.startedAt = performance.now();
+      this.watchdog = setInterval(() => this.ping(thread), this.limits.pingEveryMs);
+      this.parent.changed(this);
+      return true;
+    } catch (error) {
+      if (current()) this.crash(String(error));
+      return false;
+    }
+  }
+
+  private ping(thread: Thread): void {
+    const missed = this.unanswered++;
+    if (missed === 1) this.timedOut('not answering');
+    if (missed >= this.limits.hungAfterPings) this.crash('stopped answering and was terminated');
+    if (missed > 0) return;
+    const answered = (): void => {
+      if (thread !== this.thread) return;
+      const wasStale = this.unanswered > 1;
+      this.unanswered = 0;
+      if (wasStale) this.parent.changed(this);
+    };
+    thread.call((control) => control.ping()).then(answered, answered);
+  }
+
+  private timedOut(message: string): void {
+    this.timeouts++;
+    this.lastError = message;
+    this.parent.changed(this);
+  }
+
+  private crash(cause: string): void {
+    const { budget, budgetWindowMs, backoffMs, degradedRetryMs } = this.limits;
+    const now = performance.now();
+    this.lastError = cause;
+    // A degraded child keeps its record until it has stayed up for a whole window.
+    const reformed = this.phase === 'running' && now - this.startedAt >= budgetWindowMs;
+    const relapsed = this.crashes.length > budget && !reformed;
+    if (!relapsed) this.crashes = [...this.crashes.filter((at) => now - at < budgetWindowMs), now];
+    if (this.crashes.length > budget) this.lose('degraded', degradedRetryMs);
+    else this.lose('restarting', backoffMs * 2 ** (this.crashes.length - 1));
+  }
+
+  private lose(phase: 'restarting' | 'degraded', retryMs: number): void {
+    const thread = this.release(phase);
+    if (thread) this.leaving = thread.terminate();
+    this.parent.lost(this, retryMs);
+  }
+
+  private release(phase: 'restarting' | 'degraded'): Thread | undefined {
+    const { thread } = this;
+    clearInterval(this.watchdog);
+    this.turn++;
+    this.thread = undefined;
+    this.starting = undefined;
+    this.unanswered = 0;
+    this.overdue = false;
+    this.phase = phase;
+    this.parent.changed(this);
+    return thread;
+  }
+}

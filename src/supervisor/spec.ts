@@ -1,0 +1,82 @@
+import type { MessagePort } from 'node:worker_threads';
+
+export interface Limits {
+  /** Crashes allowed within `budgetWindowMs`; one more and the child is degraded. */
+  budget: number;
+  budgetWindowMs: number;
+  /** The wait after a first crash. It doubles with each further crash in the window. */
+  backoffMs: number;
+  degradedRetryMs: number;
+  startMs: number;
+  shutdownMs: number;
+  pingEveryMs: number;
+  /** Unanswered ping periods before a worker counts as hung. Counted, not timed, so sleep cannot trip it. */
+  hungAfterPings: number;
+}
+
+export const DEFAULT_LIMITS: Limits = {
+  budget: 5,
+  budgetWindowMs: 60_000,
+  backoffMs: 25,
+  degradedRetryMs: 30_000,
+  startMs: 20_000,
+  shutdownMs: 100,
+  pingEveryMs: 4000,
+  hungAfterPings: 4,
+};
+
+export interface Launch {
+  args: unknown;
+  ports?: MessagePort[];
+}
+
+export interface ChildSpec {
+  name: string;
+  entry: URL;
+  /** A permanent child is restarted whenever it ends; a temporary one never is. */
+  restart: 'permanent' | 'temporary';
+  limits?: Partial<Limits>;
+  /** Runs before every start, so that each incarnation can get fresh ports. */
+  launch?: () => Launch | Promise<Launch>;
+  /** Functions of the supervising thread that the worker may call. */
+  host?: object;
+}
+
+export interface GroupSpec {
+  name: string;
+  /** With `rest_for_one`, the children after a crashed one depend on it and restart with it. */
+  strategy: 'one_for_one' | 'rest_for_one';
+  children: (ChildSpec | GroupSpec)[];
+}
+
+export type ActorState = 'starting' | 'running' | 'stale' | 'restarting' | 'degraded';
+
+export interface ActorHealth {
+  name: string;
+  group: string;
+  state: ActorState;
+  uptimeMs: number | null;
+  restarts: number;
+  timeouts: number;
+  lastError: string | null;
+}
+
+/** What every worker answers, whatever its own API is. */
+export interface Control<Api> {
+  start(): Promise<void>;
+  ping(): void;
+  stop(): void;
+  api: Api;
+}
+
+/** What every worker may call on its supervisor. */
+export interface Uplink<Host> {
+  timedOut(message: string): void;
+  recovered(): void;
+  host: Host;
+}
+
+export interface WorkerData<Args> {
+  args: Args;
+  uplink: MessagePort;
+}

@@ -1,0 +1,49 @@
+import { MessageChannel, Worker } from 'node:worker_threads';
+import type { Remote } from 'comlink';
+import { within } from './deadline.ts';
+import { connectTo, serveOn } from './rpc.ts';
+import type { Control, Launch, Uplink, WorkerData } from './spec.ts';
+
+/** A thread blocked in a system call cannot be terminated; past this wait it is abandoned. */
+const TERMINATE_MS = 500;
+
+export class ActorDownError extends Error {}
+
+/** One incarnation of an actor: a worker thread whose calls all settle, even if it dies. */
+export class Thread {
+  private readonly worker: Worker;
+  private readonly control: Remote<Control<unknown>>;
+  private readonly channel = new MessageChannel();
+  private readonly pending = new Set<(error: Error) => void>();
+  private ended = false;
+
+  constructor(entry: URL, launch: Launch, uplink: Uplink<unknown>, onDeath: (cause: string) => void) {
+    const { port1, port2 } = this.channel;
+    serveOn(port1, uplink);
+    this.worker = new Worker(entry, {
+      workerData: { args: launch.args, uplink: port2 } satisfies WorkerData<unknown>,
+      transferList: [port2, ...(launch.ports ?? [])],
+    });
+    this.control = connectTo(this.worker);
+    this.worker.on('error', (error) => onDeath(String(error)));
+    this.worker.on('exit', (code) => onDeath(`exited with code ${code}`));
+  }
+
+  call<T>(invoke: (control: Remote<Control<unknown>>) => Promise<T>): Promise<T> {
+    if (this.ended) return Promise.reject(new ActorDownError('the actor is not running'));
+    return new Promise((resolve, reject) => {
+      this.pending.add(reject);
+      invoke(this.control)
+        .then(resolve, reject)
+        .finally(() => this.pending.delete(reject));
+    });
+  }
+
+  async terminate(): Promise<void> {
+    this.ended = true;
+    this.channel.port1.close();
+    for (const reject of this.pending) reject(new ActorDownError('the actor ended before it answered'));
+    this.pending.clear();
+    await within(TERMINATE_MS, () => this.worker.terminate());
+  }
+}
