@@ -1,0 +1,63 @@
+import type { Fact, SkippedFact } from './facts.ts';
+import type { SessionFile } from './files.ts';
+import { covers, type Mark, type Range, withRange } from './ranges.ts';
+
+/** The facts of the lines that start in [from, to) of one generation of a file. */
+export interface Batch {
+  path: string;
+  generation: number;
+  from: number;
+  to: number;
+  /** How far the reader has followed the file. What it has not sent of that is its backlog. */
+  mark: Mark;
+  modifiedMs: number;
+  facts: Fact[];
+}
+
+/** Which parts of one generation of a file have been applied. */
+export class Cursor {
+  mark: Mark | null = null;
+  ranges: Range[] = [];
+  skipped = 0;
+  firstSkipped: SkippedFact | null = null;
+  /** Why the file cannot be read at all. */
+  failure: string | null = null;
+  /** What the file held when it was first seen. */
+  private historyEnd: number | null = null;
+
+  constructor(
+    public file: SessionFile,
+    readonly generation: number,
+    /** A file or a record from this time on is news even if the file held it when it was first seen. */
+    private readonly newsFromMs: number,
+  ) {}
+
+  get problem(): string | null {
+    const { path } = this.file;
+    if (this.failure) return `${path}: ${this.failure}`;
+    if (!this.firstSkipped) return null;
+    return `${path}: ${this.skipped} skipped, the first at byte ${this.firstSkipped.offset}: ${this.firstSkipped.cause}`;
+  }
+
+  /** Records a batch, and returns those of its facts that were not applied before. */
+  admit({ from, to, mark, facts }: Batch): Fact[] {
+    const overlaps = this.ranges.some(([start, end]) => start < to && end > from);
+    const fresh = overlaps ? facts.filter((fact) => !covers(this.ranges, fact.offset)) : facts;
+    this.ranges = withRange(this.ranges, from, to);
+    this.historyEnd ??= mark.end;
+    if (!this.mark || mark.end > this.mark.end) this.mark = mark;
+    this.failure = null;
+    for (const fact of fresh) if (fact.kind === 'skipped') this.skip(fact);
+    return fresh;
+  }
+
+  skip(fact: SkippedFact): void {
+    this.skipped++;
+    if (!this.firstSkipped || fact.offset < this.firstSkipped.offset) this.firstSkipped = fact;
+  }
+
+  isNews({ offset, ms }: { offset: number; ms: number }, nowMs: number): boolean {
+    if (offset >= (this.historyEnd ?? Infinity) || this.file.bornMs >= this.newsFromMs) return true;
+    return ms >= this.newsFromMs && ms <= nowMs;
+  }
+}

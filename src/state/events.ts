@@ -1,0 +1,41 @@
+import { compareText } from './files.ts';
+import type { Event, EventRing } from './schema/event.ts';
+
+export const RING_EVENTS = 200;
+
+/** One record can tell of several events: the request comes first, then its call, then what follows from it. */
+const rank = ({ type }: Event): number => (type === 'token_usage' ? 0 : type === 'tool_call' ? 1 : 2);
+
+/** Oldest first, and the same whatever order the events were read in. */
+export const compareEvents = (a: Event, b: Event): number =>
+  compareText(a.ts, b.ts) || a.offset - b.offset || rank(a) - rank(b) || compareText(a.id, b.id);
+
+export const eventsOf = (ring: EventRing): Event[] => Object.values(ring).sort(compareEvents);
+
+export function ringOf(events: Event[]): EventRing {
+  const ring: EventRing = {};
+  for (const event of events.sort(compareEvents).slice(-RING_EVENTS)) ring[event.id] = event;
+  return ring;
+}
+
+export const isoTime = (ms: number): string => new Date(ms).toISOString();
+
+export const isoOrNull = (ms: number | null | undefined): string | null =>
+  typeof ms === 'number' && Number.isFinite(ms) ? isoTime(ms) : null;
+
+type EventParts = Pick<Event, 'id' | 'type' | 'source'> & Partial<Event>;
+
+export const makeEvent = (ms: number, { id, type, ...parts }: EventParts): Event => ({
+  id,
+  ts: isoTime(ms),
+  session: null,
+  project: null,
+  agent: null,
+  subagent_id: null,
+  type,
+  tool: null,
+  outcome: null,
+  payload: {},
+  offset: 0,
+  ...parts,
+});

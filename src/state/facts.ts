@@ -1,0 +1,177 @@
+import type { Event, Payload } from './schema/event.ts';
+import type { RunStatus, ToolOutcome } from './schema/session.ts';
+
+// Facts are what parsers make of records. They are keyed, never increments, so they join in any order.
+
+interface Placed {
+  /** The byte offset of the record in its file. */
+  offset: number;
+  ms: number;
+}
+
+/** Tokens billed at one model's price. */
+export interface Charge {
+  model: string;
+  input: number;
+  output: number;
+  cacheRead: number;
+  cacheWrite5m: number;
+  cacheWrite1h: number;
+  webSearches: number;
+  /** `usage.speed`, where it is not the standard one. */
+  speed: string | null;
+  usOnly: boolean;
+}
+
+export interface RequestFact extends Placed, Charge {
+  kind: 'request';
+  id: string;
+  /** The session that made the request, where this record is a copy in another session's file. */
+  copiedFrom: string | null;
+  /** A side conversation kept in the main file, which says nothing of the main context. */
+  aside: boolean;
+  advisors: Charge[] | null;
+}
+
+/** An event that a tool call stands for, besides the call itself. */
+export interface Effect {
+  type: string;
+  payload: Payload;
+}
+
+export interface CallFact extends Placed {
+  kind: 'call';
+  id: string;
+  tool: string;
+  target: string | null;
+  effect: Effect | null;
+}
+
+/** What a result adds to its call. The parser tells these by their shape, as a result does not name its tool. */
+export interface ResultDetail {
+  lines?: { added: number; removed: number | null };
+  created?: boolean;
+  agentId?: string;
+  launched?: boolean;
+  report?: string;
+  runId?: string;
+  workflowName?: string;
+  cronId?: string;
+  approved?: boolean;
+}
+
+export interface ResultFact extends Placed {
+  kind: 'result';
+  id: string;
+  outcome: ToolOutcome;
+  message: string | null;
+  detail: ResultDetail | null;
+}
+
+/** The end of a background task. */
+export interface NoticeFact extends Placed {
+  kind: 'notice';
+  taskId: string;
+  toolUseId: string | null;
+  status: Exclude<RunStatus, 'running'>;
+  /** Each notice is queued once, and then written again when it is delivered. */
+  queued: boolean;
+  report: string | null;
+}
+
+/** An event that one record tells in full. */
+export interface NoteFact extends Placed, Effect {
+  kind: 'note';
+  id: string;
+  outcome: Event['outcome'];
+}
+
+export interface SeenFact extends Placed {
+  kind: 'seen';
+  cwd: string | null;
+  branch: string | null;
+  version: string | null;
+}
+
+export interface PromptFact extends Placed {
+  kind: 'prompt';
+}
+
+export interface TitleFact {
+  kind: 'title';
+  offset: number;
+  text: string;
+  byUser: boolean;
+}
+
+/** The client wrote its totals, as it does on leaving a session. */
+export interface ClosedFact {
+  kind: 'closed';
+  offset: number;
+}
+
+export interface JournalFact {
+  kind: 'journal';
+  offset: number;
+  agentId: string;
+  step: 'started' | 'result' | 'failed';
+  label: string | null;
+  phase: string | null;
+}
+
+export interface SkippedFact {
+  kind: 'skipped';
+  offset: number;
+  cause: string;
+}
+
+export type Fact =
+  | RequestFact
+  | CallFact
+  | ResultFact
+  | NoticeFact
+  | NoteFact
+  | SeenFact
+  | PromptFact
+  | TitleFact
+  | ClosedFact
+  | JournalFact
+  | SkippedFact;
+
+// Documents are small files that are read whole. Each reading replaces the one before.
+
+export interface AgentMeta {
+  kind: 'agent_meta';
+  type: string | null;
+  description: string | null;
+  toolUseId: string | null;
+  parentId: string | null;
+  background: boolean;
+  phase: string | null;
+  worktree: string | null;
+  finished: boolean;
+}
+
+export interface RunPlan {
+  name: string | null;
+  description: string | null;
+  phases: string[] | null;
+}
+
+export interface RunSummary extends RunPlan {
+  kind: 'run_summary';
+  status: Exclude<RunStatus, 'running'>;
+  startMs: number | null;
+  durationMs: number | null;
+  result: string | null;
+  error: string | null;
+  agentErrors: [agentId: string, message: string][];
+}
+
+export type Document =
+  | AgentMeta
+  | RunSummary
+  | ({ kind: 'run_script' } & RunPlan)
+  | { kind: 'title'; text: string | null }
+  | { kind: 'model_calls'; requests: RequestFact[]; skipped: SkippedFact[] }
+  | { kind: 'broken'; cause: string };

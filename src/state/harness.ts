@@ -1,0 +1,107 @@
+import { compareText, READER } from './files.ts';
+import { diff, type Patch, pointer } from './patch.ts';
+import type { Event } from './schema/event.ts';
+import type { ActorState, HarnessState, Roots, Source } from './schema/harness.ts';
+import type { Session } from './schema/session.ts';
+import { Sessions, type SessionsOptions } from './sessions.ts';
+
+const MAX_PROBLEMS = 20;
+
+export interface Filter {
+  project?: string;
+  session?: string;
+}
+
+/** What a change belongs to. A change that belongs to no session passes every filter. */
+export type Scope = { session: string; project: string | null } | null;
+
+export const inScope = (filter: Filter, scope: Scope): boolean =>
+  scope === null ||
+  ((filter.session === undefined || filter.session === scope.session) &&
+    (filter.project === undefined || filter.project === scope.project));
+
+export interface Change {
+  scope: Scope;
+  /** Set if the session's project has changed: the scope that it had before. */
+  formerScope?: Scope;
+  patches: Patch[];
+  news: Event[];
+}
+
+type Shared = Omit<HarnessState, 'sessions'>;
+
+/** Owns HarnessState, and turns every change of it into patches. */
+export class Harness {
+  readonly sessions: Sessions;
+  catchingUp = true;
+  private actorStates: Record<string, ActorState> = {};
+  private readonly problems = new Map<string, string[]>();
+  private shared: Shared;
+
+  constructor(
+    private readonly options: SessionsOptions,
+    private readonly roots: Roots,
+  ) {
+    this.sessions = new Sessions(options);
+    this.shared = this.deriveShared();
+  }
+
+  setActorStates(states: Record<string, ActorState>): void {
+    this.actorStates = states;
+  }
+
+  setProblems(actor: string, problems: string[]): void {
+    this.problems.set(actor, problems);
+  }
+
+  /** The state as of the last `takeChanges`. */
+  state(filter: Filter = {}): HarnessState {
+    const wanted = ([session, { project }]: [string, Session]): boolean =>
+      inScope(filter, { session, project });
+    return { ...this.shared, sessions: Object.fromEntries([...this.sessions.views].filter(wanted)) };
+  }
+
+  takeChanges(): Change[] {
+    const changes = this.sessions.takeChanges().map(({ id, before, after, news }): Change => {
+      const patches: Patch[] = [];
+      diff(before, after, pointer('/sessions', id), patches, 2);
+      const scopeOf = (view: Session | undefined): Scope => ({ session: id, project: view?.project ?? null });
+      const moved = before && after && before.project !== after.project;
+      return {
+        scope: scopeOf(after ?? before),
+        ...(moved ? { formerScope: scopeOf(before) } : {}),
+        patches,
+        news,
+      };
+    });
+    const patches: Patch[] = [];
+    const before = this.shared;
+    this.shared = this.deriveShared();
+    diff(before, this.shared, '', patches, 0);
+    return [...changes, { scope: null, patches, news: [] }].filter(
+      (change) => change.patches.length > 0 || change.news.length > 0,
+    );
+  }
+
+  private deriveShared(): Shared {
+    return {
+      catching_up: this.catchingUp,
+      since: this.options.since,
+      roots: this.roots,
+      sources: Object.fromEntries(
+        Object.entries(this.actorStates).map(([name, state]) => [name, this.source(name, state)]),
+      ),
+      recent_events: {},
+    };
+  }
+
+  private source(name: string, state: ActorState): Source {
+    const cursors = [...this.sessions.troubled].filter((cursor) => READER[cursor.file.kind] === name);
+    const problems = cursors.flatMap((cursor) => cursor.problem ?? []).sort(compareText);
+    return {
+      state,
+      skipped: cursors.reduce((sum, cursor) => sum + cursor.skipped, 0),
+      problems: [...(this.problems.get(name) ?? []), ...problems].slice(0, MAX_PROBLEMS),
+    };
+  }
+}

@@ -1,0 +1,92 @@
+import * as z from 'zod';
+import { EventRing } from './event.ts';
+import { Usage } from './usage.ts';
+
+const text = z.string().nullable();
+const time = z.iso.datetime().nullable();
+
+export const RunStatus = z.enum(['running', 'completed', 'failed', 'unfinished']);
+export type RunStatus = z.infer<typeof RunStatus>;
+
+export const ToolOutcomes = z.object({
+  ok: z.int(),
+  error: z.int(),
+  denied: z.int(),
+  blocked: z.int(),
+  interrupted: z.int(),
+});
+export type ToolOutcomes = z.infer<typeof ToolOutcomes>;
+export type ToolOutcome = keyof ToolOutcomes;
+
+export const CurrentTool = z.object({ tool: z.string(), target: text, since: z.iso.datetime() });
+export type CurrentTool = z.infer<typeof CurrentTool>;
+
+export const Context = z.object({
+  tokens: z.int().nullable().describe('Input, cache reads and cache writes of the last request'),
+  window: z.int().nullable(),
+});
+export type Context = z.infer<typeof Context>;
+
+/** What a session's main conversation and each of its subagents have in common. */
+const Conversation = z.object({
+  transcript: text,
+  model: text,
+  context: Context,
+  current_tool: CurrentTool.nullable(),
+  started_at: time,
+  usage: Usage,
+  tool_outcomes: ToolOutcomes,
+  tool_calls: z.record(z.string(), z.int()).describe('Calls by tool name'),
+});
+
+export const Agent = Conversation.extend({
+  name: text.describe('The type of the agent'),
+  description: text,
+  status: RunStatus,
+  parent_id: text,
+  tool_use_id: text,
+  background: z.boolean(),
+  run_id: text,
+  phase: text,
+  worktree: text,
+  ended_at: time,
+});
+export type Agent = z.infer<typeof Agent>;
+
+export const Workflow = z.object({
+  name: text,
+  description: text,
+  status: RunStatus,
+  started_at: time,
+  ended_at: time,
+  phases: z.array(z.string()).nullable().describe('Planned titles; null if the plan is not known'),
+  agents: z.array(z.string()).describe('Agent ids, in the order of their start'),
+  schema_checks: z.array(z.boolean()).describe('Structured answers, oldest first; true for a pass'),
+  usage: Usage,
+  result: text,
+  error: text,
+});
+export type Workflow = z.infer<typeof Workflow>;
+
+export const Session = Conversation.extend({
+  project: text,
+  title: text,
+  branch: text,
+  status: z.enum(['busy', 'waiting', 'idle', 'ended']),
+  status_guessed: z.boolean().describe('The status comes from recent writes, not from a checked process'),
+  status_since: time,
+  waiting_for: text,
+  pid: z.int().nullable(),
+  last_record_at: time,
+  prompts: z.int(),
+  compactions: z.int(),
+  usage_by_model: z.record(z.string(), Usage),
+  spend_by_minute: z
+    .record(z.string(), z.number())
+    .describe("USD by UTC minute (YYYY-MM-DDTHH:MM), for the session's last hour"),
+  skill_uses: z.record(z.string(), z.object({ count: z.int(), last_used_at: z.iso.datetime() })),
+  agents: z.record(z.string(), Agent),
+  workflows: z.record(z.string(), Workflow),
+  recent_events: EventRing,
+});
+export type Session = z.infer<typeof Session>;

@@ -1,0 +1,82 @@
+import type { CallFact, NoteFact, PromptFact, RequestFact, ResultFact, SeenFact } from '../facts.ts';
+import type { SessionFile } from '../files.ts';
+import type { ToolOutcomes } from '../schema/session.ts';
+import { Tally } from '../tally.ts';
+
+/** The two halves of a tool call, which may arrive in either order. */
+export interface CallPair {
+  call: CallFact | null;
+  result: ResultFact | null;
+}
+
+export const noOutcomes = (): ToolOutcomes => ({ ok: 0, error: 0, denied: 0, blocked: 0, interrupted: 0 });
+
+export const later = <T extends { offset: number }>(a: T | null, b: T): T =>
+  a && a.offset >= b.offset ? a : b;
+
+export const earlier = <T extends { offset: number }>(a: T | null, b: T): T =>
+  a && a.offset <= b.offset ? a : b;
+
+/** What is known from one transcript: a session's main conversation, or one subagent's. */
+export class Lane {
+  readonly requests = new Map<string, RequestFact>();
+  readonly calls = new Map<string, CallPair>();
+  /** Notes that are counted, and so must outlive the ring. */
+  readonly countedNotes = new Map<string, NoteFact>();
+
+  // These cover only the requests and calls that this lane is credited with.
+  readonly tally = new Tally();
+  readonly spendByMinute = new Map<number, number>();
+  readonly outcomes = noOutcomes();
+  readonly toolCalls = new Map<string, number>();
+  readonly openCalls = new Set<CallFact>();
+  /** Calls that later records refer to, or that are counted by more than their tool. */
+  readonly notableCalls = new Map<string, CallPair>();
+
+  firstMs = Infinity;
+  lastMs = -Infinity;
+  firstPlace: SeenFact | null = null;
+  lastBranch: SeenFact | null = null;
+  lastSeen: SeenFact | null = null;
+  lastRequest: RequestFact | null = null;
+  lastPrompt: PromptFact | null = null;
+  lastFatal: NoteFact | null = null;
+  promptOffsets: number[] = [];
+  /** Everything up to this offset is history that a fork copied. */
+  copiedUntil = -1;
+  closedAt = -1;
+
+  constructor(
+    readonly file: SessionFile,
+    /** Tells the session that this lane has changed; `past` if events that it has shown may differ now. */
+    readonly touch: (past: boolean) => void,
+  ) {}
+
+  see(fact: SeenFact): void {
+    this.firstMs = Math.min(this.firstMs, fact.ms);
+    this.lastMs = Math.max(this.lastMs, fact.ms);
+    this.lastSeen = later(this.lastSeen, fact);
+    if (fact.cwd) this.firstPlace = earlier(this.firstPlace, fact);
+    if (fact.branch) this.lastBranch = later(this.lastBranch, fact);
+  }
+
+  /** The newest call that has no result. One from before the last prompt will never get any. */
+  currentCall(): CallFact | null {
+    let current: CallFact | null = null;
+    for (const call of this.openCalls) {
+      if (
+        !current ||
+        call.offset > current.offset ||
+        (call.offset === current.offset && call.id > current.id)
+      ) {
+        current = call;
+      }
+    }
+    return current && current.offset > (this.lastPrompt?.offset ?? -1) ? current : null;
+  }
+
+  /** The API error that this conversation ended on, if it did. */
+  fatalError(): NoteFact | null {
+    return this.lastFatal && this.lastFatal.offset > (this.lastRequest?.offset ?? -1) ? this.lastFatal : null;
+  }
+}

@@ -1,0 +1,107 @@
+import type { AgentMeta, CallFact, NoticeFact, ResultFact } from '../facts.ts';
+import type { RunStatus } from '../schema/session.ts';
+import type { Lane } from './lane.ts';
+import type { JournalEntry, Ledger } from './ledger.ts';
+
+/** An agent that has been sent more work makes its next request later than this after its end. */
+const RESUME_AFTER_MS = 1000;
+
+/** All that a session's files say about one subagent. Any part may be missing. */
+export interface Member {
+  id: string;
+  run: string | null;
+  lane?: Lane;
+  meta?: AgentMeta;
+  journal?: JournalEntry;
+  spawn?: { by: Lane; call: CallFact; result: ResultFact | null };
+}
+
+export interface Members {
+  byId: Map<string, Member>;
+  byCall: Map<string, Member>;
+}
+
+export function membersOf(ledger: Ledger): Members {
+  const byId = new Map<string, Member>();
+  const byCall = new Map<string, Member>();
+  const member = (id: string, run: string | null): Member => {
+    const found = byId.get(id) ?? { id, run };
+    found.run ??= run;
+    byId.set(id, found);
+    return found;
+  };
+  const { lanes } = ledger;
+  for (const lane of lanes) if (lane.file.agent) member(lane.file.agent, lane.file.run).lane = lane;
+  for (const { file, document } of ledger.documents) {
+    if (document.kind !== 'agent_meta' || !file.agent) continue;
+    const found = Object.assign(member(file.agent, file.run), { meta: document });
+    if (document.toolUseId) byCall.set(document.toolUseId, found);
+  }
+  for (const [id, entry] of ledger.journal) member(id, entry.run).journal = entry;
+  for (const by of lanes) {
+    for (const [id, { call, result }] of by.notableCalls) {
+      if (call?.effect?.type !== 'agent_spawn') continue;
+      const agentId = result?.detail?.agentId;
+      const found = byCall.get(id) ?? (agentId ? member(agentId, null) : undefined);
+      if (!found) continue;
+      byCall.set(id, found);
+      if (!found.spawn || call.ms > found.spawn.call.ms) found.spawn = { by, call, result };
+    }
+  }
+  return { byId, byCall };
+}
+
+const spawnText = (member: Member, key: string): string | null =>
+  (member.spawn?.call.effect?.payload[key] as string | null | undefined) ?? null;
+
+export const nameOf = (member: Member): string | null =>
+  member.meta?.type ?? spawnText(member, 'subagent_type');
+
+export const descriptionOf = (member: Member): string | null =>
+  member.meta?.description ?? member.journal?.start?.label ?? spawnText(member, 'description');
+
+export const phaseOf = (member: Member): string | null =>
+  member.journal?.start?.phase ?? member.meta?.phase ?? null;
+
+export const startMsOf = (member: Member): number =>
+  Math.min(member.spawn?.call.ms ?? Infinity, member.lane?.firstMs ?? Infinity);
+
+export const lastMsOf = (member: Member): number =>
+  Math.max(member.spawn?.call.ms ?? -Infinity, member.lane?.lastMs ?? -Infinity);
+
+/** Whether a spawning call returned at launch, leaving the agent to run in the background. */
+export const isLaunch = (result: ResultFact, meta: AgentMeta | undefined): boolean =>
+  result.outcome === 'ok' && (result.detail?.launched ?? meta?.background ?? false);
+
+export const statusOfResult = ({ outcome }: ResultFact): Exclude<RunStatus, 'running'> =>
+  outcome === 'ok' ? 'completed' : outcome === 'error' ? 'failed' : 'unfinished';
+
+/** One notice for each time that a task ended. Deliveries repeat the queued ones, which older clients lack. */
+export function noticesOf(ledger: Ledger, taskId: string): NoticeFact[] {
+  const all = ledger.notices.get(taskId) ?? [];
+  const queued = all.filter((notice) => notice.queued);
+  return (queued.length > 0 ? queued : [...all]).sort((a, b) => a.ms - b.ms || a.offset - b.offset);
+}
+
+export interface Standing {
+  status: RunStatus;
+  endMs: number | null;
+}
+
+/** `abandonedBeforeMs` is that of the agent's session, or Infinity if the agent's workflow is over. */
+export function standingOf(ledger: Ledger, member: Member, abandonedBeforeMs: number): Standing {
+  const { lane, meta, journal, spawn } = member;
+  const lastMs = Number.isFinite(lastMsOf(member)) ? lastMsOf(member) : null;
+  if (journal?.end && journal.end.offset > (journal.start?.offset ?? -1)) {
+    return { status: journal.end.step === 'result' ? 'completed' : 'failed', endMs: lastMs };
+  }
+  const result = spawn?.result;
+  const returned =
+    result && !isLaunch(result, meta) ? { status: statusOfResult(result), ms: result.ms } : null;
+  const end = noticesOf(ledger, member.id).at(-1) ?? returned;
+  const resumed = end && (lane?.lastRequest?.ms ?? -Infinity) > end.ms + RESUME_AFTER_MS;
+  if (end && !resumed) return { status: end.status, endMs: end.ms };
+  if (!member.run && lane?.fatalError()) return { status: 'failed', endMs: lastMs };
+  if ((lastMs ?? Number.MAX_VALUE) >= abandonedBeforeMs) return { status: 'running', endMs: null };
+  return { status: meta?.finished && !resumed ? 'completed' : 'unfinished', endMs: lastMs };
+}

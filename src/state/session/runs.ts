@@ -1,0 +1,77 @@
+import type { ResultFact, RunPlan, RunSummary } from '../facts.ts';
+import { compareText } from '../files.ts';
+import type { RunStatus } from '../schema/session.ts';
+import type { Ledger } from './ledger.ts';
+import { lastMsOf, type Member, type Members, startMsOf } from './members.ts';
+
+/** All that a session's files say about one workflow run. */
+export interface Run {
+  id: string;
+  /** In the order of their start. */
+  members: Member[];
+  script?: RunPlan;
+  summary?: RunSummary;
+  launch?: ResultFact;
+  status: RunStatus;
+  startMs: number | null;
+  endMs: number | null;
+}
+
+const finiteOrNull = (ms: number): number | null => (Number.isFinite(ms) ? ms : null);
+
+function conclude(run: Run, ledger: Ledger, abandonedBeforeMs: number): void {
+  const { launch, members } = run;
+  const order = (member: Member): number => member.journal?.start?.offset ?? Number.MAX_SAFE_INTEGER;
+  members.sort((a, b) => order(a) - order(b) || compareText(a.id, b.id));
+  const lastMs = members.reduce((ms, member) => Math.max(ms, lastMsOf(member)), launch?.ms ?? -Infinity);
+  const firstMs = members.reduce((ms, member) => Math.min(ms, startMsOf(member)), launch?.ms ?? Infinity);
+  const { startMs = null, durationMs = null } = run.summary ?? {};
+  const summaryEndMs = startMs !== null && durationMs !== null ? startMs + durationMs : null;
+  // A run that is launched again under its id still has the summary of its last attempt.
+  if (launch && summaryEndMs !== null && launch.ms > summaryEndMs + 1000) run.summary = undefined;
+  const notice =
+    launch && [...ledger.notices.values()].flat().find(({ toolUseId }) => toolUseId === launch.id);
+
+  run.startMs = run.summary?.startMs ?? finiteOrNull(firstMs);
+  const abandoned = (finiteOrNull(lastMs) ?? Number.MAX_VALUE) < abandonedBeforeMs;
+  run.status = run.summary?.status ?? notice?.status ?? (abandoned ? 'unfinished' : 'running');
+  if (run.status !== 'running') run.endMs = (run.summary && summaryEndMs) ?? finiteOrNull(lastMs);
+}
+
+export function runsOf(ledger: Ledger, members: Members, abandonedBeforeMs: number): Map<string, Run> {
+  const runs = new Map<string, Run>();
+  const run = (id: string): Run => {
+    const found = runs.get(id) ?? { id, members: [], status: 'running', startMs: null, endMs: null };
+    runs.set(id, found);
+    return found;
+  };
+  for (const member of members.byId.values()) if (member.run) run(member.run).members.push(member);
+  for (const { file, document } of ledger.documents) {
+    if (file.run && document.kind === 'run_script') run(file.run).script = document;
+    if (file.run && document.kind === 'run_summary') run(file.run).summary = document;
+  }
+  for (const lane of ledger.lanes) {
+    for (const { call, result } of lane.notableCalls.values()) {
+      if (call?.tool !== 'Workflow' || !result?.detail?.runId) continue;
+      const found = run(result.detail.runId);
+      if (!found.launch || result.ms > found.launch.ms) found.launch = result;
+    }
+  }
+  for (const found of runs.values()) conclude(found, ledger, abandonedBeforeMs);
+  return runs;
+}
+
+export const runName = (run: Run): string | null =>
+  run.summary?.name ?? run.script?.name ?? run.launch?.detail?.workflowName ?? null;
+
+/** The answers that a run's agents gave against a schema, oldest first. */
+export function schemaChecksOf(run: Run): { member: Member; result: ResultFact }[] {
+  return run.members
+    .flatMap((member) =>
+      [...(member.lane?.notableCalls.values() ?? [])].flatMap(({ call, result }) =>
+        call?.tool === 'StructuredOutput' && result ? [{ member, result }] : [],
+      ),
+    )
+    .filter(({ result }) => result.outcome === 'ok' || result.outcome === 'error')
+    .sort((a, b) => a.result.ms - b.result.ms || a.result.offset - b.result.offset);
+}

@@ -1,0 +1,99 @@
+import type { Charge, RequestFact } from './facts.ts';
+import type { PriceList } from './prices.ts';
+import type { Usage } from './schema/usage.ts';
+
+const noSums = () => ({
+  input: 0,
+  output: 0,
+  read: 0,
+  write5m: 0,
+  write1h: 0,
+  nanoUsd: 0,
+  priced: 0,
+  unpriced: 0,
+});
+type Sums = ReturnType<typeof noSums>;
+
+function usageOf(models: [string, Sums][]): Usage {
+  const sum = (key: keyof Sums): number => models.reduce((total, [, sums]) => total + sums[key], 0);
+  const unpriced = models.filter(([, sums]) => sums.unpriced > 0).map(([model]) => model);
+  return {
+    tokens_in: sum('input'),
+    tokens_out: sum('output'),
+    cache_read: sum('read'),
+    cache_write_5m: sum('write5m'),
+    cache_write_1h: sum('write1h'),
+    requests: sum('priced') + sum('unpriced'),
+    cost_usd: unpriced.length > 0 && sum('priced') === 0 ? null : sum('nanoUsd') / 1e9,
+    unpriced_models: unpriced.sort(),
+  };
+}
+
+/** Token and cost sums by model. They are all integers, so taking a request back leaves no trace. */
+export class Tally {
+  private readonly models = new Map<string, Sums>();
+
+  /** Adds a request, or takes it back. Returns what it costs, in billionths of a dollar. */
+  add(request: RequestFact, prices: PriceList, sign: 1 | -1 = 1): number {
+    let nanoUsd = this.addCharge(request, prices, sign);
+    for (const advisor of request.advisors ?? []) nanoUsd += this.addCharge(advisor, prices, sign);
+    return nanoUsd;
+  }
+
+  addCharge(charge: Charge, prices: PriceList, sign: 1 | -1 = 1): number {
+    const sums = this.sumsOf(charge.model);
+    const nanoUsd = prices.nanoUsd(charge);
+    sums.input += sign * charge.input;
+    sums.output += sign * charge.output;
+    sums.read += sign * charge.cacheRead;
+    sums.write5m += sign * charge.cacheWrite5m;
+    sums.write1h += sign * charge.cacheWrite1h;
+    sums.nanoUsd += sign * (nanoUsd ?? 0);
+    sums[nanoUsd === null ? 'unpriced' : 'priced'] += sign;
+    if (sums.priced + sums.unpriced === 0) this.models.delete(charge.model);
+    return nanoUsd ?? 0;
+  }
+
+  include(other: Tally): this {
+    for (const [model, theirs] of other.models) {
+      const ours = this.sumsOf(model);
+      for (const key of Object.keys(ours) as (keyof Sums)[]) ours[key] += theirs[key];
+    }
+    return this;
+  }
+
+  usage(): Usage {
+    return usageOf([...this.models]);
+  }
+
+  byModel(): Record<string, Usage> {
+    return Object.fromEntries([...this.models].map((entry) => [entry[0], usageOf([entry])]));
+  }
+
+  private sumsOf(model: string): Sums {
+    let sums = this.models.get(model);
+    if (!sums) this.models.set(model, (sums = noSums()));
+    return sums;
+  }
+}
+
+/** The sum of usages that have already been priced. */
+export function sumUsage(usages: Usage[]): Usage {
+  const sum = (pick: (usage: Usage) => number): number =>
+    usages.reduce((total, usage) => total + pick(usage), 0);
+  const unpriced = [...new Set(usages.flatMap((usage) => usage.unpriced_models))].sort();
+  const anyPriced = usages.some((usage) => usage.cost_usd !== null && usage.requests > 0);
+  return {
+    tokens_in: sum((usage) => usage.tokens_in),
+    tokens_out: sum((usage) => usage.tokens_out),
+    cache_read: sum((usage) => usage.cache_read),
+    cache_write_5m: sum((usage) => usage.cache_write_5m),
+    cache_write_1h: sum((usage) => usage.cache_write_1h),
+    requests: sum((usage) => usage.requests),
+    cost_usd:
+      unpriced.length > 0 && !anyPriced
+        ? null
+        : sum((usage) => Math.round((usage.cost_usd ?? 0) * 1e9)) / 1e9,
+    unpriced_models: unpriced,
+  };
+}
