@@ -1,0 +1,60 @@
+import type { AgentMeta, Document, RequestFact, SkippedFact } from '../../state/facts.ts';
+import { badRecordCause, isObject, object, parseObject } from '../json.ts';
+import { identifier, pathText, summary } from '../text.ts';
+import { requestFact } from './request.ts';
+import { timeOf } from './transcript.ts';
+
+export function parseAgentMeta(text: string): AgentMeta {
+  const meta = parseObject(text);
+  return {
+    kind: 'agent_meta',
+    type: identifier(meta.agentType),
+    description: summary(meta.description),
+    toolUseId: identifier(meta.toolUseId),
+    parentId: identifier(meta.parentAgentId),
+    background: meta.requestShape === 'background',
+    phase: summary(meta.workflowPhase),
+    worktree: pathText(meta.worktreePath),
+    finished: meta.finished === true,
+  };
+}
+
+export const parseTitle = (text: string): Document => ({
+  kind: 'title',
+  text: summary(parseObject(text).customTitle),
+});
+
+/**
+ * The compaction calls of a session. The model is on one record and the usage on a later one, linked by a
+ * chain of parents, as the calls of several agents may interleave.
+ */
+export function parseModelCalls(text: string): Document & { kind: 'model_calls' } {
+  const requests = new Map<string, RequestFact>();
+  const skipped: SkippedFact[] = [];
+  const models = new Map<unknown, unknown>();
+  let lastModel: unknown;
+  let next = 0;
+  const lines = text.split('\n');
+  for (const [index, line] of lines.entries()) {
+    const offset = next;
+    next += Buffer.byteLength(line) + 1;
+    if (!line.trim()) continue;
+    try {
+      const record = parseObject(line);
+      const { source, sent, came } = object(record.attachment);
+      if (isObject(sent)) lastModel = sent.model;
+      const model = isObject(sent) ? sent.model : (models.get(record.parentUuid) ?? lastModel);
+      if (record.uuid) models.set(record.uuid, model);
+      const { usage, requestId } = object(came);
+      if (source !== 'compact' || !isObject(usage)) continue;
+      const ms = timeOf(record);
+      const id = identifier(requestId) ?? identifier(record.uuid) ?? `compaction:${ms}`;
+      requests.set(id, requestFact({ id, offset, ms, copiedFrom: null, aside: true }, model, usage));
+    } catch (error) {
+      const cause = badRecordCause(error);
+      // The last line may still be on its way.
+      if (index < lines.length - 1) skipped.push({ kind: 'skipped', offset, cause });
+    }
+  }
+  return { kind: 'model_calls', requests: [...requests.values()], skipped };
+}

@@ -1,0 +1,96 @@
+import { diffLines } from 'diff';
+import type { Effect } from '../../state/facts.ts';
+import { type Json, list, object, string } from '../json.ts';
+import { identifier, pathText, summary } from '../text.ts';
+
+/** Past this many changed lines a diff is not worth its time, and the counts are unknown. */
+const MAX_DIFF_LINES = 2000;
+const TARGET_KEYS =
+  'command file_path notebook_path url query pattern skill description subject path name cron id'.split(' ');
+
+export const countLines = (text: string): number => (text ? text.replace(/\n$/, '').split('\n').length : 0);
+
+/** What a call acts on, in a few words. */
+export function targetOf(input: Json): string | null {
+  const key = TARGET_KEYS.find((name) => typeof input[name] === 'string');
+  return key ? summary(input[key]) : null;
+}
+
+/** Subagent transcripts keep no patch, so the counts come from a diff of the call's own two texts. */
+function editCounts(edits: Json[]): { lines_added: number | null; lines_removed: number | null } {
+  let added = 0;
+  let removed = 0;
+  for (const edit of edits) {
+    const [before, after] = [string(edit.old_string), string(edit.new_string)];
+    const comparable = before !== null && after !== null && edit.replace_all !== true;
+    const ended = (text: string): string => (text === '' || text.endsWith('\n') ? text : `${text}\n`);
+    const changes = comparable && diffLines(ended(before), ended(after), { maxEditLength: MAX_DIFF_LINES });
+    if (!changes) return { lines_added: null, lines_removed: null };
+    for (const change of changes) {
+      if (change.added) added += change.count;
+      if (change.removed) removed += change.count;
+    }
+  }
+  return { lines_added: added, lines_removed: removed };
+}
+
+const fileChange = (op: string, path: unknown, counts: object): Effect => ({
+  type: 'file_change',
+  payload: { path: pathText(path), op, lines_added: null, lines_removed: null, ...counts },
+});
+
+const cron = (action: string, input: Json): Effect => ({
+  type: 'cron_event',
+  payload: { action, cron_id: identifier(input.id), schedule: identifier(input.cron) },
+});
+
+/** The event that a call of this tool stands for, with the payload keys of the bus. */
+export function effectOf(tool: string, input: Json): Effect | null {
+  switch (tool) {
+    case 'Edit':
+      return fileChange('edit', input.file_path, editCounts([input]));
+    case 'MultiEdit':
+      return fileChange('multiedit', input.file_path, editCounts(list(input.edits).map(object)));
+    case 'NotebookEdit':
+      return fileChange('edit', input.notebook_path, {});
+    case 'Write': {
+      const content = string(input.content);
+      return fileChange('write', input.file_path, {
+        lines_added: content === null ? null : countLines(content),
+      });
+    }
+    case 'Agent':
+    case 'Task':
+      return {
+        type: 'agent_spawn',
+        payload: {
+          subagent_type: identifier(input.subagent_type),
+          description: summary(input.description),
+          model: identifier(input.model),
+        },
+      };
+    case 'SendMessage':
+      return { type: 'inter_agent', payload: { to: identifier(input.to), summary: summary(input.summary) } };
+    case 'Skill':
+      return { type: 'skill_invoke', payload: { skill: identifier(input.skill), args: summary(input.args) } };
+    case 'EnterPlanMode':
+      return { type: 'plan', payload: { phase: 'enter', approved: null } };
+    case 'ExitPlanMode':
+      return { type: 'plan', payload: { phase: 'exit', approved: null, plan_excerpt: summary(input.plan) } };
+    case 'WebFetch':
+      return {
+        type: 'web_query',
+        payload: { kind: 'fetch', query: summary(input.prompt), url: summary(input.url) },
+      };
+    case 'WebSearch':
+      return { type: 'web_query', payload: { kind: 'search', query: summary(input.query) } };
+    case 'CronCreate':
+      return cron('create', input);
+    case 'CronDelete':
+      return cron('delete', input);
+    case 'CronList':
+      return cron('list', input);
+    default:
+      return null;
+  }
+}

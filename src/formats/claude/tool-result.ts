@@ -1,0 +1,80 @@
+import type { ResultDetail, ResultFact } from '../../state/facts.ts';
+import type { ToolOutcome } from '../../state/schema/session.ts';
+import { type Json, list, object, string } from '../json.ts';
+import { identifier, summary } from '../text.ts';
+import { countLines } from './tool-call.ts';
+
+export const REPORT_CHARS = 500;
+
+/** The text of a message's or a result's content, which is a string or a list of blocks. */
+export const textOf = (content: unknown): string =>
+  string(content) ??
+  list(content)
+    .flatMap((block) => string(object(block).text) ?? [])
+    .join('\n');
+
+function outcomeOf(record: Json, block: Json, text: string): ToolOutcome {
+  if (block.is_error !== true) return 'ok';
+  if (record.toolCallEnded === 'stopped_during_run') return 'interrupted';
+  const { source, decision } = object(record.permissionDecision);
+  // A hook can also be the one that allowed a call which then failed.
+  if (source === 'hook' && decision !== 'accept') return 'blocked';
+  if (/^PreToolUse:\S+ hook error/.test(text)) return 'blocked';
+  if (string(record.toolDenialKind)) return 'denied';
+  // Older clients mark these by their text alone.
+  if (text.startsWith("The user doesn't want to proceed")) return 'denied';
+  return text.startsWith('[Request interrupted by user') ? 'interrupted' : 'error';
+}
+
+export function changedLines(result: Json): ResultDetail['lines'] {
+  const content = string(result.content);
+  if (result.type === 'create' && content !== null) return { added: countLines(content), removed: 0 };
+  if (!Array.isArray(result.structuredPatch)) return undefined;
+  const lines = result.structuredPatch.flatMap((hunk) => list(object(hunk).lines));
+  const count = (sign: string): number => lines.filter((line) => string(line)?.startsWith(sign)).length;
+  return { added: count('+'), removed: count('-') };
+}
+
+/** A subagent's own transcript has no structured results, so the agents that it starts are read from the text. */
+function agentDetail(result: Json, text: string): ResultDetail {
+  const launched = result.status === 'async_launched' || text.startsWith('Async agent launched');
+  const trailer = launched ? text.indexOf('\nagentId: ') : text.lastIndexOf('\nagentId: ');
+  const agentId = identifier(
+    result.agentId ?? (trailer < 0 ? null : /\S+ (\S+)/.exec(text.slice(trailer))?.[1]),
+  );
+  if (launched) return { launched, agentId: agentId ?? undefined };
+  if (!agentId && result.totalToolUseCount === undefined) return {};
+  const framed = text.slice(0, trailer < 0 ? undefined : trailer);
+  const report = textOf(result.content) || framed.replace(/^.{0,2000}?The report follows:/s, '');
+  return { launched, agentId: agentId ?? undefined, report: summary(report, REPORT_CHARS) ?? undefined };
+}
+
+function detailOf(record: Json, result: Json, text: string): ResultDetail | null {
+  const decision = object(record.permissionDecision);
+  const detail: ResultDetail = {
+    ...agentDetail(result, text),
+    lines: changedLines(result),
+    created:
+      record.toolResultWriteKind === 'create' || text.startsWith('File created successfully') || undefined,
+    runId: identifier(result.runId) ?? undefined,
+    workflowName: summary(result.workflowName) ?? undefined,
+    cronId: identifier(result.id) ?? undefined,
+    approved: (decision.decision === 'accept' && string(decision.source)?.startsWith('user')) || undefined,
+  };
+  const known = Object.entries(detail).filter(([, value]) => value !== undefined);
+  return known.length > 0 ? Object.fromEntries(known) : null;
+}
+
+/** The results in a user record. Its structured result can be trusted only if there is just one. */
+export function resultsOf(record: Json, blocks: Json[], offset: number, ms: number): ResultFact[] {
+  const result = object(blocks.length === 1 ? record.toolUseResult : null);
+  return blocks.flatMap((block): ResultFact[] => {
+    const id = identifier(block.tool_use_id);
+    if (!id) return [];
+    const text = textOf(block.content);
+    const outcome = outcomeOf(record, block, text);
+    const message =
+      outcome === 'ok' ? null : summary(text.slice(0, 1000).replace(/<\/?tool_use_error>/g, ''));
+    return [{ kind: 'result', id, offset, ms, outcome, message, detail: detailOf(record, result, text) }];
+  });
+}

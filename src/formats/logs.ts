@@ -1,0 +1,46 @@
+import type { Fact, SeenFact } from '../state/facts.ts';
+import type { FileRole, LogKind } from '../state/files.ts';
+import { transcriptFacts } from './claude/transcript.ts';
+import { journalFacts } from './claude/workflow.ts';
+import { badRecordCause, type Json, parseObject } from './json.ts';
+
+const PARSERS: Record<LogKind, (record: Json, offset: number, file: FileRole) => Fact[]> = {
+  transcript: transcriptFacts,
+  journal: journalFacts,
+};
+
+const samePlace = (a: SeenFact, b: SeenFact): boolean =>
+  a.cwd === b.cwd && a.branch === b.branch && a.version === b.version && a.ms <= b.ms;
+
+/** Collects the facts of consecutive lines of one log. A bad line becomes a fact too. */
+export class FactCollector {
+  readonly facts: Fact[] = [];
+  private runStart: SeenFact | undefined;
+  private runEnd: SeenFact | undefined;
+
+  constructor(private readonly file: FileRole & { kind: LogKind }) {}
+
+  line(text: string, offset: number): void {
+    try {
+      for (const fact of PARSERS[this.file.kind](parseObject(text), offset, this.file)) {
+        if (fact.kind === 'seen') this.see(fact);
+        else this.facts.push(fact);
+      }
+    } catch (error) {
+      this.skip(offset, badRecordCause(error));
+    }
+  }
+
+  skip(offset: number, cause: string): void {
+    this.facts.push({ kind: 'skipped', offset, cause });
+  }
+
+  /** Nearly every record says when and where. Of a run that differs only in time, its two ends tell all. */
+  private see(fact: SeenFact): void {
+    const last = this.runEnd ?? this.runStart;
+    if (!last || !samePlace(last, fact)) [this.runStart, this.runEnd] = [fact, undefined];
+    else if (this.runEnd) return void Object.assign(this.runEnd, fact);
+    else this.runEnd = fact;
+    this.facts.push(fact);
+  }
+}

@@ -1,0 +1,66 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import { type FSWatcher, watch } from 'chokidar';
+
+export interface FolderListener {
+  /** `entries` is true if the path may have been created, removed or renamed, not merely written to. */
+  changed(path: string, entries: boolean): void;
+  /** A folder is now watched. What changed in it before this moment was not reported. */
+  ready(folder: string): void;
+}
+
+function identify(folder: string): string | null {
+  try {
+    const stats = statSync(folder);
+    return stats.isDirectory() ? `${stats.ino}:${stats.birthtimeMs}` : null;
+  } catch {
+    return null;
+  }
+}
+
+/**
+ * Watches a changing set of folders, one level deep. It listens to chokidar's raw events, which come at
+ * once, and has it ignore every entry, so that a folder of thousands of files costs one watch.
+ */
+export class FolderWatch {
+  private readonly watchers = new Map<string, { identity: string; watcher: FSWatcher; failure?: string }>();
+
+  constructor(private readonly listener: FolderListener) {}
+
+  /** Why a folder could not be watched, if one could not. Its owner then has to poll. */
+  get failure(): string | null {
+    return [...this.watchers.values()].find(({ failure }) => failure)?.failure ?? null;
+  }
+
+  /** Watches those of `folders` that exist, and no others. Call it again to pick up folders that appear. */
+  set(folders: Iterable<string>): void {
+    const wanted = new Map([...new Set(folders)].map((folder) => [folder, identify(folder)]));
+    for (const [folder, { identity, watcher }] of this.watchers) {
+      if (wanted.get(folder) === identity) continue;
+      this.watchers.delete(folder);
+      void watcher.close();
+    }
+    for (const [folder, identity] of wanted) {
+      if (identity && !this.watchers.has(folder)) this.open(folder, identity);
+    }
+  }
+
+  private open(folder: string, identity: string): void {
+    const watcher = watch(folder, {
+      depth: 0,
+      ignoreInitial: true,
+      atomic: false,
+      ignored: (path) => path.length > folder.length,
+    });
+    const entry: { identity: string; watcher: FSWatcher; failure?: string } = { identity, watcher };
+    this.watchers.set(folder, entry);
+    watcher.on('raw', (event, name) => {
+      if (name) this.listener.changed(join(folder, name), event === 'rename');
+      else this.listener.ready(folder);
+    });
+    watcher.on('ready', () => this.listener.ready(folder));
+    watcher.on('error', (error) => {
+      entry.failure = `cannot watch folders (${(error as NodeJS.ErrnoException).code ?? error}); polling instead`;
+    });
+  }
+}

@@ -1,0 +1,86 @@
+import { crc32 } from 'node:zlib';
+import type { Mark } from '../state/ranges.ts';
+import { causeOf, isMissing, type OpenFile, withFile } from './file.ts';
+import { lastLineEnd, MAX_LINE_BYTES } from './lines.ts';
+
+const FINGERPRINT_BYTES = 1024;
+const CLOSING_BRACE = 0x7d;
+
+export type Poll<T> =
+  | { status: 'read'; value: T }
+  | { status: 'replaced' }
+  | { status: 'missing' }
+  | { status: 'unreadable'; cause: string };
+
+function fingerprint(file: OpenFile, end: number): number {
+  const length = Math.min(end, FINGERPRINT_BYTES);
+  return crc32(Buffer.concat([file.read(0, length), file.read(end - length, length)]));
+}
+
+/** Editors and scripts often leave the last LF off. A whole JSON object cannot be half of a longer line. */
+function isWholeRecord(file: OpenFile, from: number, to: number): boolean {
+  if (to - from > MAX_LINE_BYTES || file.read(to - 1, 1)[0] !== CLOSING_BRACE) return false;
+  try {
+    JSON.parse(new TextDecoder().decode(file.read(from, to - from)));
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Follows one append-only log of JSON lines. It holds no descriptor and no bytes between polls. */
+export class LogTail {
+  /** There is no LF between the mark and here, so a slowly growing line is not searched again. */
+  private searched = 0;
+
+  constructor(
+    readonly path: string,
+    private mark: Mark | null = null,
+  ) {}
+
+  /**
+   * Moves the mark to the end of the last whole line, and calls `use` while the file is open.
+   * After `replaced` (truncated, rewritten, or another file of that name) the next poll starts from the top.
+   */
+  poll<T>(use: (file: OpenFile, previousEnd: number, mark: Mark) => T): Poll<T> {
+    try {
+      return withFile(this.path, (file): Poll<T> => {
+        if (this.mark && !this.continues(file, this.mark)) {
+          this.mark = null;
+          this.searched = 0;
+          return { status: 'replaced' };
+        }
+        const previousEnd = this.mark?.end ?? 0;
+        const end = this.findEnd(file, previousEnd);
+        const moved = !this.mark || end > previousEnd;
+        const mark =
+          this.mark && !moved
+            ? this.mark
+            : { inode: file.stats.ino, end, fingerprint: fingerprint(file, end) };
+        const value = use(file, previousEnd, mark);
+        this.mark = mark;
+        this.searched = file.stats.size;
+        return { status: 'read', value };
+      });
+    } catch (error) {
+      return isMissing(error) ? { status: 'missing' } : { status: 'unreadable', cause: causeOf(error) };
+    }
+  }
+
+  private continues(file: OpenFile, mark: Mark): boolean {
+    const { ino, size } = file.stats;
+    if (ino !== mark.inode || size < Math.max(mark.end, this.searched)) return false;
+    if (fingerprint(file, mark.end) !== mark.fingerprint) return false;
+    // A record that was taken without its LF must not turn out to be the start of a longer line.
+    const [last, next] = mark.end > 0 ? file.read(mark.end - 1, 2) : [];
+    return last !== CLOSING_BRACE || next === undefined || next === 0x0a || next === 0x0d;
+  }
+
+  private findEnd(file: OpenFile, previousEnd: number): number {
+    const { size } = file.stats;
+    const from = Math.max(previousEnd, this.searched);
+    if (size === from) return previousEnd;
+    const end = lastLineEnd(file, from, size) ?? previousEnd;
+    return end < size && isWholeRecord(file, end, size) ? size : end;
+  }
+}
