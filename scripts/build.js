@@ -24,8 +24,8 @@ const common = {
   mainFields: ['module', 'main'],
   minifySyntax: true,
   minifyWhitespace: true,
-  // piscina starts its threads from a file beside its own source.
-  external: ['piscina'],
+  // piscina starts its threads from a file beside its own source, and the renderer is native and optional.
+  external: ['piscina', '@coder/libghostty-vt-node'],
   define: { 'process.env.NODE_ENV': '"production"' },
   banner: {
     js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",

@@ -1,7 +1,8 @@
 import { compareText, READER } from './files.ts';
 import { diff, type Patch, pointer } from './patch.ts';
+import { PolledState } from './polled/polled-state.ts';
 import type { Event } from './schema/event.ts';
-import type { ActorState, HarnessState, Roots, Source } from './schema/harness.ts';
+import type { ActorState, HarnessState, Polled, Roots, Source } from './schema/harness.ts';
 import type { Session } from './schema/session.ts';
 import { Sessions, type SessionsOptions } from './sessions.ts';
 
@@ -36,6 +37,7 @@ export class Harness {
   catchingUp = true;
   private actorStates: Record<string, ActorState> = {};
   private readonly problems = new Map<string, string[]>();
+  private readonly polled = new PolledState();
   private shared: Shared;
 
   constructor(
@@ -52,6 +54,10 @@ export class Harness {
 
   setProblems(actor: string, problems: string[]): void {
     this.problems.set(actor, problems);
+  }
+
+  publish(values: Partial<Polled>): void {
+    this.polled.publish(values, this.options.now());
   }
 
   /** The state as of the last `takeChanges`. */
@@ -78,7 +84,7 @@ export class Harness {
     const before = this.shared;
     this.shared = this.deriveShared();
     diff(before, this.shared, '', patches, 0);
-    return [...changes, { scope: null, patches, news: [] }].filter(
+    return [...changes, { scope: null, patches, news: this.polled.takeNews() }].filter(
       (change) => change.patches.length > 0 || change.news.length > 0,
     );
   }
@@ -91,7 +97,8 @@ export class Harness {
       sources: Object.fromEntries(
         Object.entries(this.actorStates).map(([name, state]) => [name, this.source(name, state)]),
       ),
-      recent_events: {},
+      ...this.polled.view(this.sessions.views),
+      recent_events: this.polled.events,
     };
   }
 

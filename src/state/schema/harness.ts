@@ -1,6 +1,9 @@
 import * as z from 'zod';
+import { Catalog } from './catalog.ts';
 import { EventRing } from './event.ts';
+import { CogneeStore, Graph, McpServer, Worktree } from './polled.ts';
 import { Session } from './session.ts';
+import { Terminal } from './terminal.ts';
 
 export const Roots = z.object({ claude_dir: z.string(), projects_dir: z.string(), log_dir: z.string() });
 export type Roots = z.infer<typeof Roots>;
@@ -15,7 +18,18 @@ export const Source = z.object({
 });
 export type Source = z.infer<typeof Source>;
 
-export const HarnessState = z.object({
+/** The parts of the state that sources send as whole values. */
+export const Polled = z.object({
+  worktrees: z.record(z.string(), Worktree).describe('By path'),
+  mcp_servers: z.record(z.string(), McpServer),
+  cognee: z.record(z.string(), CogneeStore),
+  graphify: z.record(z.string(), Graph).describe('By project'),
+  catalog: Catalog,
+  terminals: z.record(z.string(), Terminal),
+});
+export type Polled = z.infer<typeof Polled>;
+
+export const HarnessState = Polled.extend({
   catching_up: z.boolean(),
   since: z.string(),
   roots: Roots,

@@ -37,6 +37,9 @@ const Conversation = z.object({
   usage: Usage,
   tool_outcomes: ToolOutcomes,
   tool_calls: z.record(z.string(), z.int()).describe('Calls by tool name'),
+  terminals: z
+    .record(z.string(), z.iso.datetime())
+    .describe('The agent-tty sessions that its Bash calls named, and when last'),
 });
 
 export const Agent = Conversation.extend({
@@ -61,12 +64,22 @@ export const Workflow = z.object({
   ended_at: time,
   phases: z.array(z.string()).nullable().describe('Planned titles; null if the plan is not known'),
   agents: z.array(z.string()).describe('Agent ids, in the order of their start'),
+  barrier_phases: z.array(z.string()).describe('Phases in which the script awaits a parallel()'),
   schema_checks: z.array(z.boolean()).describe('Structured answers, oldest first; true for a pass'),
   usage: Usage,
   result: text,
   error: text,
 });
 export type Workflow = z.infer<typeof Workflow>;
+
+/** What a session's transcripts say of one MCP server. */
+export const McpSighting = z.object({
+  status: z.enum(['up', 'down', 'unknown']),
+  at: z.iso.datetime(),
+  detail: text,
+  last_call: z.object({ ts: z.iso.datetime(), tool: z.string() }).nullable(),
+});
+export type McpSighting = z.infer<typeof McpSighting>;
 
 export const Session = Conversation.extend({
   project: text,
@@ -85,6 +98,7 @@ export const Session = Conversation.extend({
     .record(z.string(), z.number())
     .describe("USD by UTC minute (YYYY-MM-DDTHH:MM), for the session's last hour"),
   skill_uses: z.record(z.string(), z.object({ count: z.int(), last_used_at: z.iso.datetime() })),
+  mcp: z.record(z.string(), McpSighting).describe('By server name, as it is spelled in tool names'),
   agents: z.record(z.string(), Agent),
   workflows: z.record(z.string(), Workflow),
   recent_events: EventRing,

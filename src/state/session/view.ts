@@ -47,6 +47,7 @@ function conversation(lane: Lane | undefined, counted: Lane[], prices: PriceList
         : null,
     tool_outcomes,
     tool_calls,
+    terminals: {},
   };
 }
 
@@ -79,6 +80,7 @@ const workflowView = (run: Run): Workflow => ({
   ended_at: isoOrNull(run.endMs),
   phases: run.summary?.phases ?? run.script?.phases ?? null,
   agents: run.members.map((member) => member.id),
+  barrier_phases: [],
   schema_checks: schemaChecksOf(run).map(({ result }) => result.outcome === 'ok'),
   usage: tallyOf(run.members.flatMap((member) => member.lane ?? [])).usage(),
   result: run.summary?.result ?? null,
@@ -197,6 +199,7 @@ export function sessionView(scene: Scene, liveness: Liveness): { session: Sessio
     spend_by_minute: spendByMinute(ledger, lanes, compactions),
     ...conversation(main, lanes, credits.prices, status === 'idle' ? Infinity : abandonedBeforeMs),
     ...countedNotes(lanes),
+    mcp: {},
     agents: Object.fromEntries(agents),
     workflows: Object.fromEntries([...runs].map(([id, run]) => [id, workflowView(run)])),
     recent_events: ringOf([...newestEvents(scene), ...derived]),

@@ -1,0 +1,22 @@
+import { dirname, join } from 'node:path';
+import type { Roots } from '../state/schema/harness.ts';
+
+/** What a tree watches. It is resolved once, by the command; no actor reads the environment. */
+export interface Config {
+  roots: Roots;
+  since: string;
+  /** `.claude.json`, which lies inside the Claude folder only if CLAUDE_CONFIG_DIR is set. */
+  claudeJson: string;
+  /** The default agent-tty home, and the file in which others are registered. */
+  terminalHome: string;
+  terminalRegistry: string;
+  /** Multiplies every polling period. Tests shorten them with MISHKAN_POLL_SCALE. */
+  pollScale: number;
+}
+
+export const mishkanDir = (roots: Roots): string => join(roots.claude_dir, 'mishkan');
+
+/** The folders that may hold an install's own files: ours, and the one whose logs we are pointed at. */
+export const installDirs = (roots: Roots): string[] => [
+  ...new Set([mishkanDir(roots), dirname(roots.log_dir)]),
+];

@@ -1,0 +1,48 @@
+import type { Batch } from '../state/cursors.ts';
+import type { Document } from '../state/facts.ts';
+import type { FoundSession, SessionFile } from '../state/files.ts';
+import type { ModelTable } from '../state/prices.ts';
+import type { Mark, Range } from '../state/ranges.ts';
+import type { Polled } from '../state/schema/harness.ts';
+
+/** A file to read, and what the aggregator already has of it. */
+export interface Target {
+  file: SessionFile;
+  generation: number;
+  hot: boolean;
+  mark: Mark | null;
+  ranges: Range[];
+}
+
+/** What the aggregator wants of one source. A source that has just started gets everything. */
+export interface Orders {
+  version: number;
+  /** Look at the files again now, without waiting for a watch or a rescan. */
+  refresh: boolean;
+  /** The folders that the held sessions started in. */
+  projects: string[];
+  /** The agent-tty homes that viewers have asked for. */
+  terminalHomes: string[];
+  /** Files that are new or have changed since the last orders, and files that are no longer wanted. */
+  targets: Target[];
+  dropped: string[];
+}
+
+/** The aggregator, as one source sees it over its own port. */
+export interface Hub {
+  /** Resolves when there are new orders. */
+  next(): Promise<Orders>;
+  /** All that these orders asked for has been sent. */
+  settled(version: number): void;
+  /** Replaces the source's list of what is wrong, for `status` and `doctor`. */
+  report(problems: string[]): void;
+  publish(values: Partial<Polled>): void;
+  found(held: FoundSession[], gone: string[]): void;
+  /** Drops every session but these. */
+  keepOnly(ids: string[]): void;
+  models(table: ModelTable): void;
+  apply(batches: Batch[]): void;
+  document(path: string, generation: number, document: Document): void;
+  unreadable(path: string, generation: number, cause: string): void;
+  replaced(path: string, generation: number): void;
+}

@@ -1,0 +1,7 @@
+import { runSource } from '../source.ts';
+
+runSource(
+  ({ hub }) =>
+    () =>
+      hub.publish({ terminals: {} }),
+);

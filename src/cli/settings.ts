@@ -1,0 +1,43 @@
+import { homedir } from 'node:os';
+import { isAbsolute, join, resolve } from 'node:path';
+import type { Config } from '../actors/config.ts';
+
+export const DEFAULT_SINCE = '24h';
+
+/** The flags that every command takes, before or after its name. */
+export interface Flags {
+  socket?: string;
+  logDir?: string;
+  projectsDir?: string;
+  since?: string;
+}
+
+export interface Settings {
+  config: Config;
+  socket: string;
+  flags: Flags;
+}
+
+/** Where everything is, from the flags and the environment. An empty variable counts as unset. */
+export function settingsOf(flags: Flags, env: NodeJS.ProcessEnv = process.env): Settings {
+  const home = env.HOME || homedir();
+  const claude = resolve(env.CLAUDE_CONFIG_DIR || join(home, '.claude'));
+  const state =
+    env.XDG_STATE_HOME && isAbsolute(env.XDG_STATE_HOME) ? env.XDG_STATE_HOME : join(home, '.local/state');
+  return {
+    flags,
+    socket: resolve(flags.socket ?? join(claude, 'mishkan/run/watch.sock')),
+    config: {
+      roots: {
+        claude_dir: claude,
+        projects_dir: resolve(flags.projectsDir ?? join(claude, 'projects')),
+        log_dir: resolve(flags.logDir ?? (env.MISHKAN_LOG_DIR || join(claude, 'mishkan/logs'))),
+      },
+      since: flags.since ?? DEFAULT_SINCE,
+      claudeJson: join(env.CLAUDE_CONFIG_DIR ? claude : home, '.claude.json'),
+      terminalHome: resolve(env.AGENT_TTY_HOME || join(home, '.agent-tty')),
+      terminalRegistry: join(state, 'agent-tty/homes.json'),
+      pollScale: Number(env.MISHKAN_POLL_SCALE) || 1,
+    },
+  };
+}

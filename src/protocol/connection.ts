@@ -1,0 +1,79 @@
+import { EventEmitter, once } from 'node:events';
+import { connect } from 'node:net';
+import type { Duplex } from 'node:stream';
+import type { About, Frame, Request, Status } from './frames.ts';
+import { withShortPath } from './socket-path.ts';
+import { onLines } from './wire.ts';
+
+const MAX_FRAME_CHARS = 2 ** 28;
+const NOBODY_THERE = new Set(['ENOENT', 'ECONNREFUSED', 'ENOTSOCK', 'ENOTDIR']);
+
+type Result<Op> = Op extends 'about' ? About : Op extends 'status' ? Status : unknown;
+
+/** The daemon refused a request, or went away before it answered. */
+export class DaemonError extends Error {}
+
+/** Connects to a socket. Null if no daemon listens there. */
+export async function dial(path: string): Promise<Duplex | null> {
+  try {
+    const socket = withShortPath(path, (name) => connect(name));
+    await once(socket, 'connect');
+    return socket;
+  } catch (error) {
+    if (NOBODY_THERE.has((error as NodeJS.ErrnoException).code ?? '')) return null;
+    throw error;
+  }
+}
+
+/** One connection to a daemon. Frames come in the groups that they arrived in. */
+export class Connection extends EventEmitter<{ frames: [Frame[]]; close: [] }> {
+  private readonly waiting = new Map<
+    number,
+    { resolve(result: unknown): void; reject(error: Error): void }
+  >();
+  private lastId = 0;
+
+  constructor(readonly stream: Duplex) {
+    super();
+    onLines(stream, MAX_FRAME_CHARS, (lines) => this.receive(lines));
+    stream.on('error', () => stream.destroy());
+    stream.on('end', () => stream.destroy());
+    stream.on('close', () => {
+      for (const { reject } of this.waiting.values()) reject(new DaemonError('the daemon went away'));
+      this.emit('close');
+    });
+  }
+
+  send(request: Request): void {
+    if (this.stream.writable) this.stream.write(`${JSON.stringify(request)}\n`);
+  }
+
+  /** Sends a request, and resolves to its reply once the frames before that reply have been passed on. */
+  request<R extends Request>(request: R): Promise<Result<R['op']>> {
+    if (this.stream.destroyed) return Promise.reject(new DaemonError('the daemon went away'));
+    const id = ++this.lastId;
+    this.send({ ...request, id });
+    return new Promise((resolve, reject) => this.waiting.set(id, { resolve, reject }));
+  }
+
+  close(): void {
+    this.stream.destroy();
+  }
+
+  private receive(lines: string[]): void {
+    let frames: Frame[];
+    try {
+      frames = lines.map((line) => JSON.parse(line) as Frame);
+    } catch {
+      return this.close();
+    }
+    this.emit('frames', frames);
+    for (const frame of frames) {
+      if ((frame.type !== 'reply' && frame.type !== 'error') || frame.id === undefined) continue;
+      const waiter = this.waiting.get(frame.id);
+      this.waiting.delete(frame.id);
+      if (frame.type === 'reply') waiter?.resolve(frame.result);
+      else waiter?.reject(new DaemonError(frame.message));
+    }
+  }
+}

@@ -1,0 +1,78 @@
+import * as z from 'zod';
+import { Event } from '../state/schema/event.ts';
+import { ActorState, HarnessState, Roots } from '../state/schema/harness.ts';
+
+const id = z.int().optional().describe('Echoed in the reply');
+
+export const Request = z.discriminatedUnion('op', [
+  z.object({
+    op: z.literal('subscribe'),
+    id,
+    filter: z.object({ project: z.string().optional(), session: z.string().optional() }).nullish(),
+    events: z.boolean().optional().describe('Also send event frames'),
+    state: z.boolean().optional().describe('False stops snapshots and deltas'),
+  }),
+  z.object({ op: z.literal('resync'), id }),
+  z.object({ op: z.literal('sync'), id }).describe('Replies once all that is on disk now has been sent'),
+  z.object({ op: z.literal('terminal_homes'), id, homes: z.array(z.string()).max(32) }),
+  z.object({ op: z.literal('about'), id }),
+  z.object({ op: z.literal('status'), id }),
+  z.object({ op: z.literal('restart'), id, actor: z.string() }),
+  z.object({ op: z.literal('stop'), id }),
+]);
+export type Request = z.infer<typeof Request>;
+
+export const About = z.object({
+  pid: z.int(),
+  version: z.string(),
+  on_demand: z.boolean().describe('Started by a viewer; exits after the last one'),
+  since: z.string(),
+  roots: Roots,
+});
+export type About = z.infer<typeof About>;
+
+export const ActorStatus = z.object({
+  name: z.string(),
+  group: z.string(),
+  state: ActorState,
+  uptime_ms: z.int().nullable(),
+  restarts: z.int(),
+  timeouts: z.int(),
+  skipped: z.int().nullable().describe('Null while the aggregator cannot be asked'),
+  last_error: z.string().nullable(),
+  problems: z.array(z.string()),
+});
+export type ActorStatus = z.infer<typeof ActorStatus>;
+
+export const Status = About.extend({
+  uptime_ms: z.int(),
+  rss_bytes: z.int(),
+  viewers: z.int(),
+  actors: z.array(ActorStatus),
+});
+export type Status = z.infer<typeof Status>;
+
+export const Frame = z.discriminatedUnion('type', [
+  z.object({
+    type: z.literal('snapshot'),
+    version: z.int(),
+    epoch: z.string().describe('Changes when the aggregator restarts'),
+    seq: z.int(),
+    state: HarnessState,
+  }),
+  z.object({
+    type: z.literal('delta'),
+    seq: z.int(),
+    op: z.enum(['add', 'replace', 'remove']),
+    path: z.string(),
+    value: z.unknown().optional(),
+  }),
+  z.object({ type: z.literal('heartbeat'), ts: z.iso.datetime() }),
+  z.object({ type: z.literal('event'), event: Event }),
+  z
+    .object({ type: z.literal('missed'), count: z.int() })
+    .describe('Events dropped while the client did not read'),
+  z.object({ type: z.literal('reply'), id, result: z.unknown() }),
+  z.object({ type: z.literal('error'), id, message: z.string() }),
+]);
+export type Frame = z.infer<typeof Frame>;

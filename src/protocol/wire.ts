@@ -1,0 +1,17 @@
+import type { Readable } from 'node:stream';
+
+export const PROTOCOL_VERSION = 1;
+export const HEARTBEAT_MS = 5000;
+
+/** Passes on the lines of each chunk as it arrives. A line past `maxChars` destroys the stream. */
+export function onLines(stream: Readable, maxChars: number, take: (lines: string[]) => void): void {
+  let partial = '';
+  stream.setEncoding('utf8');
+  stream.on('data', (chunk: string) => {
+    const lines = chunk.split('\n');
+    lines[0] = partial + lines[0];
+    partial = lines.pop() ?? '';
+    if (lines.length > 0) take(lines);
+    if (partial.length > maxChars) stream.destroy(new Error(`a frame is over ${maxChars} characters`));
+  });
+}
