@@ -1,0 +1,27 @@
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+
+export const percentile = (values, share) =>
+  values.toSorted((a, b) => a - b)[Math.min(values.length - 1, Math.floor(values.length * share))];
+
+export const median = (values) => percentile(values, 0.5);
+
+export const rssMb = (pid) => Number(execFileSync('ps', ['-o', 'rss=', '-p', `${pid}`])) / 1024;
+
+/** The CPU time that a process has used so far, in all its threads. */
+export function cpuMs(pid) {
+  if (process.platform === 'linux') {
+    const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ').at(-1).split(' ');
+    return (Number(fields[11]) + Number(fields[12])) * 10;
+  }
+  const [minutes, seconds] = `${execFileSync('ps', ['-o', 'time=', '-p', `${pid}`])}`.split(':').map(Number);
+  return (minutes * 60 + seconds) * 1000;
+}
+
+/** The share of one core, in percent, that these processes use together while `work` runs. */
+export async function cpuPercent(pids, work) {
+  const used = () => pids.reduce((sum, pid) => sum + cpuMs(pid), 0);
+  const [before, start] = [used(), performance.now()];
+  await work();
+  return (100 * (used() - before)) / (performance.now() - start);
+}

@@ -1,0 +1,94 @@
+import { once } from 'node:events';
+import { connect } from 'node:net';
+import { createInterface } from 'node:readline';
+import { fileURLToPath } from 'node:url';
+import { execa } from 'execa';
+import jsonPatch from 'fast-json-patch';
+import { until } from './until.js';
+
+export const bin = (name) => fileURLToPath(new URL(`../../dist/bin/${name}.js`, import.meta.url));
+
+/** Starts a built program in a scratch home. Await it for `{stdout, stderr, exitCode}`. */
+export function run(scratch, name, args = [], options = {}) {
+  const env = { ...scratch.env, ...options.env };
+  const child = execa(process.execPath, [bin(name), ...args], {
+    cwd: scratch.home,
+    reject: false,
+    maxBuffer: 2 ** 28,
+    ...options,
+    env,
+    extendEnv: false,
+  });
+  scratch.onCleanup(() => (child.kill(), child));
+  return child;
+}
+
+/** What a command prints as JSON. Throws if it fails. */
+export async function json(scratch, name, args, options) {
+  const { stdout, stderr, exitCode } = await run(scratch, name, args, options);
+  if (exitCode !== 0) throw new Error(`${name} ${args.join(' ')} exited with ${exitCode}: ${stderr}`);
+  return JSON.parse(stdout);
+}
+
+export const snapshot = (scratch, args = ['--since', 'all']) =>
+  json(scratch, 'mishkan-watch', ['snapshot', ...args]);
+
+/** A client written against the documented protocol alone. `state` is its snapshot with every delta applied. */
+export async function openClient(scratch, { keepFrames = true, onFrame } = {}) {
+  const socket = connect(scratch.socket);
+  await once(socket, 'connect');
+  const replies = new Map();
+  const client = {
+    socket,
+    frames: [],
+    state: null,
+    closed: false,
+    send: (request) => socket.write(`${JSON.stringify(request)}\n`),
+    /** Resolves to the reply or error frame. */
+    request(request) {
+      const id = replies.size + 1;
+      client.send({ ...request, id });
+      return new Promise((resolve) => replies.set(id, resolve));
+    },
+    /** Resolves to the state once all that is on disk is in it. */
+    sync: () => client.request({ op: 'sync' }).then(() => client.state),
+    actor: async (name) =>
+      (await client.request({ op: 'status' })).result.actors.find((actor) => actor.name === name),
+    events: () => client.frames.flatMap((frame) => frame.event ?? []),
+  };
+  socket.on('close', () => (client.closed = true));
+  createInterface({ input: socket })
+    .on('error', () => socket.destroy())
+    .on('line', (line) => {
+      const frame = JSON.parse(line);
+      if (keepFrames) client.frames.push(JSON.parse(line));
+      if (frame.type === 'snapshot') client.state = frame.state;
+      if (frame.type === 'delta') jsonPatch.applyOperation(client.state, frame, keepFrames);
+      replies.get(frame.id)?.(frame);
+      onFrame?.(frame);
+    });
+  scratch.onCleanup(() => socket.destroy());
+  return client;
+}
+
+/** Starts `mishkan-watchd start`, and resolves once it has caught up. */
+export async function startDaemon(scratch, args = ['--since', 'all'], options = {}) {
+  const daemon = run(scratch, 'mishkan-watchd', ['start', ...args], options);
+  let said = '';
+  daemon.stderr.on('data', (chunk) => (said += chunk));
+  await until(
+    () => said.includes('listening'),
+    () => `the daemon did not start: ${said}`,
+  );
+  const client = await openClient(scratch, options);
+  await client.sync();
+  return { daemon, client };
+}
+
+/** Stops whatever daemon serves a scratch home, such as one that a viewer started on demand. */
+export const stopDaemon = (scratch) =>
+  execa(process.execPath, [bin('mishkan-watchd'), 'stop'], {
+    env: scratch.env,
+    extendEnv: false,
+    reject: false,
+  });

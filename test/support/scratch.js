@@ -1,0 +1,64 @@
+import { appendFileSync, cpSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+export const fixture = (name) => fileURLToPath(new URL(`../fixtures/${name}`, import.meta.url));
+
+/** Variables that could lead a program out of its scratch home, or make its output depend on the machine. */
+export const isOutsideSetting = (name) =>
+  /^(MISHKAN_|ARES_|GRAPHIFY_|XDG_|TMUX|GIT_|NO_COLOR|FORCE_COLOR)/.test(name);
+
+/** An empty home folder, with the environment that keeps every program inside it. */
+export class Scratch {
+  #cleanups = [];
+
+  constructor() {
+    this.home = realpathSync(mkdtempSync(join(tmpdir(), 'mw-')));
+    this.claude = join(this.home, '.claude');
+    this.socket = join(this.claude, 'mishkan/run/watch.sock');
+    this.env = {
+      ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !isOutsideSetting(name))),
+      HOME: this.home,
+      CLAUDE_CONFIG_DIR: this.claude,
+      AGENT_TTY_HOME: join(this.home, '.agent-tty'),
+      XDG_STATE_HOME: join(this.home, '.state'),
+    };
+  }
+
+  path(...parts) {
+    return join(this.home, ...parts);
+  }
+
+  /** Writes text, bytes, or anything else as JSON, at a path below the home. */
+  write(path, content) {
+    const plain = typeof content === 'string' || Buffer.isBuffer(content);
+    writeFileSync(this.#made(path), plain ? content : JSON.stringify(content));
+    return this.path(path);
+  }
+
+  /** Appends records as JSON lines, in one write. */
+  append(path, ...records) {
+    appendFileSync(this.#made(path), records.map((record) => `${JSON.stringify(record)}\n`).join(''));
+    return this.path(path);
+  }
+
+  copyFixture(name, path) {
+    cpSync(fixture(name), this.#made(path), { recursive: true });
+    return this;
+  }
+
+  onCleanup(cleanup) {
+    this.#cleanups.push(cleanup);
+  }
+
+  async remove() {
+    for (const cleanup of this.#cleanups.splice(0).reverse()) await cleanup();
+    rmSync(this.home, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  #made(path) {
+    mkdirSync(dirname(this.path(path)), { recursive: true });
+    return this.path(path);
+  }
+}

@@ -1,0 +1,12 @@
+import { setTimeout as pause } from 'node:timers/promises';
+
+/** Resolves to the first truthy result of `check`. `describe` tells what was there instead. */
+export async function until(check, describe = () => String(check), timeoutMs = 30_000) {
+  const deadline = performance.now() + timeoutMs;
+  for (;;) {
+    const result = await check();
+    if (result) return result;
+    if (performance.now() > deadline) throw new Error(`Gave up waiting: ${await describe()}`);
+    await pause(15);
+  }
+}
