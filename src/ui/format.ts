@@ -1,0 +1,88 @@
+import { clip, label, widthOf } from './text.ts';
+
+// Plain-text formatting, shared by the viewer and the one-shot commands. Unknown is always `?`.
+
+type Maybe<T> = T | null | undefined;
+
+const two = (n: number): string => String(n).padStart(2, '0');
+const known = (n: Maybe<number>): n is number => typeof n === 'number' && Number.isFinite(n);
+const grouped = (digits: string): string => digits.replace(/\B(?=(\d{3})+(?!\d))/g, ',');
+
+/** `1,247` */
+export const formatCount = (n: Maybe<number>): string => (known(n) ? grouped(String(Math.round(n))) : '?');
+
+/** `380`, `12.4k`, `1.2M`: at most six cells. */
+export function formatTokens(n: Maybe<number>): string {
+  if (!known(n)) return '?';
+  if (n < 1000) return String(n);
+  let scaled = n;
+  for (const unit of 'kMB') {
+    scaled /= 1000;
+    if (scaled < 999.95) return `${scaled.toFixed(1)}${unit}`;
+  }
+  return `${(scaled / 1000).toFixed(1)}T`;
+}
+
+/** `$2.40`. A cost that is not zero never reads as zero. */
+export function formatUsd(usd: Maybe<number>): string {
+  if (!known(usd)) return '?';
+  return usd > 0 && usd < 0.005 ? '<$0.01' : `$${grouped(usd.toFixed(2))}`;
+}
+
+/** `62%`, of a share between 0 and 1. */
+export const formatPercent = (share: Maybe<number>): string =>
+  known(share) ? `${Math.round(share * 100)}%` : '?';
+
+/** A running clock in whole seconds: `7s`, `2m14s`, `2h14m`, `3d04h`. */
+export function formatElapsed(ms: Maybe<number>): string {
+  if (!known(ms)) return '?';
+  const seconds = Math.max(0, Math.floor(ms / 1000));
+  const minutes = Math.floor(seconds / 60);
+  const hours = Math.floor(minutes / 60);
+  const days = Math.floor(hours / 24);
+  if (minutes < 1) return `${seconds}s`;
+  if (hours < 1) return `${minutes}m${two(seconds % 60)}s`;
+  if (days < 1) return `${hours}h${two(minutes % 60)}m`;
+  return days < 100 ? `${days}d${two(hours % 24)}h` : `${days}d`;
+}
+
+/** `312ms`, `4.2s`, then as `formatElapsed`. */
+export function formatDuration(ms: Maybe<number>): string {
+  if (!known(ms) || ms >= 10_000) return formatElapsed(ms);
+  return ms < 999.5 ? `${Math.max(0, Math.round(ms))}ms` : `${(ms / 1000).toFixed(1)}s`;
+}
+
+/** Local `HH:MM:SS`. */
+export function formatClock(time: Maybe<string | number>): string {
+  const date = new Date(time ?? NaN);
+  if (Number.isNaN(date.getTime())) return '?';
+  return `${two(date.getHours())}:${two(date.getMinutes())}:${two(date.getSeconds())}`;
+}
+
+/** Local `YYYY-MM-DD HH:MM`. */
+export function formatDate(time: Maybe<string | number>): string {
+  const date = new Date(time ?? NaN);
+  if (Number.isNaN(date.getTime())) return '?';
+  const day = `${date.getFullYear()}-${two(date.getMonth() + 1)}-${two(date.getDate())}`;
+  return `${day} ${formatClock(time).slice(0, 5)}`;
+}
+
+/** `claude-haiku-4-5-20251001` reads `haiku-4-5`. */
+export const formatModel = (id: Maybe<string>): string =>
+  id?.replace(/^claude-/, '').replace(/-\d{8}$/, '') ?? '?';
+
+export const plural = (n: number, noun: string): string => `${formatCount(n)} ${noun}${n === 1 ? '' : 's'}`;
+
+export const baseName = (path: Maybe<string>): string =>
+  path?.split('/').findLast((part) => part !== '') ?? path ?? '?';
+
+/** A path as seen from a folder above it. Any other text stays as it is. */
+export const relativeTo = (folder: Maybe<string>, text: string): string =>
+  folder && folder.length > 1 && text.startsWith(`${folder}/`) ? text.slice(folder.length + 1) : text;
+
+/** Text made safe to print, and cut or filled to exactly `width` cells. */
+export function pad(text: string, width: number, align: 'left' | 'right' = 'left'): string {
+  const fitted = clip(label(text), width);
+  const fill = ' '.repeat(Math.max(0, width - widthOf(fitted)));
+  return align === 'left' ? fitted + fill : fill + fitted;
+}
