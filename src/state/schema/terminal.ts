@@ -1,10 +1,25 @@
 import * as z from 'zod';
 import { AgentRef } from './polled.ts';
 
+const text = z.string().nullable();
+
+export const TerminalStatus = z.enum(['running', 'exiting', 'destroying', 'exited', 'failed', 'destroyed']);
+export type TerminalStatus = z.infer<typeof TerminalStatus>;
+
 export const Terminal = z.object({
   id: z.string(),
-  home: z.string(),
-  status: z.string(),
+  home: z.string().describe('With symlinks resolved'),
+  status: TerminalStatus.describe('As in the manifest, unless its host is dead'),
+  starting: z.boolean().describe('Running, but with no host yet'),
+  name: text,
+  command: text.describe('With its arguments; credentials are masked'),
+  cwd: text,
+  cols: z.int().nullable(),
+  rows: z.int().nullable(),
+  created_at: z.iso.datetime().nullable(),
+  exit_code: z.int().nullable().describe('Null if a signal ended it'),
+  exit_signal: text.describe('A number in a string, as agent-tty writes it'),
+  failure: text,
   driver: AgentRef.nullable().describe('The agent whose Bash calls named it last'),
 });
 export type Terminal = z.infer<typeof Terminal>;

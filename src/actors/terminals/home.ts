@@ -1,0 +1,102 @@
+import { readdirSync, statSync } from 'node:fs';
+import { manifestPath, sessionsFolder, TERMINAL_ID, terminalFolder } from '../../formats/agent-tty/layout.ts';
+import { isActive, type Manifest, withoutHost } from '../../formats/agent-tty/manifest.ts';
+import { type Loaded, loadManifest } from '../../mirror/manifest-file.ts';
+import type { Terminal } from '../../state/schema/terminal.ts';
+import { causeOf, isMissing } from '../../tail/file.ts';
+import { isAlive } from './host.ts';
+
+export const MAX_TERMINALS_PER_HOME = 5000;
+
+/** A file changed twice within its timestamp's resolution looks unchanged, so a recent stamp is not trusted. */
+const SETTLE_MS = 2000;
+
+/** Tells versions of a file or folder apart. Null if it has to be read to know. */
+export function stampOf(path: string): string | null {
+  try {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    if (!stats) return 'missing';
+    const settled = Math.abs(Date.now() - stats.ctimeMs) > SETTLE_MS;
+    return settled ? `${stats.ino}:${stats.size}:${stats.ctimeMs}` : null;
+  } catch {
+    return null;
+  }
+}
+
+interface Known {
+  stamp: string | null;
+  manifest: Loaded<Manifest>;
+  terminal: Terminal | null;
+}
+
+/** The terminals of one agent-tty home, from their manifests alone. */
+export class Home {
+  private known = new Map<string, Known>();
+  private ids: string[] = [];
+  private stamp: string | null = null;
+  private problem: string | null = null;
+
+  constructor(readonly path: string) {}
+
+  get terminals(): Terminal[] {
+    return [...this.known.values()].flatMap(({ terminal }) => terminal ?? []);
+  }
+
+  get problems(): string[] {
+    const manifests = [...this.known.values()].map(({ manifest }) => manifest.problem);
+    return [this.problem, ...manifests].filter((problem) => problem !== null);
+  }
+
+  /** Looks again, and tells whether anything may have changed. Only a thorough look includes ended terminals. */
+  scan(thorough: boolean): boolean {
+    let changed = this.list(thorough);
+    for (const id of this.ids) {
+      const before = this.known.get(id);
+      if (!thorough && before?.stamp && before.terminal && !isActive(before.terminal.status)) continue;
+      const after = this.examine(id, before);
+      changed ||= after !== before;
+      this.known.set(id, after);
+    }
+    return changed;
+  }
+
+  private list(thorough: boolean): boolean {
+    const folder = sessionsFolder(this.path);
+    const stamp = stampOf(folder);
+    if (!thorough && stamp && stamp === this.stamp) return false;
+    [this.stamp, this.problem, this.ids] = [stamp, null, []];
+    try {
+      // ULIDs sort by time.
+      const ids = readdirSync(folder).filter((name) => TERMINAL_ID.test(name));
+      this.ids = ids.sort().slice(-MAX_TERMINALS_PER_HOME);
+      if (ids.length > this.ids.length) {
+        this.problem = `${folder}: only the newest ${this.ids.length} of ${ids.length} sessions are listed; run agent-tty gc`;
+      }
+    } catch (error) {
+      if (!isMissing(error)) this.problem = `${folder}: ${causeOf(error)}`;
+    }
+    const present = new Set(this.ids);
+    this.known = new Map([...this.known].filter(([id]) => present.has(id)));
+    return true;
+  }
+
+  private examine(id: string, before: Known | undefined): Known {
+    const folder = terminalFolder(this.path, id);
+    const stamp = stampOf(manifestPath(folder));
+    const unchanged = stamp !== null && stamp === before?.stamp;
+    if (unchanged && !(before.terminal && isActive(before.terminal.status))) return before;
+    let manifest = unchanged ? before.manifest : loadManifest(folder);
+    const pid = activeHost(manifest);
+    const dead = pid !== null && !isAlive(pid);
+    if (unchanged && !dead) return before;
+    // A host that ends in order rewrites its manifest first, and may have done so since it was read.
+    if (dead) manifest = loadManifest(folder);
+    const written = manifest.value?.facts;
+    const facts = written && dead && activeHost(manifest) === pid ? withoutHost(written) : written;
+    return { stamp, manifest, terminal: facts ? { id, home: this.path, ...facts, driver: null } : null };
+  }
+}
+
+/** Null for a terminal that has ended, whose pids mean nothing, and for one that is still starting. */
+const activeHost = ({ value }: Loaded<Manifest>): number | null =>
+  value && isActive(value.facts.status) ? value.hostPid : null;

@@ -1,0 +1,9 @@
+export interface Size {
+  cols: number;
+  rows: number;
+}
+
+const isCount = (value: unknown): value is number => Number.isSafeInteger(value) && Number(value) > 0;
+
+export const sizeOf = (cols: unknown, rows: unknown): Size | null =>
+  isCount(cols) && isCount(rows) ? { cols, rows } : null;

@@ -1,0 +1,23 @@
+import type { LogEvent } from '../formats/agent-tty/event.ts';
+import type { Size } from '../formats/agent-tty/size.ts';
+
+export type Entry = LogEvent | { type: 'bad'; cause: string };
+
+export type Reading =
+  /** The next entries, if any. `position` and `end` are in any one unit; they are equal once all is read. */
+  | { status: 'read'; entries: Entry[]; position: number; end: number }
+  /** What was read so far is void. The next reading starts from the first event. */
+  | { status: 'replaced' }
+  /** There is no log: `pending` if there never was one. */
+  | { status: 'pending' | 'collected' }
+  | { status: 'unreadable'; cause: string };
+
+/** Where a follower gets a terminal's events. A stream from the host could stand in for the file tail. */
+export interface SessionEventSource {
+  /** The terminal's size at its first event, if known. */
+  firstSize(): Size | null;
+  /** Gives a bounded amount at a time, so the reader sets the pace. */
+  read(): Reading;
+  /** Calls `wake` whenever there may be more to read, until the signal is aborted. */
+  watch(wake: () => void, signal: AbortSignal): void;
+}

@@ -1,0 +1,68 @@
+import { parseEvent } from '../formats/agent-tty/event.ts';
+import { eventLogPath } from '../formats/agent-tty/layout.ts';
+import type { Size } from '../formats/agent-tty/size.ts';
+import { badRecordCause } from '../formats/json.ts';
+import { FolderWatch } from '../tail/folder-watch.ts';
+import { MAX_LINE_BYTES, readLines } from '../tail/lines.ts';
+import { LogTail } from '../tail/log-tail.ts';
+import { loadManifest } from './manifest-file.ts';
+import type { Entry, Reading, SessionEventSource } from './source.ts';
+
+/** Small enough that a slice's text dies young, which keeps a long replay's heap flat. */
+const SLICE_BYTES = 96 * 1024;
+const RESCAN_MS = 1000;
+const UNWATCHED_RESCAN_MS = 50;
+
+function entryOf(line: Buffer | null): Entry {
+  if (!line) return { type: 'bad', cause: `longer than the limit of ${MAX_LINE_BYTES / 2 ** 20} MiB` };
+  try {
+    return parseEvent(line.toString());
+  } catch (error) {
+    return { type: 'bad', cause: badRecordCause(error) };
+  }
+}
+
+/** Reads a terminal's `events.jsonl` as it grows. */
+export class EventLogTailSource implements SessionEventSource {
+  private readonly tail: LogTail;
+  private position = 0;
+  private seen = false;
+
+  constructor(private readonly folder: string) {
+    this.tail = new LogTail(eventLogPath(folder));
+  }
+
+  firstSize(): Size | null {
+    return loadManifest(this.folder).value?.firstSize ?? null;
+  }
+
+  read(): Reading {
+    const poll = this.tail.poll((file, _previousEnd, { end }): Reading => {
+      const entries: Entry[] = [];
+      const [from, to] = [this.position, Math.min(this.position + SLICE_BYTES, end)];
+      if (from < to) readLines(file, { from, to, end }, (line) => entries.push(entryOf(line)));
+      this.position = to;
+      this.seen = true;
+      return { status: 'read', entries, position: to, end };
+    });
+    if (poll.status === 'read') return poll.value;
+    if (poll.status === 'missing') return { status: this.seen ? 'collected' : 'pending' };
+    if (poll.status === 'replaced') this.position = 0;
+    return poll;
+  }
+
+  watch(wake: () => void, signal: AbortSignal): void {
+    const folders = new FolderWatch({ changed: wake, ready: wake });
+    let timer: NodeJS.Timeout;
+    const rescan = (): void => {
+      folders.set([this.folder]);
+      timer = setTimeout(rescan, folders.failure ? UNWATCHED_RESCAN_MS : RESCAN_MS);
+      wake();
+    };
+    signal.addEventListener('abort', () => {
+      clearTimeout(timer);
+      folders.set([]);
+    });
+    rescan();
+  }
+}

@@ -1,0 +1,38 @@
+import { constants } from 'node:os';
+import type { Terminal } from '../state/schema/terminal.ts';
+
+const MAX_CANDIDATES = 5;
+
+export const newestFirst = (a: Terminal, b: Terminal): number => {
+  const [left, right] = [`${a.created_at ?? ''}${a.id}${a.home}`, `${b.created_at ?? ''}${b.id}${b.home}`];
+  return left < right ? 1 : left > right ? -1 : 0;
+};
+
+/** The status with how it came about, such as `exited (code 3)`. */
+export function badge({ status, starting, exit_code, exit_signal }: Terminal): string {
+  if (starting) return 'starting';
+  if (exit_signal) return `${status} (signal ${exit_signal})`;
+  return exit_code === null ? status : `${status} (code ${exit_code})`;
+}
+
+export const signalName = (signal: string): string | undefined =>
+  Object.entries(constants.signals).find(([, number]) => `${number}` === signal)?.[0];
+
+export const driverName = ({ driver }: Terminal): string | null =>
+  driver && (driver.agent ?? `session ${driver.session.slice(0, 8)}`);
+
+/** The terminal with this key, or the only one whose id starts so; else why there is none. */
+export function findTerminal(terminals: Record<string, Terminal>, wanted: string): Terminal | string {
+  const all = Object.entries(terminals);
+  const exact = all.filter(([key, { id }]) => key === wanted || id === wanted);
+  const prefix = wanted.toUpperCase();
+  const matches =
+    exact.length > 0 ? exact : all.filter(([key]) => prefix && key.toUpperCase().startsWith(prefix));
+  const [first] = exact.filter(([key]) => key === wanted).concat(matches.length === 1 ? matches : []);
+  if (first) return first[1];
+  if (matches.length === 0)
+    return `no terminal session has the id "${wanted}"; see \`mishkan-watch list --all\``;
+  const keys = matches.slice(0, MAX_CANDIDATES).map(([key]) => key);
+  const more = matches.length > keys.length ? ', …' : '';
+  return `"${wanted}" is ambiguous: it starts ${matches.length} ids (${keys.join(', ')}${more})`;
+}

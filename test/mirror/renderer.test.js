@@ -1,0 +1,76 @@
+import { expect, test } from 'vitest';
+import { checkRenderer } from '../../src/mirror/readiness.ts';
+import { patched, ScreenDiffer } from '../../src/mirror/screen.ts';
+import { Screen } from '../../src/state/schema/screen.ts';
+import { render, textOf } from './support.js';
+
+test.each([
+  ['31', { fg: 1 }],
+  ['94;102', { fg: 12, bg: 10 }],
+  ['38;5;208', { fg: 208 }],
+  ['48;2;0;1;255', { bg: '#0001ff' }],
+  ['1', { bold: true }],
+  ['2', { dim: true }],
+  ['3', { italic: true }],
+  ['4', { underline: true }],
+  ['4:3', { underline: true }],
+  ['7', { inverse: true }],
+  ['8', { hidden: true }],
+  ['9', { strikethrough: true }],
+])('SGR %s is kept', (sgr, style) => {
+  const screen = Screen.parse(render(`a\x1b[${sgr}mbc\x1b[md`));
+  expect(screen.lines[0]).toEqual([{ text: 'a' }, { text: 'bc', ...style }, { text: 'd' }]);
+});
+
+test('an erased background reaches the margin', () => {
+  expect(render('ab\x1b[44m\x1b[K').lines[0]).toEqual([{ text: 'ab' }, { text: ' '.repeat(18), bg: 4 }]);
+});
+
+test('wide and combining characters get no added spaces and leave nothing behind', () => {
+  expect(render(['xxxxxxxx\r日本e', '\u0301']).lines[0]).toEqual([
+    { text: '日', width: 2 },
+    { text: '本', width: 2 },
+    { text: 'e\u0301', width: 1 },
+    { text: 'xxx' },
+  ]);
+  expect(textOf(render('日本語\r\x1b[Ca'))).toBe(' a本語\n\n\n\n');
+});
+
+test('the cursor, and the screen under the alternate one', () => {
+  expect(render('shell\x1b[?1049h\x1b[?25l\x1b[3;4H')).toMatchObject({
+    alt_screen: true,
+    cursor: { row: 2, col: 3, visible: false },
+  });
+  expect(textOf(render('shell\x1b[?1049hvim\x1b[?1049l'))).toBe('shell\n\n\n\n');
+  expect(render('x'.repeat(20)).cursor).toEqual({ row: 0, col: 19, visible: true });
+});
+
+test('titles, clipboard writes, queries, links and direction overrides leave only their cells', () => {
+  const noise = '\x1b]0;title\x07\x1b]52;c;aGk=\x07\x1b[6n\x1b[c\x1bP+q544e\x1b\\\x07\x9b2n\x1b_at1\x1b\\';
+  const screen = render(`a${noise}b\u202e\x1b]8;;http://example.com\x07c\x1b]8;;\x07`);
+  expect(textOf(screen)).toBe('abc\n\n\n\n');
+});
+
+test.each([...'STLMIZb'])('a count of two billion in CSI %s ends', (final) => {
+  expect(textOf(render(`x\x1b[2000000000${final}\x1b[2J\x1b[Hdone`))).toBe('done\n\n\n\n');
+});
+
+test('a patch holds only the rows that changed, and rebuilds the screen', () => {
+  const differ = new ScreenDiffer();
+  const screens = [render('a\r\nb'), render('a\r\nc'), render('a', { cols: 9, rows: 2 }), render('a')];
+  const patches = screens.map((screen) => differ.next(screen));
+  expect(Object.keys(patches[1].lines)).toEqual(['1']);
+  expect(differ.next(render('a'))).toBeNull();
+  let shown = null;
+  expect(patches.map((patch) => (shown = patched(shown, patch)))).toEqual(screens);
+});
+
+test('readiness says what is missing and how to install it', async () => {
+  expect(await checkRenderer('libghostty-vt', async () => {})).toEqual({ ready: true });
+  const missing = await checkRenderer('libghostty-vt', () => Promise.reject(new Error('no such package')));
+  expect(missing).toEqual({
+    ready: false,
+    cause: 'the libghostty-vt renderer is not available (no such package)',
+    remedy: expect.stringContaining('npm install @coder/libghostty-vt-node'),
+  });
+});
