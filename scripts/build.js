@@ -1,7 +1,8 @@
 import { readdirSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, parse } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { writeSchemas } from './schemas.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const entriesIn = (folder) => readdirSync(join(root, folder)).map((name) => `${folder}/${name}`);
@@ -34,9 +35,36 @@ const common = {
   logLevel: 'warning',
 };
 
+const EMIT = 'src/cli/bin/mishkan-emit.ts';
+const EMIT_PROGRAM = 'src/cli/emit/program.ts';
+
+// A hook runs on every tool call, so it is spared the start of the ES module loader and the parsing of commander.
+const hook = {
+  ...common,
+  format: 'cjs',
+  banner: {},
+  plugins: [
+    {
+      name: 'program-apart',
+      setup: (bundler) =>
+        bundler.onResolve({ filter: /emit\/program\.ts$/ }, () => ({
+          path: './emit-program.js',
+          external: true,
+        })),
+    },
+  ],
+};
+
+const programs = [
+  ...entriesIn('src/cli/bin').flatMap((path) => (path === EMIT ? [] : { in: path, out: parse(path).name })),
+  { in: EMIT_PROGRAM, out: 'emit-program' },
+];
+
 rmSync(join(root, 'dist'), { recursive: true, force: true });
 await Promise.all([
   // Split, so that a command loads only the code that it runs.
-  build({ ...common, entryPoints: entriesIn('src/cli/bin'), outdir: 'dist/bin', splitting: true }),
+  build({ ...common, entryPoints: programs, outdir: 'dist/bin', splitting: true }),
+  build({ ...hook, entryPoints: [EMIT], outfile: 'dist/bin/mishkan-emit.cjs' }),
   build({ ...common, entryPoints: entriesIn('src/actors/workers'), outdir: 'dist/workers' }),
+  writeSchemas(root, join(root, 'dist/schema')),
 ]);

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
@@ -6,7 +7,10 @@ import { execa } from 'execa';
 import jsonPatch from 'fast-json-patch';
 import { until } from './until.js';
 
-export const bin = (name) => fileURLToPath(new URL(`../../dist/bin/${name}.js`, import.meta.url));
+const manifest = new URL('../../package.json', import.meta.url);
+const bins = JSON.parse(readFileSync(manifest, 'utf8')).bin;
+
+export const bin = (name) => fileURLToPath(new URL(bins[name], manifest));
 
 /** Starts a built program in a scratch home. Await it for `{stdout, stderr, exitCode}`. */
 export function run(scratch, name, args = [], options = {}) {

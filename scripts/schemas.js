@@ -1,0 +1,35 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { build } from 'esbuild';
+
+/** Each shipped JSON Schema, and the zod schema that it is made from. */
+const SCHEMAS = {
+  'bus-line': ['BusLine', 'src/state/schema/bus.ts'],
+  frame: ['Frame', 'src/protocol/frames.ts'],
+  request: ['Request', 'src/protocol/frames.ts'],
+  state: ['HarnessState', 'src/state/schema/harness.ts'],
+  'usage-report': ['UsageReport', 'src/state/schema/usage.ts'],
+};
+
+/** Node 20 cannot import TypeScript, so the schemas are bundled in memory first. */
+async function loadSchemas(root) {
+  const exports = Object.values(SCHEMAS).map(([name, path]) => `export { ${name} } from './${path}';`);
+  const contents = [...exports, "export { toJSONSchema } from 'zod';"].join('\n');
+  const { outputFiles } = await build({
+    stdin: { contents, resolveDir: root },
+    bundle: true,
+    format: 'esm',
+    write: false,
+  });
+  return import(`data:text/javascript;base64,${Buffer.from(outputFiles[0].contents).toString('base64')}`);
+}
+
+export async function writeSchemas(root, folder) {
+  const { toJSONSchema, ...schemas } = await loadSchemas(root);
+  mkdirSync(folder, { recursive: true });
+  for (const [file, [title]] of Object.entries(SCHEMAS)) {
+    // As input, an object allows further keys, so that a later version's additions still pass.
+    const schema = toJSONSchema(schemas[title], { io: 'input' });
+    writeFileSync(join(folder, `${file}.json`), `${JSON.stringify({ title, ...schema }, null, 2)}\n`);
+  }
+}
