@@ -1,27 +1,12 @@
-import { Unicode11Addon } from '@xterm/addon-unicode11';
-import xterm, { type IBufferCell, type IBufferLine, type Terminal } from '@xterm/headless';
+import type { IBufferCell, IBufferLine } from '@xterm/headless';
 import type { Size } from '../formats/agent-tty/size.ts';
 import type { Run, Screen, Style } from '../state/schema/screen.ts';
 import type { Renderer, Step } from './renderer.ts';
 import { PLAIN, RowBuilder } from './screen.ts';
-
-/** Never shown as such, but a terminal that grows pulls these rows back onto its screen. */
-const SCROLLBACK_ROWS = 1000;
-
-/** xterm repeats these sequences as often as they say, and `CSI 2000000000 S` would take hours. */
-const MAX_COUNTS = { S: 1000, T: 1000, L: 1000, M: 1000, I: 1000, Z: 1000, b: 65_535 };
-
-/** What xterm's public API lacks. The library is bundled at a locked version, and tests cover each of these. */
-interface Core {
-  writeSync(data: string): void;
-  coreService: { isCursorHidden: boolean };
-  registerCsiHandler(id: { final: string }, handler: (params: { params: Int32Array }) => boolean): unknown;
-}
+import { coreOf, open, resize } from './xterm-engine.ts';
 
 /** A cell's packed colours and attributes. Equal numbers mean an equal style. */
 type Cell = IBufferCell & { fg: number; bg: number };
-
-const coreOf = (terminal: Terminal): Core => (terminal as unknown as { _core: Core })._core;
 
 const hex = (rgb: number): string => `#${rgb.toString(16).padStart(6, '0')}`;
 
@@ -53,25 +38,6 @@ function runsOf(line: IBufferLine | undefined, cols: number, cell: Cell): Run[] 
   return row.finish();
 }
 
-function open(size: Size): Terminal {
-  const terminal = new xterm.Terminal({
-    ...size,
-    scrollback: SCROLLBACK_ROWS,
-    allowProposedApi: true,
-    reflowCursorLine: true,
-    logLevel: 'off',
-  });
-  terminal.loadAddon(new Unicode11Addon());
-  terminal.unicode.activeVersion = '11';
-  for (const [final, max] of Object.entries(MAX_COUNTS)) {
-    coreOf(terminal).registerCsiHandler({ final }, ({ params }) => {
-      params[0] = Math.min(params[0] ?? 0, max);
-      return false;
-    });
-  }
-  return terminal;
-}
-
 export class XtermRenderer implements Renderer {
   private terminal = open({ cols: 2, rows: 1 });
 
@@ -83,7 +49,7 @@ export class XtermRenderer implements Renderer {
   feed(steps: Step[]): void {
     for (const step of steps) {
       if (typeof step === 'string') coreOf(this.terminal).writeSync(step);
-      else this.terminal.resize(step.cols, step.rows);
+      else resize(this.terminal, step);
     }
   }
 

@@ -74,3 +74,19 @@ test('readiness says what is missing and how to install it', async () => {
     remedy: expect.stringContaining('npm install @coder/libghostty-vt-node'),
   });
 });
+
+test('emoji newer than Unicode 11 are two columns, and a flag is two in all', () => {
+  expect(render('🫠🇯🇵').lines[0].map(({ width }) => width)).toEqual([2, 1, 1]);
+});
+
+test.each([
+  [
+    'a wider line keeps its cursor',
+    [`$ ${'y'.repeat(20)}`, { cols: 30, rows: 2 }, 'Z'],
+    `$ ${'y'.repeat(20)}Z\n\n`,
+  ],
+  ['a narrower line keeps its cursor', ['$ 0123456789', { cols: 10, rows: 2 }, 'Z'], '$ 01234567\n89Z\n'],
+  ['text below the cursor stays', ['a\r\nb\r\nc\r\nd\x1b[3H', { cols: 20, rows: 2 }, 'Z'], 'Z\nd\n'],
+])('after a resize, %s', (_, steps, text) => {
+  expect(textOf(render(steps))).toBe(text);
+});
