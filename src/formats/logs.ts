@@ -1,13 +1,8 @@
 import type { Fact, SeenFact } from '../state/facts.ts';
-import type { FileRole, LogKind } from '../state/files.ts';
-import { transcriptFacts } from './claude/transcript.ts';
-import { journalFacts } from './claude/workflow.ts';
+import type { FileRole } from '../state/files.ts';
 import { badRecordCause, type Json, parseObject } from './json.ts';
 
-const PARSERS: Record<LogKind, (record: Json, offset: number, file: FileRole) => Fact[]> = {
-  transcript: transcriptFacts,
-  journal: journalFacts,
-};
+export type LineParser = (record: Json, offset: number, file: FileRole) => Fact[];
 
 const samePlace = (a: SeenFact, b: SeenFact): boolean =>
   a.cwd === b.cwd && a.branch === b.branch && a.version === b.version && a.ms <= b.ms;
@@ -18,11 +13,14 @@ export class FactCollector {
   private runStart: SeenFact | undefined;
   private runEnd: SeenFact | undefined;
 
-  constructor(private readonly file: FileRole & { kind: LogKind }) {}
+  constructor(
+    private readonly file: FileRole,
+    private readonly parse: LineParser,
+  ) {}
 
   line(text: string, offset: number): void {
     try {
-      for (const fact of PARSERS[this.file.kind](parseObject(text), offset, this.file)) {
+      for (const fact of this.parse(parseObject(text), offset, this.file)) {
         if (fact.kind === 'seen') this.see(fact);
         else this.facts.push(fact);
       }

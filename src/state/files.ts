@@ -1,4 +1,4 @@
-export type LogKind = 'transcript' | 'journal';
+export type LogKind = 'transcript' | 'journal' | 'bus';
 export type DocumentKind = 'agent_meta' | 'title' | 'model_calls' | 'run_summary' | 'run_script';
 export type FileKind = LogKind | DocumentKind;
 
@@ -11,9 +11,11 @@ export const READER: Record<FileKind, string> = {
   journal: 'workflows',
   run_summary: 'workflows',
   run_script: 'workflows',
+  bus: 'bus',
 };
 
-export const isLog = (kind: FileKind): kind is LogKind => kind === 'transcript' || kind === 'journal';
+export const isLog = (kind: FileKind): kind is LogKind =>
+  kind === 'transcript' || kind === 'journal' || kind === 'bus';
 
 /** What a file's path says about it. */
 export interface FileRole {
@@ -25,8 +27,10 @@ export interface FileRole {
 
 export interface SessionFile extends FileRole {
   path: string;
+  size: number;
   bornMs: number;
-  /** Size and modification time. A file that is not watched is read again when this changes. */
+  modifiedMs: number;
+  /** A file that is not watched is read again when this changes. */
   stamp: string;
 }
 

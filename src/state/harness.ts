@@ -23,7 +23,7 @@ export const inScope = (filter: Filter, scope: Scope): boolean =>
 
 export interface Change {
   scope: Scope;
-  /** Set if the session's project has changed: the scope that it had before. */
+  /** Set if the session has come, gone or moved to another project: the scope that it had before, if it moved. */
   formerScope?: Scope;
   patches: Patch[];
   news: Event[];
@@ -72,13 +72,9 @@ export class Harness {
       const patches: Patch[] = [];
       diff(before, after, pointer('/sessions', id), patches, 2);
       const scopeOf = (view: Session | undefined): Scope => ({ session: id, project: view?.project ?? null });
-      const moved = before && after && before.project !== after.project;
-      return {
-        scope: scopeOf(after ?? before),
-        ...(moved ? { formerScope: scopeOf(before) } : {}),
-        patches,
-        news,
-      };
+      const change = { scope: scopeOf(after ?? before), patches, news };
+      if (before?.project === after?.project) return change;
+      return { ...change, formerScope: before && after ? scopeOf(before) : null };
     });
     const patches: Patch[] = [];
     const before = this.shared;
@@ -89,14 +85,18 @@ export class Harness {
     );
   }
 
+  sources(): Record<string, Source> {
+    return Object.fromEntries(
+      Object.entries(this.actorStates).map(([name, state]) => [name, this.source(name, state)]),
+    );
+  }
+
   private deriveShared(): Shared {
     return {
       catching_up: this.catchingUp,
       since: this.options.since,
       roots: this.roots,
-      sources: Object.fromEntries(
-        Object.entries(this.actorStates).map(([name, state]) => [name, this.source(name, state)]),
-      ),
+      sources: this.sources(),
       ...this.polled.view(this.sessions.views),
       recent_events: this.polled.events,
     };

@@ -38,6 +38,8 @@ export class Sessions {
   readonly cursors = new Map<string, Cursor>();
   /** The cursors that have something to report. */
   readonly troubled = new Set<Cursor>();
+  /** News costs as much again as the state, so it is made only while somebody listens. */
+  tellsNews = false;
   private readonly ledgers = new Map<string, Ledger>();
   private readonly dirty = new Set<string>();
   private readonly news = new Map<string, Recent[]>();
@@ -102,7 +104,7 @@ export class Sessions {
       ledger.writtenMs = Math.max(ledger.writtenMs, batch.modifiedMs);
       for (const fact of cursor.admit(batch)) {
         const recent = ledger.add(cursor.file, fact);
-        if (!recent || !cursor.isNews(recent.fact, nowMs)) continue;
+        if (!recent || !this.tellsNews || !cursor.isNews(recent.fact, nowMs)) continue;
         // A result also changes the event of its call.
         const call = fact.kind === 'result' && recent.lane.calls.get(fact.id)?.call;
         if (call) news.push({ lane: recent.lane, fact: call, memo: null });
@@ -139,10 +141,12 @@ export class Sessions {
     for (const found of held) this.open(found, this.options.now());
   }
 
-  /** Notices the guesses that time alone has overturned. */
+  /** Notices what time alone has changed: a guess overturned, a session grown too old. */
   tick(): void {
     const nowMs = this.options.now();
+    const cutoff = cutoffMs(this.options.since, nowMs);
     for (const [id, view] of this.views) {
+      if (view.status === 'ended' && (this.ledgers.get(id)?.lastMs ?? 0) < cutoff) this.dirty.add(id);
       const ledger = view.status_guessed && this.ledgers.get(id);
       if (ledger && livenessOf(ledger, nowMs).status !== view.status) this.dirty.add(id);
     }

@@ -7,6 +7,8 @@ export interface FolderListener {
   changed(path: string, entries: boolean): void;
   /** A folder is now watched. What changed in it before this moment was not reported. */
   ready(folder: string): void;
+  /** A folder cannot be watched: see `failure`. */
+  failed?(): void;
 }
 
 function identify(folder: string): string | null {
@@ -61,6 +63,7 @@ export class FolderWatch {
     watcher.on('ready', () => this.listener.ready(folder));
     watcher.on('error', (error) => {
       entry.failure = `cannot watch folders (${(error as NodeJS.ErrnoException).code ?? error}); polling instead`;
+      this.listener.failed?.();
     });
   }
 }

@@ -1,6 +1,7 @@
 import type { OpenFile } from './file.ts';
 
 export const MAX_LINE_BYTES = 64 * 2 ** 20;
+export const LINE_TOO_LONG = `a line over the limit of ${MAX_LINE_BYTES / 2 ** 20} MiB`;
 const BLOCK_BYTES = 256 * 1024;
 const LF = 0x0a;
 

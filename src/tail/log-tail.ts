@@ -28,6 +28,15 @@ function isWholeRecord(file: OpenFile, from: number, to: number): boolean {
   }
 }
 
+/** Where the file's last whole line ends, given an earlier such end and how far past it there is no LF. */
+export function endOfLines(file: OpenFile, previousEnd: number, searched: number): number {
+  const { size } = file.stats;
+  const from = Math.max(previousEnd, searched);
+  if (size === from) return previousEnd;
+  const end = lastLineEnd(file, from, size) ?? previousEnd;
+  return end < size && isWholeRecord(file, end, size) ? size : end;
+}
+
 /** Follows one append-only log of JSON lines. It holds no descriptor and no bytes between polls. */
 export class LogTail {
   /** There is no LF between the mark and here, so a slowly growing line is not searched again. */
@@ -51,7 +60,7 @@ export class LogTail {
           return { status: 'replaced' };
         }
         const previousEnd = this.mark?.end ?? 0;
-        const end = this.findEnd(file, previousEnd);
+        const end = endOfLines(file, previousEnd, this.searched);
         const moved = !this.mark || end > previousEnd;
         const mark =
           this.mark && !moved
@@ -74,13 +83,5 @@ export class LogTail {
     // A record that was taken without its LF must not turn out to be the start of a longer line.
     const [last, next] = mark.end > 0 ? file.read(mark.end - 1, 2) : [];
     return last !== CLOSING_BRACE || next === undefined || next === 0x0a || next === 0x0d;
-  }
-
-  private findEnd(file: OpenFile, previousEnd: number): number {
-    const { size } = file.stats;
-    const from = Math.max(previousEnd, this.searched);
-    if (size === from) return previousEnd;
-    const end = lastLineEnd(file, from, size) ?? previousEnd;
-    return end < size && isWholeRecord(file, end, size) ? size : end;
   }
 }

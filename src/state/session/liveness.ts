@@ -2,7 +2,7 @@ import type { Session } from '../schema/session.ts';
 import type { Ledger } from './ledger.ts';
 
 /** Without a process to check, a session counts as live for this long after its newest record. */
-const GUESS_LIVE_MS = 10 * 60_000;
+export const GUESS_LIVE_MS = 10 * 60_000;
 const GUESS_BUSY_MS = 60_000;
 /** Clients from this version on are known to register; for earlier ones, a missing entry says nothing. */
 const REGISTERS_FROM = [2, 1, 100];

@@ -1,0 +1,168 @@
+import type { MessagePort } from 'node:worker_threads';
+import type { Remote } from 'comlink';
+import type { Audience, Demand } from '../../protocol/server.ts';
+import { READER } from '../../state/files.ts';
+import { type Change, type Filter, Harness } from '../../state/harness.ts';
+import { sameJson } from '../../state/patch.ts';
+import { type ModelTable, PriceList } from '../../state/prices.ts';
+import type { ActorState, Source } from '../../state/schema/harness.ts';
+import { serveOn } from '../../supervisor/rpc.ts';
+import type { Config } from '../config.ts';
+import type { Hub } from '../hub.ts';
+import { Outlet } from './outlet.ts';
+import { type Briefing, SourceLink } from './source-link.ts';
+
+const DISCOVERER = 'sessions';
+const READERS = new Set(Object.values(READER));
+
+export interface AggregatorArgs {
+  config: Config;
+  sources: string[];
+  states: Record<string, ActorState>;
+  demand: Demand;
+}
+
+/** Owns the state and the read cursors. Sources feed it over their own ports, and get their orders back. */
+export class Aggregator {
+  private readonly harness: Harness;
+  private readonly outlet: Outlet;
+  private readonly links: Map<string, SourceLink>;
+  private projects: string[] = [];
+  private terminalHomes: string[] = [];
+  private models: ModelTable = {};
+  private replacements = 0;
+
+  constructor({ config, sources, states, demand }: AggregatorArgs, audience: Remote<Audience>) {
+    const briefing: Briefing = {
+      projects: () => this.projects,
+      terminalHomes: () => this.terminalHomes,
+      targetOf: ({ file, generation, mark, ranges }) => {
+        return { file, generation, mark, ranges, hot: this.harness.sessions.isHot(file.session) };
+      },
+    };
+    this.links = new Map(sources.map((name) => [name, new SourceLink(briefing)]));
+    this.harness = new Harness(
+      {
+        prices: new PriceList(),
+        since: config.since,
+        now: Date.now,
+        onFile: (file, cursor) => this.links.get(READER[file.kind])?.orderFile(file.path, cursor),
+      },
+      config.roots,
+    );
+    this.outlet = new Outlet(this.harness, audience, (changes) => this.noteProjects(changes));
+    this.setActorStates(states);
+    this.setDemand(demand);
+    void this.catchUp(false);
+  }
+
+  attach(name: string, port: MessagePort): void {
+    const link = this.links.get(name);
+    if (!link) throw new Error(`no source is named ${name}`);
+    const cursors = [...this.harness.sessions.cursors.values()];
+    link.attach(
+      port,
+      cursors.filter((cursor) => READER[cursor.file.kind] === name),
+    );
+    serveOn(port, this.hubFor(name, link));
+  }
+
+  setActorStates(states: Record<string, ActorState>): void {
+    for (const [name, link] of this.links) link.setDegraded(states[name] === 'degraded');
+    this.harness.setActorStates(states);
+    this.outlet.changed();
+  }
+
+  setDemand({ events, terminalHomes }: Demand): void {
+    this.harness.sessions.tellsNews = events;
+    if (sameJson(terminalHomes, this.terminalHomes)) return;
+    this.terminalHomes = terminalHomes;
+    this.links.get('terminals')?.order();
+  }
+
+  snapshot(filter: Filter): void {
+    this.outlet.snapshot(filter);
+  }
+
+  sources(): Record<string, Source> {
+    return this.harness.sources();
+  }
+
+  tick(): void {
+    this.harness.sessions.tick();
+    if (this.harness.sessions.hasChanges) this.outlet.changed();
+  }
+
+  /** Resolves once all that is on disk now has gone out. Each stage tells the next what to look at. */
+  async catchUp(refresh: boolean): Promise<void> {
+    await this.settle((name) => name === DISCOVERER, refresh);
+    for (let before = -1; before !== this.replacements;) {
+      before = this.replacements;
+      await this.settle((name) => READERS.has(name), refresh);
+    }
+    await this.outlet.flush();
+    await this.settle((name) => this.isPoller(name), refresh);
+    this.harness.catchingUp = false;
+    await this.outlet.flush();
+  }
+
+  private isPoller(name: string): boolean {
+    return name !== DISCOVERER && !READERS.has(name);
+  }
+
+  private async settle(picks: (name: string) => boolean, refresh: boolean): Promise<void> {
+    await Promise.all([...this.links].map(([name, link]) => picks(name) && link.settle(refresh)));
+  }
+
+  private noteProjects(changes: Change[]): void {
+    if (!changes.some((change) => change.formerScope !== undefined)) return;
+    const all = [...this.harness.sessions.views.values()].flatMap((session) => session.project ?? []);
+    const projects = [...new Set(all)].sort();
+    if (sameJson(projects, this.projects)) return;
+    this.projects = projects;
+    for (const [name, link] of this.links) if (this.isPoller(name)) link.order();
+  }
+
+  private hubFor(name: string, link: SourceLink): Hub {
+    const { harness } = this;
+    const { sessions } = harness;
+    // comlink would hand an error back to the source. A bug in here has to restart the aggregator instead.
+    const change =
+      <Args extends unknown[]>(apply: (...args: Args) => void) =>
+      (...args: Args): void => {
+        try {
+          apply(...args);
+          this.outlet.changed();
+        } catch (error) {
+          process.nextTick(() => {
+            throw error;
+          });
+        }
+      };
+    return {
+      next: () => link.next(),
+      settled: (version) => link.settled(version),
+      report: change((problems) => harness.setProblems(name, problems)),
+      publish: change((values) => harness.publish(values)),
+      found: change((held, gone) => {
+        for (const id of gone) sessions.drop(id);
+        for (const found of held) sessions.hold(found);
+      }),
+      keepOnly: change((ids) => {
+        const kept = new Set(ids);
+        for (const id of sessions.ids()) if (!kept.has(id)) sessions.drop(id);
+      }),
+      models: change((table) => {
+        if (!sameJson(table, this.models)) sessions.reprice(new PriceList(table));
+        this.models = table;
+      }),
+      apply: change((batches) => batches.forEach((batch) => sessions.apply(batch))),
+      document: change((path, generation, document) => sessions.setDocument(path, generation, document)),
+      unreadable: change((path, generation, cause) => sessions.unreadable(path, generation, cause)),
+      replaced: change((path, generation) => {
+        this.replacements++;
+        sessions.replaced(path, generation);
+      }),
+    };
+  }
+}

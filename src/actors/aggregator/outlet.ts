@@ -1,0 +1,76 @@
+import { randomUUID } from 'node:crypto';
+import type { Remote } from 'comlink';
+import type { Audience, Bulletin } from '../../protocol/server.ts';
+import { PROTOCOL_VERSION } from '../../protocol/wire.ts';
+import { compareEvents } from '../../state/events.ts';
+import type { Change, Filter, Harness } from '../../state/harness.ts';
+
+const MIN_GAP_MS = 4;
+const MAX_GAP_MS = 500;
+/** After a flush the outlet rests this many times as long as it took, which is what coalesces a burst. */
+const REST_FACTOR = 3;
+
+const line = (frame: object): string => `${JSON.stringify(frame)}\n`;
+
+/** Serialises each change once, and passes it to the socket server in order with the snapshots. */
+export class Outlet {
+  private readonly epoch = randomUUID().slice(0, 8);
+  private seq = 0;
+  private wanted = false;
+  private resting = false;
+
+  constructor(
+    private readonly harness: Harness,
+    private readonly audience: Remote<Audience>,
+    private readonly onFlush: (changes: Change[]) => void,
+  ) {}
+
+  /** The first change after a quiet spell goes out at once. */
+  changed(): void {
+    this.wanted = true;
+    if (this.resting) return;
+    this.resting = true;
+    setImmediate(async () => {
+      const startMs = performance.now();
+      await this.flush();
+      const gapMs = Math.min(MAX_GAP_MS, Math.max(MIN_GAP_MS, REST_FACTOR * (performance.now() - startMs)));
+      setTimeout(() => {
+        this.resting = false;
+        if (this.wanted) this.changed();
+      }, gapMs);
+    });
+  }
+
+  /** Resolves once the server has passed on every change so far. */
+  flush(): Promise<void> {
+    this.wanted = false;
+    const changes = this.harness.takeChanges();
+    this.onFlush(changes);
+    return this.audience.broadcast(changes.map((change) => this.bulletinOf(change)));
+  }
+
+  snapshot(filter: Filter): void {
+    void this.flush();
+    const { epoch, seq } = this;
+    const frame = {
+      type: 'snapshot',
+      version: PROTOCOL_VERSION,
+      epoch,
+      seq,
+      state: this.harness.state(filter),
+    };
+    void this.audience.snapshot(filter, line(frame));
+  }
+
+  private bulletinOf({ patches, news, ...scopes }: Change): Bulletin {
+    return {
+      ...scopes,
+      deltas: patches.map((patch) => line({ type: 'delta', seq: ++this.seq, ...patch })).join(''),
+      events: news
+        .sort(compareEvents)
+        .map((event) => line({ type: 'event', event }))
+        .join(''),
+      eventCount: news.length,
+    };
+  }
+}

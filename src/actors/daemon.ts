@@ -1,0 +1,170 @@
+import { EventEmitter, once } from 'node:events';
+import { type Duplex, duplexPair } from 'node:stream';
+import { MessageChannel } from 'node:worker_threads';
+import { type Remote, transfer } from 'comlink';
+import { version } from '../../package.json';
+import type { About, ActorStatus, Status } from '../protocol/frames.ts';
+import type { Peer } from '../protocol/peer.ts';
+import { type BackendRequest, Server } from '../protocol/server.ts';
+import type { ActorState } from '../state/schema/harness.ts';
+import type { ActorHealth, Launch } from '../supervisor/spec.ts';
+import { Supervisor } from '../supervisor/supervisor.ts';
+import { ActorDownError } from '../supervisor/thread.ts';
+import type { Aggregator, AggregatorArgs } from './aggregator/aggregator.ts';
+import type { Config } from './config.ts';
+import type { SourceArgs } from './source.ts';
+import { SOURCES, treeOf } from './tree.ts';
+
+const CALL_MS = 30_000;
+const STATUS_MS = 2000;
+/** Catching up takes as long as there is history. A hung aggregator is the watchdog's to find. */
+const SYNC_MS = 2 ** 31 - 1;
+
+/** The main thread: the supervisor tree, and the server whose clients outlive every worker. */
+export class Daemon extends EventEmitter<{ stop: []; left: []; epoch: [] }> {
+  readonly server: Server;
+  private readonly supervisor: Supervisor;
+  private readonly states: Record<string, ActorState> = Object.fromEntries(
+    SOURCES.map((name) => [name, 'starting']),
+  );
+  private aggregatorUp = false;
+
+  constructor(
+    private readonly config: Config,
+    private readonly onDemand = false,
+  ) {
+    super();
+    this.setMaxListeners(0);
+    this.server = new Server({
+      wantSnapshot: (filter) => void this.tell((aggregator) => aggregator.snapshot(filter)),
+      demandChanged: () => this.tell((aggregator) => aggregator.setDemand(this.server.demand)),
+      handle: (request, peer) => this.handle(request, peer),
+      left: () => this.emit('left'),
+    });
+    const args = (): AggregatorArgs => ({
+      config,
+      sources: SOURCES,
+      states: this.states,
+      demand: this.server.demand,
+    });
+    const tree = treeOf({ launch: () => ({ args: args() }), host: this.server }, (name) => ({
+      launch: () => this.connectSource(name),
+    }));
+    this.supervisor = new Supervisor(tree, (health) => this.healthChanged(health));
+  }
+
+  start(): void {
+    void this.supervisor.start();
+  }
+
+  async stop(): Promise<void> {
+    this.server.close();
+    await this.supervisor.stop();
+  }
+
+  /** A connection from inside this process. */
+  connect(): Duplex {
+    const [ours, theirs] = duplexPair();
+    ours.on('close', () => theirs.destroy());
+    theirs.on('close', () => ours.destroy());
+    this.server.accept(ours);
+    return theirs;
+  }
+
+  private ask<T>(deadlineMs: number, invoke: (aggregator: Remote<Aggregator>) => Promise<T>): Promise<T> {
+    return (
+      this.supervisor.actor('aggregator')?.call(deadlineMs, invoke) ?? Promise.reject(new ActorDownError())
+    );
+  }
+
+  /** For what a restarted aggregator is told again anyway. */
+  private async tell(invoke: (aggregator: Remote<Aggregator>) => Promise<void>): Promise<void> {
+    await this.ask(CALL_MS, invoke).catch(() => {});
+  }
+
+  private async connectSource(name: string): Promise<Launch> {
+    const { port1, port2 } = new MessageChannel();
+    await this.ask(CALL_MS, (aggregator) => aggregator.attach(name, transfer(port1, [port1 as never])));
+    return { args: { config: this.config, port: port2 } satisfies SourceArgs, ports: [port2] };
+  }
+
+  private healthChanged({ name, state }: ActorHealth): void {
+    if (name === 'aggregator') {
+      const wasUp = this.aggregatorUp;
+      this.aggregatorUp = state === 'running' || state === 'stale';
+      if (wasUp || !this.aggregatorUp) return;
+      void this.tell((aggregator) => aggregator.setDemand(this.server.demand));
+      this.server.newEpoch();
+      this.emit('epoch');
+    } else if (SOURCES.includes(name) && this.states[name] !== state) this.states[name] = state;
+    else return;
+    void this.tell((aggregator) => aggregator.setActorStates(this.states));
+  }
+
+  private handle(request: BackendRequest, peer: Peer): unknown {
+    switch (request.op) {
+      case 'about':
+        return this.about();
+      case 'status':
+        return this.status(peer);
+      case 'sync':
+        return this.sync().then(() => peer.current());
+      case 'restart':
+        return this.restart(request.actor);
+      case 'stop':
+        return void setImmediate(() => this.emit('stop'));
+    }
+  }
+
+  private about(): About {
+    const { since, roots } = this.config;
+    return { pid: process.pid, version, on_demand: this.onDemand, since, roots };
+  }
+
+  private async sync(): Promise<void> {
+    for (;;) {
+      const { state, lastError } = this.supervisor.actor('aggregator')?.health ?? {};
+      if (state === 'degraded') throw new Error(`the aggregator keeps failing: ${lastError}`);
+      if (!this.aggregatorUp) await once(this, 'epoch');
+      try {
+        return await this.ask(SYNC_MS, (aggregator) => aggregator.catchUp(true));
+      } catch (error) {
+        if (!(error instanceof ActorDownError)) throw error;
+      }
+    }
+  }
+
+  private restart(name: string): void {
+    const actor = this.supervisor.actor(name);
+    const names = this.supervisor.actors().map(({ spec }) => spec.name);
+    if (!actor) throw new Error(`no actor is named ${JSON.stringify(name)}; there are: ${names.join(', ')}`);
+    actor.kill();
+  }
+
+  private async status(asker: Peer): Promise<Status> {
+    const sources = await this.ask(STATUS_MS, (aggregator) => aggregator.sources()).catch(() => null);
+    const actors = this.supervisor.actors().map(({ health }): ActorStatus => {
+      const { name, group, state, restarts, timeouts } = health;
+      const skipped = SOURCES.includes(name) ? (sources?.[name]?.skipped ?? null) : 0;
+      const problems = sources?.[name]?.problems ?? [];
+      return {
+        name,
+        group,
+        state,
+        uptime_ms: health.uptimeMs,
+        restarts,
+        timeouts,
+        skipped,
+        last_error: health.lastError,
+        problems,
+      };
+    });
+    return {
+      ...this.about(),
+      uptime_ms: Math.round(process.uptime() * 1000),
+      rss_bytes: process.memoryUsage.rss(),
+      viewers: this.server.peers.size - Number(this.server.peers.has(asker)),
+      actors: actors.sort((a, b) => Number(a.group === 'followers') - Number(b.group === 'followers')),
+    };
+  }
+}

@@ -1,0 +1,72 @@
+import { availableParallelism } from 'node:os';
+import type { Remote } from 'comlink';
+import type { Piscina } from 'piscina';
+import type { Fact } from '../../state/facts.ts';
+import type { SessionFile } from '../../state/files.ts';
+import { type Mark, withRange } from '../../state/ranges.ts';
+import type { Poll } from '../../tail/log-tail.ts';
+import type { Hub } from '../hub.ts';
+import { poolOf } from '../pools.ts';
+import type { Followed } from './followed.ts';
+
+/** Small enough that applying one chunk never holds a live line up for long. */
+const CHUNK_BYTES = 2 * 2 ** 20;
+const THREADS = Math.max(1, Math.min(4, availableParallelism() - 1));
+/** One chunk is parsed while the one before it is applied. This is also the bound on unacknowledged batches. */
+const MAX_IN_FLIGHT = THREADS + 1;
+
+export interface BacklogTask {
+  file: SessionFile;
+  mark: Mark;
+  from: number;
+  to: number;
+}
+
+/** Has history parsed in a pool: active sessions first, each file from its end, and the files in turn. */
+export class Backlog {
+  private readonly hot = new Set<Followed>();
+  private readonly cold = new Set<Followed>();
+  private pool: Promise<Piscina<BacklogTask, Poll<Fact[]>>> | undefined;
+  private inFlight = 0;
+
+  constructor(
+    private readonly hub: Remote<Hub>,
+    /** A chunk's file was not as it had been, and needs another look. */
+    private readonly onSurprise: (followed: Followed) => void,
+  ) {}
+
+  add(followed: Followed): void {
+    if (followed.gaps.length > 0 && !followed.parked)
+      (followed.target.hot ? this.hot : this.cold).add(followed);
+    while (this.inFlight < MAX_IN_FLIGHT) {
+      const queue = this.hot.size > 0 ? this.hot : this.cold;
+      const [next] = queue;
+      if (!next) return;
+      queue.delete(next);
+      void this.readChunk(next, queue);
+    }
+  }
+
+  private async readChunk(followed: Followed, queue: Set<Followed>): Promise<void> {
+    const { latest, target, parked } = followed;
+    const gap = latest && !parked && followed.gaps.pop();
+    if (!gap) return;
+    const [start, to] = gap;
+    const from = Math.max(start, to - CHUNK_BYTES);
+    followed.gaps = withRange(followed.gaps, start, from);
+    if (followed.gaps.length > 0) queue.add(followed);
+    this.inFlight++;
+    followed.inFlight++;
+    const pool = await (this.pool ??= poolOf('backlog', THREADS));
+    const poll = await pool.run({ file: target.file, mark: latest.mark, from, to });
+    if (poll.status === 'read') await this.hub.apply([{ ...latest, from, to, facts: poll.value }]);
+    else {
+      followed.gaps = withRange(followed.gaps, from, to);
+      followed.parked = true;
+      this.onSurprise(followed);
+    }
+    this.inFlight--;
+    followed.finish();
+    this.add(followed);
+  }
+}

@@ -1,0 +1,157 @@
+import { dirname } from 'node:path';
+import { setImmediate as nextTurn, setTimeout as pause } from 'node:timers/promises';
+import type { LineParser } from '../../formats/logs.ts';
+import type { Batch } from '../../state/cursors.ts';
+import type { Document } from '../../state/facts.ts';
+import { type DocumentKind, isLog } from '../../state/files.ts';
+import { FolderWatch } from '../../tail/folder-watch.ts';
+import type { Orders } from '../hub.ts';
+import type { Obey, SourceContext } from '../source.ts';
+import { Backlog } from './backlog.ts';
+import { Followed } from './followed.ts';
+
+/** What one message to the aggregator may stand for. The next is not read until it is acknowledged. */
+const STEP_BYTES = 512 * 1024;
+const STEP_FILES = 64;
+const OTHERS_EVERY = 4;
+/** A document that is rewritten in place is broken for a moment. */
+const REWRITE_MS = 50;
+const POLL_WITHOUT_WATCH_MS = 500;
+
+export interface Parsers {
+  line: LineParser;
+  documents?: Partial<Record<DocumentKind, (text: string) => Document>>;
+}
+
+/** Reads the files that the aggregator names, and follows those of active sessions as they grow. */
+class Reader {
+  private readonly files = new Map<string, Followed>();
+  private readonly hot = new Set<Followed>();
+  private readonly urgent = new Set<Followed>();
+  private readonly later = new Set<Followed>();
+  private readonly backlog: Backlog;
+  private readonly watch = new FolderWatch({
+    changed: (path) => this.look(this.files.get(path), this.urgent),
+    ready: (folder) => {
+      for (const followed of this.hot) if (dirname(followed.target.file.path) === folder) this.look(followed);
+    },
+    failed: () => this.pollWhileUnwatched(),
+  });
+  private pumping = false;
+  private steps = 0;
+  private polling: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly context: SourceContext,
+    private readonly parsers: Parsers,
+  ) {
+    this.backlog = new Backlog(context.hub, (followed) => this.look(followed));
+  }
+
+  async obey({ targets, dropped, refresh }: Orders): Promise<void> {
+    for (const path of dropped) this.forget(path);
+    const named = targets.map((target) => {
+      const { path } = target.file;
+      if (this.files.get(path)?.target.generation !== target.generation) this.forget(path);
+      const followed = this.files.get(path) ?? new Followed(target);
+      followed.target = target;
+      this.files.set(path, followed);
+      this.hot[target.hot ? 'add' : 'delete'](followed);
+      return followed;
+    });
+    this.watch.set([...this.hot].map(({ target }) => dirname(target.file.path)));
+    const due = refresh ? [...this.files.values()] : named;
+    const sent = due.map((followed) => followed.whenSent());
+    for (const followed of due) this.look(followed);
+    await Promise.all(sent);
+  }
+
+  private forget(path: string): void {
+    const followed = this.files.get(path);
+    if (!followed) return;
+    followed.abandon();
+    this.files.delete(path);
+    for (const set of [this.hot, this.urgent, this.later]) set.delete(followed);
+  }
+
+  private pollWhileUnwatched(): void {
+    if (this.polling) return;
+    void this.context.hub.report([this.watch.failure ?? '']);
+    this.polling = setInterval(() => {
+      for (const followed of this.hot) this.look(followed);
+      if (this.watch.failure) return;
+      clearInterval(this.polling);
+      this.polling = undefined;
+      void this.context.hub.report([]);
+    }, POLL_WITHOUT_WATCH_MS);
+  }
+
+  private look(followed: Followed | undefined, queue = this.later): void {
+    if (!followed || this.files.get(followed.target.file.path) !== followed) return;
+    queue.add(followed);
+    if (this.pumping) return;
+    this.pumping = true;
+    queueMicrotask(async () => {
+      while (this.urgent.size + this.later.size > 0) await this.step();
+      this.pumping = false;
+    });
+  }
+
+  /** Live files go first, but every few steps the others get a turn. */
+  private async step(): Promise<void> {
+    const othersTurn = ++this.steps % OTHERS_EVERY === 0 && this.later.size > 0;
+    const queue = this.urgent.size === 0 || othersTurn ? this.later : this.urgent;
+    const taken: Followed[] = [];
+    const batches: Batch[] = [];
+    let bytes = 0;
+    for (const followed of queue) {
+      if (taken.length === STEP_FILES || bytes >= STEP_BYTES) break;
+      queue.delete(followed);
+      taken.push(followed);
+      followed.begin();
+      const batch = isLog(followed.target.file.kind)
+        ? this.readLog(followed)
+        : void this.readDocument(followed);
+      if (!batch) continue;
+      batches.push(batch);
+      bytes += batch.to - batch.from;
+    }
+    await (batches.length > 0 ? this.context.hub.apply(batches) : nextTurn());
+    for (const followed of taken) {
+      followed.finish();
+      this.backlog.add(followed);
+    }
+  }
+
+  private readLog(followed: Followed): Batch | null {
+    const { hub } = this.context;
+    const { file, generation } = followed.target;
+    const poll = followed.pollLog(this.parsers.line);
+    if (poll.status === 'unreadable') void hub.unreadable(file.path, generation, poll.cause);
+    if (poll.status === 'replaced') {
+      void hub.replaced(file.path, generation);
+      this.forget(file.path);
+    }
+    return poll.status === 'read' ? poll.value : null;
+  }
+
+  private async readDocument(followed: Followed): Promise<void> {
+    const { file, generation } = followed.target;
+    const parse = this.parsers.documents?.[file.kind as DocumentKind];
+    if (!parse) throw new Error(`no parser for ${file.kind}`);
+    followed.inFlight++;
+    let document = followed.readDocument(parse);
+    if (document?.kind === 'broken')
+      document = await pause(REWRITE_MS).then(() => followed.readDocument(parse));
+    if (document) await this.context.hub.document(file.path, generation, document);
+    followed.finish();
+  }
+}
+
+/** A source that reads files with these parsers. */
+export const readerOf =
+  (parsers: Parsers) =>
+  (context: SourceContext): Obey => {
+    const reader = new Reader(context, parsers);
+    return (orders) => reader.obey(orders);
+  };

@@ -1,0 +1,119 @@
+import { join, relative } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { busRoleOf } from '../../formats/bus/layout.ts';
+import { projectFolderOf, sessionOfEntry } from '../../formats/claude/layout.ts';
+import { type FoundSession, compareText, type SessionFile } from '../../state/files.ts';
+import { GUESS_LIVE_MS } from '../../state/session/liveness.ts';
+import { cutoffMs } from '../../state/since.ts';
+import type { Config } from '../config.ts';
+import { Recency } from './recency.ts';
+import { Registry } from './registry.ts';
+import { type Holdings, sessionFile, Walker } from './walk.ts';
+
+const SCAN_SLICE_MS = 8;
+
+/** Where a session has been seen: its projects' folders, and its bus logs. */
+export interface Places {
+  projects: Set<string>;
+  busLogs: Set<string>;
+}
+
+export interface Sighting extends Holdings {
+  places: Places;
+  modifiedMs: number;
+}
+
+export const noPlaces = (): Places => ({ projects: new Set(), busLogs: new Set() });
+
+/** Old clients kept subagents' transcripts beside the sessions'. They are no sessions of their own. */
+const isSession = (name: string): boolean => !name.startsWith('agent-');
+
+const newest = (files: SessionFile[]): number =>
+  files.reduce((ms, file) => Math.max(ms, file.modifiedMs), -Infinity);
+
+/** Answers what is on disk: for one session, or for all. It remembers nothing about sessions. */
+export class Discovery {
+  readonly walker = new Walker();
+  readonly registry: Registry;
+  private readonly recency = new Recency();
+
+  constructor(private readonly config: Config) {
+    this.registry = new Registry(join(config.roots.claude_dir, 'sessions'), this.walker);
+  }
+
+  /** The session that a path belongs to, and where that places it. */
+  placeOf(path: string): { id: string; project?: string; busLog?: string } | null {
+    const { projects_dir, log_dir } = this.config.roots;
+    const bus = busRoleOf(relative(log_dir, path));
+    if (bus) return { id: bus.session, busLog: path };
+    const [project = '..', entry] = relative(projects_dir, path).split('/');
+    if (project === '..' || !entry || !isSession(entry)) return null;
+    return { id: sessionOfEntry(entry), project: join(projects_dir, project) };
+  }
+
+  look(id: string, { projects, busLogs }: Places): Sighting {
+    const { projects_dir, log_dir } = this.config.roots;
+    const cwd = this.registry.bySession.get(id)?.cwd;
+    const likely = cwd && !id.includes('/') ? [join(projects_dir, projectFolderOf(cwd))] : [];
+    const all = [...new Set([...projects, ...likely])].map((project) => this.walker.holdings(project, id));
+    const logs = [...busLogs].flatMap((path) => sessionFile(path, busRoleOf(relative(log_dir, path))));
+    const files = [...all.flatMap((holdings) => holdings.files), ...logs];
+    return {
+      files,
+      folders: all.flatMap((holdings) => holdings.folders),
+      places: { projects, busLogs: new Set(logs.map((log) => log.path)) },
+      modifiedMs: newest(files),
+    };
+  }
+
+  /** Every session on disk. It pauses often, so that a live session is not kept waiting. */
+  async scan(): Promise<{ sightings: Map<string, Sighting>; costMs: number }> {
+    const { projects_dir, log_dir } = this.config.roots;
+    const sightings = new Map<string, Sighting>();
+    const add = (id: string, { files, folders }: Holdings): Places => {
+      const sighting = sightings.get(id) ?? {
+        files: [],
+        folders: [],
+        places: noPlaces(),
+        modifiedMs: -Infinity,
+      };
+      sightings.set(id, sighting);
+      sighting.files = sighting.files.concat(files);
+      sighting.folders = sighting.folders.concat(folders);
+      sighting.modifiedMs = Math.max(sighting.modifiedMs, newest(files));
+      return sighting.places;
+    };
+    let [costMs, sliceStart] = [0, performance.now()];
+    const breathe = async (): Promise<void> => {
+      costMs += performance.now() - sliceStart;
+      await nextTurn();
+      sliceStart = performance.now();
+    };
+    this.recency.age();
+    this.walker.problems.clear();
+    for (const folder of this.walker.list(projects_dir)) {
+      const project = join(projects_dir, folder.name);
+      for (const [name, hasFolder] of this.walker.sessionsIn(project)) {
+        if (isSession(name)) add(name, this.walker.holdings(project, name, hasFolder)).projects.add(project);
+        if (performance.now() - sliceStart > SCAN_SLICE_MS) await breathe();
+      }
+    }
+    for (const { name } of this.walker.list(log_dir)) {
+      const [log] = sessionFile(join(log_dir, name), busRoleOf(name));
+      if (log) add(log.session, { files: [log], folders: [] }).busLogs.add(log.path);
+    }
+    await breathe();
+    return { sightings, costMs };
+  }
+
+  /** The session as the aggregator should hold it, or null if it is neither live nor recent. */
+  describe(id: string, { files }: Sighting, hot: boolean): FoundSession | null {
+    const nowMs = Date.now();
+    const registration = this.registry.bySession.get(id) ?? null;
+    const cutoff = Math.min(cutoffMs(this.config.since, nowMs), nowMs - GUESS_LIVE_MS);
+    const alive = registration?.process === 'alive';
+    if (!alive && !this.recency.hasRecordSince(files, cutoff)) return null;
+    files.sort((a, b) => compareText(a.path, b.path));
+    return { id, files, registration, hasRegistry: this.registry.exists, hot: hot || alive };
+  }
+}

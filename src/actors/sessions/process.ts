@@ -1,0 +1,67 @@
+import { execFileSync } from 'node:child_process';
+import { readFileSync, readlinkSync } from 'node:fs';
+import type { RegistryEntry } from '../../formats/claude/registry.ts';
+import type { Registration } from '../../state/files.ts';
+
+type Verdict = Registration['process'];
+
+const PS_DEADLINE_MS = 2000;
+
+function orNull(read: () => string): string | null {
+  try {
+    return read();
+  } catch {
+    return null;
+  }
+}
+
+/** Signal 0 is no signal: it only asks whether the pid is in use. */
+function pidExists(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'EPERM';
+  }
+}
+
+function linuxCheck(): (entry: RegistryEntry) => Verdict {
+  const namespace = orNull(() => readlinkSync('/proc/self/ns/pid'));
+  const machine = orNull(() => readFileSync('/etc/machine-id', 'utf8').trim());
+  return ({ pid, procStart, pidDomain }) => {
+    const [, theirMachine, theirNamespace] = /^linux:([^:]*):(.*)$/.exec(pidDomain ?? '') ?? [];
+    const stat = orNull(() => readFileSync(`/proc/${pid}/stat`, 'utf8'));
+    // The command's name, in brackets, may hold anything.
+    const fields = stat?.slice(stat.lastIndexOf(')') + 2).split(' ');
+    const running = fields !== undefined && fields[0] !== 'Z';
+    // No other machine or namespace has the same pid started in the same tick.
+    if (running && procStart === fields[19]) return 'alive';
+    const elsewhere = theirNamespace !== namespace || (Boolean(machine) && theirMachine !== machine);
+    if (pidDomain && elsewhere) return 'uncheckable';
+    if (!fields && pidExists(pid)) return 'uncheckable';
+    return running && procStart === null ? 'alive' : 'dead';
+  };
+}
+
+function portableCheck(): (entry: RegistryEntry) => Verdict {
+  // Asking ps costs a process, so a start time is compared once, for as long as its pid stays in use.
+  const compared = new WeakMap<RegistryEntry, Verdict>();
+  const squeezed = (text: string): string => text.trim().replace(/\s+/g, ' ');
+  const compare = ({ pid, procStart }: RegistryEntry): Verdict => {
+    if (procStart === null) return 'alive';
+    const env = { PATH: '/bin:/usr/bin', LC_ALL: 'C', TZ: 'UTC' };
+    const started = orNull(
+      () => `${execFileSync('ps', ['-o', 'lstart=', '-p', `${pid}`], { env, timeout: PS_DEADLINE_MS })}`,
+    );
+    if (started === null || !/[a-z]/i.test(procStart)) return 'uncheckable';
+    return squeezed(started) === squeezed(procStart) ? 'alive' : 'dead';
+  };
+  return (entry) => {
+    if (entry.pidDomain && !entry.pidDomain.startsWith(process.platform)) return 'uncheckable';
+    const verdict = pidExists(entry.pid) ? (compared.get(entry) ?? compare(entry)) : 'dead';
+    compared.set(entry, verdict);
+    return verdict;
+  };
+}
+
+/** Whether the process that wrote a registry entry still runs. */
+export const checkProcess = process.platform === 'linux' ? linuxCheck() : portableCheck();

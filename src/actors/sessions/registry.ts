@@ -1,0 +1,68 @@
+import { existsSync } from 'node:fs';
+import { isRegistryFile, parseRegistryEntry, type RegistryEntry } from '../../formats/claude/registry.ts';
+import { BadRecord } from '../../formats/json.ts';
+import type { Registration } from '../../state/files.ts';
+import { sameJson } from '../../state/patch.ts';
+import { causeOf, readText } from '../../tail/file.ts';
+import { checkProcess } from './process.ts';
+import type { Walker } from './walk.ts';
+
+const MAX_ENTRY_BYTES = 2 ** 20;
+const RANK = { alive: 2, uncheckable: 1, dead: 0 };
+
+const outranks = (a: Registration, b: Registration): boolean =>
+  (RANK[a.process] - RANK[b.process] || (a.statusMs ?? 0) - (b.statusMs ?? 0) || a.pid - b.pid) > 0;
+
+/** The pid registry: which sessions have a process, and what each says it is doing. */
+export class Registry {
+  exists = false;
+  bySession = new Map<string, Registration>();
+  problems: string[] = [];
+  private entries = new Map<string, RegistryEntry>();
+
+  constructor(
+    readonly folder: string,
+    private readonly walker: Walker,
+  ) {}
+
+  read(): void {
+    const entries = new Map<string, RegistryEntry>();
+    this.problems = [];
+    this.exists = existsSync(this.folder);
+    for (const { name } of this.walker.list(this.folder)) {
+      const entry = isRegistryFile(name) && this.readEntry(name);
+      if (entry) entries.set(name, entry);
+    }
+    this.entries = entries;
+  }
+
+  /** Checks every entry against its process, and returns the sessions of which anything has changed. */
+  check(): string[] {
+    const before = this.bySession;
+    this.bySession = new Map();
+    for (const entry of this.entries.values()) {
+      const { session, procStart: _start, pidDomain: _domain, ...said } = entry;
+      const registration = { ...said, process: checkProcess(entry) };
+      const rival = this.bySession.get(session);
+      if (!rival || outranks(registration, rival)) this.bySession.set(session, registration);
+    }
+    const sessions = new Set([...before.keys(), ...this.bySession.keys()]);
+    return [...sessions].filter((id) => !sameJson(before.get(id), this.bySession.get(id)));
+  }
+
+  private readEntry(name: string): RegistryEntry | undefined {
+    const path = `${this.folder}/${name}`;
+    const known = this.entries.get(name);
+    let text: string | null = null;
+    try {
+      text = readText(path, MAX_ENTRY_BYTES);
+      const entry = text === null ? undefined : parseRegistryEntry(text);
+      return sameJson(entry, known) ? known : entry;
+    } catch (error) {
+      // An entry is rewritten in place, so one that was whole and is empty or broken now is most likely half written.
+      const cause = error instanceof BadRecord ? error.message : causeOf(error);
+      if (!known && text !== '') this.problems.push(`${path}: ${cause}`);
+      return known;
+    }
+  }
+}

@@ -1,0 +1,26 @@
+import type { ChildSpec, GroupSpec } from '../supervisor/spec.ts';
+
+/** One worker each, from the entry of the same name in workers/. Those that the first screen needs start first. */
+export const SOURCES = ['sessions', 'transcripts', 'workflows', 'bus', 'terminals'];
+
+export const entryOf = (name: string): URL => new URL(`../../dist/workers/${name}.js`, import.meta.url);
+
+type Wiring = Pick<ChildSpec, 'launch' | 'host'>;
+
+const child = (name: string, wiring: Wiring): ChildSpec => ({
+  name,
+  entry: entryOf(name),
+  restart: 'permanent',
+  ...wiring,
+});
+
+/** Sources hold cursors of the aggregator's epoch, so they restart with it. Followers need neither. */
+export const treeOf = (aggregator: Wiring, source: (name: string) => Wiring): GroupSpec => ({
+  name: 'mishkan-watchd',
+  strategy: 'rest_for_one',
+  children: [
+    { name: 'followers', strategy: 'one_for_one', children: [] },
+    child('aggregator', aggregator),
+    { name: 'sources', strategy: 'one_for_one', children: SOURCES.map((name) => child(name, source(name))) },
+  ],
+});

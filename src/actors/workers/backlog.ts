@@ -1,0 +1,15 @@
+import { setPriority } from 'node:os';
+import { LINE_PARSERS } from '../../formats/line-parsers.ts';
+import type { Fact } from '../../state/facts.ts';
+import type { LogKind } from '../../state/files.ts';
+import { LogTail, type Poll } from '../../tail/log-tail.ts';
+import type { BacklogTask } from '../reader/backlog.ts';
+import { factsIn } from '../reader/followed.ts';
+
+// Only Linux keeps a priority for each thread. Elsewhere this would slow the whole daemon.
+if (process.platform === 'linux') setPriority(19);
+
+export default function parseChunk({ file: role, mark, from, to }: BacklogTask): Poll<Fact[]> {
+  const parse = LINE_PARSERS[role.kind as LogKind];
+  return new LogTail(role.path, mark).poll((file) => factsIn(file, { from, to, end: mark.end }, role, parse));
+}

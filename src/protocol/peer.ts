@@ -1,0 +1,69 @@
+import type { Duplex } from 'node:stream';
+import type { Filter } from '../state/harness.ts';
+import type { Frame } from './frames.ts';
+
+/** What may wait for a client, besides its snapshot, before it is skipped. */
+const MAX_QUEUED_BYTES = 4 * 2 ** 20;
+
+/** One client of the server: what it has asked for, and whether it keeps up. */
+export class Peer {
+  filter: Filter = {};
+  wantsState = true;
+  wantsEvents = false;
+  terminalHomes: string[] = [];
+  /** It has a snapshot and every delta since. */
+  isCurrent = false;
+  /** Requests that are being worked on. */
+  pending = 0;
+  private snapshotBytes = 0;
+  private missedEvents = 0;
+  private whenCurrent: (() => void)[] = [];
+
+  constructor(readonly stream: Duplex) {}
+
+  get isBehind(): boolean {
+    return this.stream.writableLength > MAX_QUEUED_BYTES + this.snapshotBytes;
+  }
+
+  /** A snapshot is not piled on top of what the client has yet to read. */
+  get needsSnapshot(): boolean {
+    return this.wantsState && !this.isCurrent && !this.stream.writableNeedDrain;
+  }
+
+  /** Sends a frame that cannot be skipped. A client that goes on asking and never reads is cut off. */
+  send(frame: Frame): void {
+    if (this.stream.writableLength > 2 * MAX_QUEUED_BYTES + this.snapshotBytes) this.stream.destroy();
+    this.write(`${JSON.stringify(frame)}\n`);
+  }
+
+  sendSnapshot(bytes: Buffer): void {
+    this.snapshotBytes = bytes.length;
+    this.isCurrent = true;
+    this.write(bytes);
+    for (const resolve of this.whenCurrent.splice(0)) resolve();
+  }
+
+  sendDeltas(bytes: Buffer): void {
+    this.isCurrent &&= !this.isBehind;
+    if (this.isCurrent) this.write(bytes);
+  }
+
+  sendEvents(bytes: Buffer, count: number): void {
+    if (this.missedEvents > 0 || this.isBehind) this.missedEvents += count;
+    else this.write(bytes);
+  }
+
+  drained(): void {
+    if (this.missedEvents > 0) this.send({ type: 'missed', count: this.missedEvents });
+    this.missedEvents = 0;
+  }
+
+  async current(): Promise<void> {
+    if (this.wantsState && !this.isCurrent)
+      await new Promise<void>((resolve) => this.whenCurrent.push(resolve));
+  }
+
+  private write(data: Buffer | string): void {
+    if (data.length > 0 && this.stream.writable) this.stream.write(data);
+  }
+}

@@ -1,0 +1,186 @@
+import type { Duplex } from 'node:stream';
+import { type Filter, inScope, type Scope } from '../state/harness.ts';
+import { Request } from './frames.ts';
+import { Peer } from './peer.ts';
+import { HEARTBEAT_MS, onLines } from './wire.ts';
+
+const MAX_REQUEST_CHARS = 64 * 1024;
+const MAX_PENDING_REQUESTS = 32;
+
+/** The frames of one change, ready to be written. */
+export interface Bulletin {
+  scope: Scope;
+  formerScope?: Scope;
+  deltas: string;
+  events: string;
+  eventCount: number;
+}
+
+/** What the aggregator calls, in order. */
+export interface Audience {
+  broadcast(bulletins: Bulletin[]): void;
+  snapshot(filter: Filter, frame: string): void;
+}
+
+/** What the clients want between them, beyond the state. */
+export interface Demand {
+  events: boolean;
+  terminalHomes: string[];
+}
+
+/** The requests that the server cannot answer by itself. */
+export type BackendRequest = Exclude<Request, { op: 'subscribe' | 'resync' | 'terminal_homes' }>;
+
+export interface Backend {
+  /** Asks for a call of `snapshot`. It need not come if the aggregator is down: `newEpoch` follows. */
+  wantSnapshot(filter: Filter): void;
+  demandChanged(): Promise<void>;
+  handle(request: BackendRequest, peer: Peer): unknown;
+  left(peer: Peer): void;
+}
+
+const keyOf = ({ project, session }: Filter): string => JSON.stringify([project, session]);
+
+/** Speaks the protocol to any number of clients. None of them can slow another down. */
+export class Server implements Audience {
+  readonly peers = new Set<Peer>();
+  private readonly snapshotsAsked = new Set<string>();
+  private readonly heartbeat = setInterval(() => this.beat(), HEARTBEAT_MS);
+
+  constructor(private readonly backend: Backend) {}
+
+  get demand(): Demand {
+    const peers = [...this.peers];
+    return {
+      events: peers.some((peer) => peer.wantsEvents),
+      terminalHomes: [...new Set(peers.flatMap((peer) => peer.terminalHomes))].sort(),
+    };
+  }
+
+  accept(stream: Duplex): void {
+    const peer = new Peer(stream);
+    this.peers.add(peer);
+    onLines(stream, MAX_REQUEST_CHARS, (lines) => {
+      for (const line of lines) if (line.trim() && !stream.destroyed) void this.answer(peer, line);
+      // One turn for each chunk, so that a flood cannot starve the others.
+      stream.pause();
+      setImmediate(() => stream.resume());
+    });
+    stream.on('drain', () => {
+      peer.drained();
+      this.offerSnapshot(peer);
+    });
+    stream.on('error', () => stream.destroy());
+    stream.on('end', () => stream.end());
+    stream.on('close', () => {
+      this.peers.delete(peer);
+      this.backend.left(peer);
+      if (peer.wantsEvents || peer.terminalHomes.length > 0) void this.backend.demandChanged();
+    });
+    this.offerSnapshot(peer);
+  }
+
+  /** A new aggregator numbers its deltas afresh, so every client needs a new snapshot. */
+  newEpoch(): void {
+    this.snapshotsAsked.clear();
+    for (const peer of this.peers) this.resync(peer);
+  }
+
+  snapshot(filter: Filter, frame: string): void {
+    const key = keyOf(filter);
+    const bytes = Buffer.from(frame);
+    this.snapshotsAsked.delete(key);
+    for (const peer of this.peers)
+      if (peer.needsSnapshot && keyOf(peer.filter) === key) peer.sendSnapshot(bytes);
+  }
+
+  broadcast(bulletins: Bulletin[]): void {
+    if (bulletins.length === 0) return;
+    const byFilter = new Map<string, ReturnType<typeof excerpt>>();
+    for (const peer of this.peers) {
+      const key = keyOf(peer.filter);
+      const share = byFilter.get(key) ?? excerpt(bulletins, peer.filter);
+      byFilter.set(key, share);
+      if (share.moved) this.resync(peer);
+      else if (peer.wantsState) peer.sendDeltas(share.deltas);
+      if (peer.wantsEvents) peer.sendEvents(share.events, share.eventCount);
+    }
+  }
+
+  close(): void {
+    clearInterval(this.heartbeat);
+    for (const { stream } of this.peers) stream.end();
+  }
+
+  private beat(): void {
+    const ts = new Date().toISOString();
+    for (const peer of this.peers) if (peer.stream.writableLength === 0) peer.send({ type: 'heartbeat', ts });
+  }
+
+  private resync(peer: Peer): void {
+    peer.isCurrent = false;
+    this.offerSnapshot(peer);
+  }
+
+  private offerSnapshot(peer: Peer): void {
+    const key = keyOf(peer.filter);
+    if (!peer.needsSnapshot || this.snapshotsAsked.has(key)) return;
+    this.snapshotsAsked.add(key);
+    this.backend.wantSnapshot(peer.filter);
+  }
+
+  private async answer(peer: Peer, line: string): Promise<void> {
+    let id: number | undefined;
+    peer.pending++;
+    try {
+      const sent = JSON.parse(line) as { id?: number } | null;
+      id = Number.isInteger(sent?.id) ? sent?.id : undefined;
+      if (peer.pending > MAX_PENDING_REQUESTS) throw new Error('too many requests at once');
+      const { data: request, error } = Request.safeParse(sent);
+      if (error)
+        throw new Error(error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`).join('; '));
+      const outcome = this.handle(peer, request);
+      const result: unknown = outcome instanceof Promise ? await outcome : outcome;
+      if (id !== undefined || result !== undefined) peer.send({ type: 'reply', id, result: result ?? null });
+    } catch (error) {
+      peer.send({
+        type: 'error',
+        id,
+        message: error instanceof SyntaxError ? 'not valid JSON' : (error as Error).message,
+      });
+    } finally {
+      peer.pending--;
+    }
+  }
+
+  private handle(peer: Peer, request: Request): unknown {
+    switch (request.op) {
+      case 'subscribe':
+        peer.filter = request.filter ?? {};
+        peer.wantsState = request.state ?? true;
+        peer.wantsEvents = request.events ?? false;
+        this.resync(peer);
+        return this.backend.demandChanged().then(() => peer.current());
+      case 'resync':
+        return this.resync(peer);
+      case 'terminal_homes':
+        peer.terminalHomes = request.homes;
+        return this.backend.demandChanged();
+      default:
+        return this.backend.handle(request, peer);
+    }
+  }
+}
+
+/** The share of a broadcast that passes one filter. `moved` if a session has entered or left its project. */
+function excerpt(bulletins: Bulletin[], filter: Filter) {
+  const passed = bulletins.filter(({ scope }) => inScope(filter, scope));
+  return {
+    moved: bulletins.some(
+      ({ scope, formerScope }) => formerScope && inScope(filter, scope) !== inScope(filter, formerScope),
+    ),
+    deltas: Buffer.from(passed.map(({ deltas }) => deltas).join('')),
+    events: Buffer.from(passed.map(({ events }) => events).join('')),
+    eventCount: passed.reduce((sum, { eventCount }) => sum + eventCount, 0),
+  };
+}
