@@ -1,2 +1,12 @@
 #!/usr/bin/env node
-export {};
+import { register as snapshot } from '../commands/snapshot.ts';
+import { register as tail } from '../commands/tail.ts';
+import { register as usage } from '../commands/usage.ts';
+import { register as view } from '../commands/view.ts';
+import { runProgram } from '../program.ts';
+
+await runProgram(
+  'mishkan-watch',
+  'Watch your coding agents live: who is doing what, who waits on you, and what it costs.',
+  [snapshot, tail, usage, view],
+);

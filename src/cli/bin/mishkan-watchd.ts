@@ -1,0 +1,12 @@
+#!/usr/bin/env node
+import { register as restart } from '../commands/restart.ts';
+import { register as start } from '../commands/start.ts';
+import { register as status } from '../commands/status.ts';
+import { register as stop } from '../commands/stop.ts';
+import { runProgram } from '../program.ts';
+
+await runProgram(
+  'mishkan-watchd',
+  'The daemon behind mishkan-watch. A viewer starts one by itself if none runs.',
+  [start, stop, status, restart],
+);

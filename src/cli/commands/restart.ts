@@ -1,0 +1,23 @@
+import type { Command } from 'commander';
+import { reachOrFail } from '../attach.ts';
+import { UserError } from '../errors.ts';
+import { examples, settingsFor } from '../program.ts';
+
+export function register(program: Command): void {
+  program
+    .command('restart')
+    .description('terminate one actor, so that its supervisor starts it again')
+    .argument('<actor>', 'a name from "status"')
+    .addHelpText('after', examples('mishkan-watchd restart transcripts'))
+    .action(async (actor: string, _options: object, command: Command) => {
+      const { connection } = await reachOrFail(settingsFor(command).socket);
+      try {
+        await connection.request({ op: 'restart', actor });
+        console.error(`Restarting ${actor}.`);
+      } catch (error) {
+        throw connection.stream.destroyed ? error : new UserError((error as Error).message, 2);
+      } finally {
+        connection.close();
+      }
+    });
+}

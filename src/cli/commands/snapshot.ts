@@ -1,0 +1,28 @@
+import type { Command } from 'commander';
+import { eventsOf } from '../../state/events.ts';
+import type { EventRing } from '../../state/schema/event.ts';
+import { attach, caughtUpState } from '../attach.ts';
+import { examples, printJson, settingsFor } from '../program.ts';
+
+/** Rings are keyed for the sake of patches. A script wants them in order. */
+const listed = <T extends { recent_events: EventRing }>(holder: T) => ({
+  ...holder,
+  recent_events: eventsOf(holder.recent_events),
+});
+
+export function register(program: Command): void {
+  program
+    .command('snapshot')
+    .description('wait until all is read, then print the whole state as JSON')
+    .option('--json', 'accepted for symmetry: the output is always JSON')
+    .addHelpText(
+      'after',
+      examples(`mishkan-watch snapshot | jq '.sessions[] | select(.status == "waiting") | .project'`),
+    )
+    .action(async (_options: object, command: Command) => {
+      const { connection, close } = await attach(settingsFor(command));
+      const state = await caughtUpState(connection).finally(close);
+      const sessions = Object.entries(state.sessions).map(([id, session]) => [id, listed(session)]);
+      printJson({ ...listed(state), sessions: Object.fromEntries(sessions) });
+    });
+}

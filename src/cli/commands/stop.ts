@@ -1,0 +1,19 @@
+import { once } from 'node:events';
+import type { Command } from 'commander';
+import { reach } from '../attach.ts';
+import { examples, settingsFor } from '../program.ts';
+
+export function register(program: Command): void {
+  program
+    .command('stop')
+    .description('stop the daemon; a viewer that is still open starts one of its own')
+    .addHelpText('after', examples('mishkan-watchd stop'))
+    .action(async (_options: object, command: Command) => {
+      const { socket } = settingsFor(command);
+      const reached = await reach(socket);
+      if (!reached) return console.error(`No daemon is running on ${socket}.`);
+      reached.connection.send({ op: 'stop' });
+      await once(reached.connection, 'close');
+      console.error(`Stopped the daemon (pid ${reached.about.pid}).`);
+    });
+}

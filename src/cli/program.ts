@@ -1,0 +1,60 @@
+import { Command, CommanderError, InvalidArgumentError } from 'commander';
+import { version } from '../../package.json';
+import { DaemonError } from '../protocol/connection.ts';
+import { SocketPathError } from '../protocol/socket-path.ts';
+import { cutoffMs } from '../state/since.ts';
+import { UserError } from './errors.ts';
+import { type Flags, type Settings, settingsOf } from './settings.ts';
+
+function since(value: string): string {
+  if (!Number.isNaN(cutoffMs(value, Date.now()))) return value;
+  throw new InvalidArgumentError('Give a span such as 90m, 24h or 7d, a date such as 2026-12-01, or "all".');
+}
+
+export const settingsFor = (command: Command): Settings => settingsOf(command.optsWithGlobals<Flags>());
+
+export const examples = (...lines: string[]): string =>
+  `\nExample${lines.length > 1 ? 's' : ''}:\n${lines.map((line) => `  ${line}`).join('\n')}`;
+
+export const printJson = (value: unknown): void => console.log(JSON.stringify(value, null, 2));
+
+/** The exit code for an error that the user can act on. Any other is a bug, and keeps its stack trace. */
+function explain(name: string, error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+  const expected = [UserError, DaemonError, SocketPathError].some((kind) => error instanceof kind);
+  if (!(error instanceof Error) || !(expected || 'syscall' in error)) throw error;
+  console.error(`${name}: ${error.message}`);
+  return error instanceof UserError ? error.exitCode : 1;
+}
+
+export async function runProgram(
+  name: string,
+  description: string,
+  commands: ((program: Command) => void)[],
+): Promise<void> {
+  // A reader that has seen enough, as in `tail | head`, is no failure.
+  process.stdout.on('error', (error: NodeJS.ErrnoException) =>
+    process.exit(error.code === 'EPIPE' ? 0 : explain(name, error)),
+  );
+  process.stderr.on('error', () => {});
+  const program = new Command(name)
+    .description(description)
+    .version(version)
+    .option(
+      '--since <when>',
+      'how far back to look: 90m, 24h, 7d, a date or "all" (default: 24h; usage: all)',
+      since,
+    )
+    .option('--socket <path>', "the daemon's socket (default: <root>/mishkan/run/watch.sock)")
+    .option('--log-dir <dir>', 'the bus logs (default: $MISHKAN_LOG_DIR, else <root>/mishkan/logs)')
+    .option('--projects-dir <dir>', "Claude Code's transcripts (default: <root>/projects)")
+    .addHelpText('afterAll', '\n<root> is $CLAUDE_CONFIG_DIR, else ~/.claude.')
+    .configureHelp({ showGlobalOptions: true })
+    .exitOverride();
+  try {
+    for (const register of commands) register(program);
+    await program.parseAsync();
+  } catch (error) {
+    process.exitCode = explain(name, error);
+  }
+}

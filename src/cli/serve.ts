@@ -1,0 +1,74 @@
+import { chmodSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { Daemon } from '../actors/daemon.ts';
+import { SocketFile } from '../protocol/socket-file.ts';
+import { within } from '../supervisor/deadline.ts';
+import { reach } from './attach.ts';
+import { UserError } from './errors.ts';
+import { type Settings, settingsOf } from './settings.ts';
+
+const DRAIN_MS = 1500;
+const CHECK_SOCKET_MS = 1000;
+/** How long a daemon that was started on demand waits for its next viewer, and for its first. */
+const LINGER_MS = 3000;
+const FIRST_VIEWER_MS = 10_000;
+
+/** A daemon that a viewer started gives way to one that the user starts. No other does. */
+async function claim(file: SocketFile, onDemand: boolean): Promise<void> {
+  while (!(await file.claim())) {
+    const rival = await reach(file.path);
+    if (!rival) continue;
+    const yields = rival.about.on_demand && !onDemand;
+    if (yields) await file.claim({ replace: true });
+    if (yields) await rival.connection.request({ op: 'stop' }).catch(() => {});
+    rival.connection.close();
+    if (yields) return;
+    throw new UserError(`a daemon is already running on ${file.path} (pid ${rival.about.pid})`);
+  }
+}
+
+/** Runs the daemon in this process until it is told to stop. */
+export async function serve({ config, socket }: Settings, onDemand: boolean): Promise<never> {
+  const daemon = new Daemon(config, onDemand);
+  const file = new SocketFile(socket, (stream) => daemon.server.accept(stream));
+  let linger: NodeJS.Timeout | undefined;
+  let stopping = false;
+  const stop = async (exitCode = 0): Promise<void> => {
+    if (stopping) return;
+    stopping = true;
+    file.release();
+    await within(DRAIN_MS, () => daemon.stop());
+    process.exit(exitCode);
+  };
+  const stopIfUnwatched = (afterMs: number): void => {
+    clearTimeout(linger);
+    if (onDemand) linger = setTimeout(() => daemon.server.peers.size === 0 && void stop(), afterMs);
+  };
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) process.on(signal, () => void stop());
+  daemon.on('stop', () => void stop());
+  daemon.on('left', () => stopIfUnwatched(LINGER_MS));
+  try {
+    await claim(file, onDemand);
+    // A folder that the user chose may be shared, as /tmp is.
+    if (socket === settingsOf({}).socket) chmodSync(dirname(socket), 0o700);
+  } catch (error) {
+    file.release();
+    await daemon.stop();
+    throw error;
+  }
+  console.error(`mishkan-watchd: listening on ${socket} (pid ${process.pid})`);
+  daemon.start();
+  // Otherwise it would keep the folder of its first viewer busy.
+  if (onDemand) process.chdir('/');
+  stopIfUnwatched(FIRST_VIEWER_MS);
+
+  const check = setTimeout(async () => {
+    if (stopping) return;
+    const unwanted = onDemand && daemon.server.peers.size === 0;
+    // While the folder cannot be made, the clients that are connected are still served.
+    if (file.isOurs || (!unwanted && (await file.claim().catch(() => true)))) return void check.refresh();
+    if (!unwanted) console.error(`mishkan-watchd: another daemon has taken ${socket}`);
+    await stop(unwanted ? 0 : 1);
+  }, CHECK_SOCKET_MS);
+  return new Promise(() => {});
+}

@@ -1,0 +1,51 @@
+import chalk from 'chalk';
+import { plainText } from '../formats/text.ts';
+import type { ActorStatus, Status } from '../protocol/frames.ts';
+import { formatCount, formatElapsed, plural } from '../ui/format.ts';
+import { table } from './table.ts';
+
+const STATES: Record<ActorStatus['state'], string> = {
+  starting: chalk.dim('○ starting'),
+  running: chalk.green('● running'),
+  stale: chalk.yellow('⟳ stale'),
+  restarting: chalk.yellow('⟳ restarting'),
+  degraded: chalk.red('✗ degraded'),
+};
+
+const row = (prefix: string, actor: ActorStatus): string[] => [
+  prefix + plainText(actor.name),
+  STATES[actor.state],
+  actor.uptime_ms === null ? '-' : formatElapsed(actor.uptime_ms),
+  ...[actor.restarts, actor.timeouts, actor.skipped].map(formatCount),
+  plainText(actor.last_error ?? ''),
+];
+
+export function statusText(status: Status): string {
+  const inGroup = (group: string): ActorStatus[] => status.actors.filter((actor) => actor.group === group);
+  const branch = (group: string, stem: string): string[][] =>
+    inGroup(group).map((actor, index, all) => row(stem + (index === all.length - 1 ? '└─ ' : '├─ '), actor));
+  const [header = '', ...tree] = table('llrrrrl', [
+    ['actor', 'state', 'uptime', 'restarts', 'timeouts', 'skipped', 'last error'],
+    ...inGroup('mishkan-watchd').map((actor) => row('├─ ', actor)),
+    ['├─ sources'],
+    ...branch('sources', '│  '),
+    ['└─ followers', inGroup('followers').length > 0 ? '' : chalk.dim('none')],
+    ...branch('followers', '   '),
+  ]);
+  const facts = [
+    `pid ${status.pid}${status.on_demand ? ' (on demand)' : ''}`,
+    `up ${formatElapsed(status.uptime_ms)}`,
+    `${Math.round(status.rss_bytes / 2 ** 20)} MB`,
+    plural(status.viewers, 'viewer'),
+    `since ${status.since}`,
+  ];
+  const problems = status.actors.flatMap(({ name, problems }) =>
+    problems.map((text) => `${name}: ${plainText(text)}`),
+  );
+  return [
+    `${chalk.bold('mishkan-watchd')} ${status.version} · ${facts.join(' · ')}`,
+    chalk.dim(header),
+    ...tree,
+    ...(problems.length > 0 ? ['', chalk.yellow('Problems'), ...problems] : []),
+  ].join('\n');
+}
