@@ -17,6 +17,7 @@ export const Worktree = z.object({
   repository: z.string().describe('The path of the main worktree'),
   branch: text.describe('Null if detached or bare'),
   head: text,
+  prunable: z.boolean().describe('Its folder is gone, but git still lists it'),
   owner: AgentRef.nullable(),
   stale: z.boolean().describe('The last poll failed; this is the value before it'),
 });
@@ -32,7 +33,9 @@ const Service = z.object({
 });
 
 export const McpServer = Service.extend({
-  scope: z.string().describe('Where it is configured: user, local or project'),
+  scope: z
+    .string()
+    .describe('Where it is configured: user, local or project; session if only transcripts name it'),
   transport: z.string(),
   last_call: z.object({ ts: z.iso.datetime(), tool: z.string() }).nullable(),
 });
@@ -49,5 +52,6 @@ export const Graph = z.object({
   edges: z.int(),
   communities: z.int().nullable(),
   scanned_at: z.iso.datetime(),
+  stale: z.boolean().describe('The file cannot be read now; this is the size before'),
 });
 export type Graph = z.infer<typeof Graph>;

@@ -1,0 +1,38 @@
+import type { Probe } from '../../state/polled/readings.ts';
+import type { Obey, SourceContext } from '../source.ts';
+import type { Files } from './files.ts';
+import type { Polls } from './polls.ts';
+
+export const PROBE_DEADLINE_MS = 3000;
+export const NO_ANSWER = `no answer within ${PROBE_DEADLINE_MS / 1000} s`;
+const CONFIG_PERIOD_MS = 5000;
+/** A refresh asks a service that is not up again, but no more often than this. */
+const RETRY_AFTER_MS = 10_000;
+
+interface Services<Target, Result> {
+  periodMs: number;
+  files: Files;
+  polls: Polls<Target, Result>;
+  /** Reads the files, and names what is to be probed. */
+  discover(projects: string[]): Map<string, Target>;
+}
+
+/** The pace of a source that finds services in config files and probes them. */
+export function watchServices<Target, Result extends Probe>(
+  { config, actor }: SourceContext,
+  { periodMs, files, polls, discover }: Services<Target, Result>,
+): Obey {
+  let projects: string[] = [];
+  actor.every(CONFIG_PERIOD_MS * config.pollScale, () => {
+    if (files.changed()) void polls.set(discover(projects));
+  });
+  actor.every(periodMs * config.pollScale, () => void polls.run());
+  return (orders) => {
+    projects = orders.projects;
+    const first = polls.set(discover(projects));
+    const retryBefore = performance.now() - RETRY_AFTER_MS;
+    if (orders.refresh)
+      void polls.run(({ result, polledAt }) => result?.status !== 'up' && polledAt < retryBefore);
+    return first;
+  };
+}

@@ -1,0 +1,4 @@
+import { catalogSource } from '../catalog/source.ts';
+import { runSource } from '../source.ts';
+
+runSource(catalogSource);

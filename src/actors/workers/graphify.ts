@@ -1,0 +1,4 @@
+import { graphifySource } from '../graphify/source.ts';
+import { runSource } from '../source.ts';
+
+runSource(graphifySource);

@@ -1,0 +1,4 @@
+import { worktreesSource } from '../worktrees/source.ts';
+import { runSource } from '../source.ts';
+
+runSource(worktreesSource);

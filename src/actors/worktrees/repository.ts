@@ -1,0 +1,62 @@
+import { readdirSync, realpathSync, statSync } from 'node:fs';
+import { dirname, isAbsolute, join, resolve } from 'node:path';
+import { parseGitLink } from '../../formats/git.ts';
+import type { Listing } from '../../state/polled/readings.ts';
+import { causeOf, readText } from '../../tail/file.ts';
+import { MIB, stampOf } from '../polling/files.ts';
+
+export interface Repository {
+  /** A checkout in which to run git. */
+  folder: string;
+  /** The git folder that all its worktrees share. */
+  gitDir: string;
+}
+
+/** What `look` finds, or `otherwise` if the files are not there or cannot be read. */
+function orElse<T>(otherwise: T, look: () => T): T {
+  try {
+    return look();
+  } catch (error) {
+    causeOf(error);
+    return otherwise;
+  }
+}
+
+function follow(folder: string, link: string): string {
+  const target = parseGitLink(readText(join(folder, link), MIB) ?? '');
+  return target.includes('\0') ? folder : resolve(folder, target);
+}
+
+/** The repository that a folder lies in. It is found without git, so that other folders cost no process. */
+export function repositoryOf(project: string): Repository | null {
+  if (!isAbsolute(project) || stampOf(project) === null) return null;
+  return orElse(null, () => {
+    for (let folder = realpathSync.native(project); ; folder = dirname(folder)) {
+      const dotGit = join(folder, '.git');
+      const stats = statSync(dotGit, { throwIfNoEntry: false });
+      if (stats) {
+        const own = stats.isFile() ? follow(folder, '.git') : dotGit;
+        const gitDir = realpathSync.native(follow(own, 'commondir'));
+        // A linked worktree can be removed at any time, so git is run in the main one where there is one.
+        return { folder: gitDir.endsWith('/.git') ? dirname(gitDir) : folder, gitDir };
+      }
+      if (folder === dirname(folder)) return null;
+    }
+  });
+}
+
+/** Differs whenever git would list the worktrees differently than in `listing`. */
+export function metadataStamp({ gitDir }: Repository, listing: Listing): string {
+  const linked = join(gitDir, 'worktrees');
+  const names = stampOf(linked) === null ? [] : orElse([], () => readdirSync(linked));
+  return [
+    ...['HEAD', 'config', 'packed-refs', 'reftable'].map((name) => join(gitDir, name)),
+    ...names.flatMap((name) => ['HEAD', 'gitdir', 'reftable'].map((file) => join(linked, name, file))),
+    ...Object.entries(listing).flatMap(([path, { branch, repository }]) => [
+      ...(branch ? [join(gitDir, 'refs/heads', branch)] : []),
+      ...(path === repository ? [] : [join(path, '.git')]),
+    ]),
+  ]
+    .map(stampOf)
+    .join();
+}

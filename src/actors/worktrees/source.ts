@@ -1,0 +1,83 @@
+import { pathText } from '../../formats/text.ts';
+import type { Listing } from '../../state/polled/readings.ts';
+import { MISSED } from '../../supervisor/deadline.ts';
+import { problemWith } from '../polling/files.ts';
+import { Outbox } from '../polling/outbox.ts';
+import { type Item, Polls } from '../polling/polls.ts';
+import type { Obey, SourceContext } from '../source.ts';
+import { listWorktrees } from './git.ts';
+import { metadataStamp, type Repository, repositoryOf } from './repository.ts';
+
+const PERIOD_MS = 5000;
+const DEADLINE_MS = 3000;
+/** A repository that is gone is shown as stale for this many periods, in case it comes back. */
+const GRACE_PERIODS = 12;
+
+type Result = { listing: Listing; stamp: string } | { listing: null; problem: string | null };
+type Polled = Item<Repository, Result>;
+
+const hasFailed = ({ result }: Polled): boolean => result?.listing === null;
+
+const hasChanged = ({ target, result }: Polled): boolean =>
+  !!result?.listing && metadataStamp(target, result.listing) !== result.stamp;
+
+/** Lists the worktrees of the repositories that the held sessions work in. */
+export function worktreesSource({ config, hub, actor }: SourceContext): Obey {
+  const outbox = new Outbox(hub);
+  const polls = new Polls<Repository, Result>(actor, {
+    concurrency: 4,
+    async poll({ target, result }, attempt) {
+      const stamp = metadataStamp(target, result?.listing ?? {});
+      const listing = await attempt(`git in ${pathText(target.folder)}`, DEADLINE_MS, (signal) =>
+        listWorktrees(target.folder, [signal, actor.signal]),
+      );
+      if (listing === MISSED) return { listing: null, problem: null };
+      return typeof listing === 'string'
+        ? { listing: null, problem: problemWith(target.folder, listing) }
+        : { listing, stamp };
+    },
+    publish(items) {
+      const results = [...items].map(
+        ([gitDir, { result }]) => [gitDir, result && (result.listing ?? 'failed')] as const,
+      );
+      outbox.publish('repositories', Object.fromEntries(results));
+      outbox.report(
+        [...items.values()].flatMap(({ result }) => (result && !result.listing && result.problem) || []),
+      );
+    },
+  });
+
+  let projects: string[] = [];
+  let periods = 0;
+  let located = new Map<string, { repository: Repository; period: number }>();
+  function locate(): Promise<void> {
+    const before = located;
+    located = new Map();
+    for (const project of projects) {
+      const repository = repositoryOf(project);
+      const found = repository ? { repository, period: periods } : before.get(project);
+      if (found && periods - found.period <= GRACE_PERIODS) located.set(project, found);
+    }
+    return polls.set(new Map([...located.values()].map(({ repository }) => [repository.gitDir, repository])));
+  }
+
+  // Each fork of the daemon costs milliseconds of CPU. So of the repositories whose files are as they were,
+  // only the one that has waited longest is asked, unless there is a sign that git itself is failing.
+  let failures = 0;
+  actor.every(PERIOD_MS * config.pollScale, () => {
+    periods++;
+    void locate();
+    const { items } = polls;
+    const quiet = items.filter((item) => !hasFailed(item) && !hasChanged(item));
+    const spreading = items.filter(hasFailed).length > failures;
+    failures = items.filter(hasFailed).length;
+    const spared = new Set(spreading ? [] : quiet.sort((a, b) => a.polledAt - b.polledAt).slice(1));
+    void polls.run((item) => !spared.has(item));
+  });
+
+  return async (orders) => {
+    projects = orders.projects;
+    await locate();
+    if (orders.refresh) await polls.run(hasChanged);
+  };
+}

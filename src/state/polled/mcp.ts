@@ -1,0 +1,108 @@
+import type { McpServer } from '../schema/polled.ts';
+import type { McpSighting } from '../schema/session.ts';
+import { Facet } from './facet.ts';
+import type { News } from './news.ts';
+import type { ServerReading } from './readings.ts';
+import { highest, isWithin, mapValues, reuse } from './records.ts';
+import { outcomeOf, type Standing, standingAfter, UNKNOWN } from './standing.ts';
+
+/** Connectors and plugins' servers are the same in every project. */
+const SHARED_NAME = /^(?:claude_ai|plugin)_/;
+
+/** A server's name as it is spelled in the names of its tools. */
+const spelled = (name: string): string => name.replace(/[^\w-]/g, '_');
+
+type Known = ServerReading & { standing: Standing };
+
+/** Of namesakes, a session uses that of the nearest project, and there the local one before the shared. */
+const precedence = ([, { project, scope }]: [string, Known]): string =>
+  `${project === null ? 0 : 1}${project ?? ''}\0${Number(scope === 'local')}`;
+
+function sightedOnly(name: string, project: string | null): Known {
+  const place = { name, project, scope: 'session', transport: 'unknown', url: null };
+  return { ...place, unprobed: 'not configured here', disabled: false, probe: null, standing: UNKNOWN };
+}
+
+function serverView(server: Known, sightings: McpSighting[]): McpServer {
+  const { name, project, url, scope, transport, unprobed, disabled } = server;
+  const last = disabled
+    ? undefined
+    : highest(sightings, ({ at, status, detail }) => `${at}${status}${detail}`);
+  const seen = last
+    ? { status: last.status, since: last.at, detail: last.detail }
+    : { ...UNKNOWN, detail: unprobed };
+  const calls = sightings.flatMap(({ last_call }) => last_call ?? []);
+  const last_call = highest(calls, ({ ts, tool }) => ts + tool) ?? null;
+  return { name, project, url, ...(unprobed === null ? server.standing : seen), scope, transport, last_call };
+}
+
+/** The configured servers with their probes, joined with what transcripts say of them and of others. */
+export class McpServers {
+  readonly facet = new Facet(({ project, mcp }) => (Object.keys(mcp).length > 0 ? { project, mcp } : null));
+  private configured: Record<string, Known> | null = null;
+  private value: Record<string, McpServer> = {};
+
+  constructor(private readonly news: News) {}
+
+  publish(readings: Record<string, ServerReading>, ms: number): void {
+    this.configured = mapValues(readings, (reading, key) => {
+      const known = this.configured?.[key];
+      const before = known?.url === reading.url && reading.unprobed === null ? known.standing : UNKNOWN;
+      const server = { ...reading, standing: standingAfter(before, reading.probe, ms) };
+      if (before.status !== 'unknown' && before.status !== server.standing.status)
+        this.tell(serverView(server, []), ms);
+      return server;
+    });
+    this.facet.touch();
+  }
+
+  view(): Record<string, McpServer> {
+    // Until the config is in, every server that a transcript names would look unconfigured.
+    if (!this.configured || !this.facet.takeDirty()) return this.value;
+    const servers = { ...this.configured };
+    const namesakes = new Map<string, [string, Known][]>();
+    for (const entry of Object.entries(servers)) {
+      const name = spelled(entry[1].name);
+      namesakes.set(name, [...(namesakes.get(name) ?? []), entry]);
+    }
+    const sightings: Record<string, McpSighting[]> = {};
+    for (const { project, mcp } of this.facet.parts.values()) {
+      for (const [name, sighting] of Object.entries(mcp)) {
+        const usable = namesakes
+          .get(spelled(name))
+          ?.filter(([, other]) => other.project === null || isWithin(project, other.project));
+        let key = highest(usable ?? [], precedence)?.[0];
+        if (key === undefined) {
+          const home = SHARED_NAME.test(name) ? null : project;
+          key = home === null ? `session:${name}` : `session:${home}:${name}`;
+          servers[key] ??= sightedOnly(name, home);
+        }
+        (sightings[key] ??= []).push(sighting);
+      }
+    }
+    const after = mapValues(servers, (server, key) => {
+      const view = serverView(server, sightings[key] ?? []);
+      if (server.unprobed !== null) this.tellSighting(this.value[key], view);
+      return view;
+    });
+    return (this.value = reuse(this.value, after));
+  }
+
+  /** A newer sighting with another status is news. That a server works, the first time it is seen, is not. */
+  private tellSighting(before: McpServer | undefined, after: McpServer): void {
+    const { status = 'unknown', since = null } = before ?? {};
+    if (!after.since || after.status === status || (status === 'unknown' && after.status === 'up')) return;
+    const ms = Date.parse(after.since);
+    if (ms >= this.news.startedMs && after.since >= (since ?? '')) this.tell(after, ms);
+  }
+
+  private tell({ name, project, url, transport, status, detail }: McpServer, ms: number): void {
+    this.news.tell(ms, {
+      type: 'mcp_server',
+      source: 'mcp',
+      project,
+      outcome: outcomeOf(status),
+      payload: { server: name, url, transport, status, status_changed: true, detail },
+    });
+  }
+}

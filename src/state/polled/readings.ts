@@ -1,0 +1,57 @@
+import type { Catalog, Skill } from '../schema/catalog.ts';
+import type { Polled } from '../schema/harness.ts';
+import type { CogneeStore, Graph, McpServer, Worktree } from '../schema/polled.ts';
+
+// What the polling sources send: every item that they know, each with the result of its last poll.
+// A null result means that there is none yet, as after a restart, and the one before it still holds.
+
+export type Listing = Record<string, Omit<Worktree, 'owner' | 'stale'>>;
+
+export interface Probe {
+  status: 'up' | 'down' | 'stale';
+  detail: string | null;
+}
+
+export interface ServerReading extends Pick<McpServer, 'name' | 'project' | 'scope' | 'transport' | 'url'> {
+  /** Why it is not probed, if it is not. Its status then comes from transcripts. */
+  unprobed: string | null;
+  disabled: boolean;
+  probe: Probe | null;
+}
+
+export interface StoreProbe extends Probe {
+  /** Tells one poll from the next. */
+  polledMs: number;
+  nodes: number | null;
+}
+
+export interface StoreReading extends Pick<CogneeStore, 'name' | 'project' | 'url'> {
+  counted: boolean;
+  probe: StoreProbe | null;
+}
+
+export interface SkillUse {
+  count: number;
+  last_used_at: string | null;
+}
+
+export interface SkillReading extends Omit<Skill, 'uses' | 'last_used_at'> {
+  /** The names under which its uses are recorded. */
+  invokedAs: string[];
+}
+
+export interface Definitions extends Omit<Catalog, 'skills'> {
+  skills: Record<string, SkillReading>;
+}
+
+export interface Readings extends Partial<Pick<Polled, 'terminals'>> {
+  /** By the repository's git folder. */
+  repositories?: Record<string, Listing | 'failed' | null>;
+  servers?: Record<string, ServerReading>;
+  stores?: Record<string, StoreReading>;
+  /** By project. */
+  graphs?: Record<string, Omit<Graph, 'stale'> | 'failed' | null>;
+  definitions?: Definitions;
+  /** Claude Code's own counts; null if they cannot be read. */
+  skillUsage?: Record<string, SkillUse> | null;
+}

@@ -1,0 +1,32 @@
+import { sameJson } from '../patch.ts';
+
+export const mapValues = <A, B>(
+  record: Record<string, A>,
+  map: (value: A, key: string) => B,
+): Record<string, B> =>
+  Object.fromEntries(Object.entries(record).map(([key, value]) => [key, map(value, key)]));
+
+/** `after`, but with the objects of `before` wherever they are equal, and `before` itself if all are. */
+export function reuse<T>(before: Record<string, T>, after: Record<string, T>): Record<string, T> {
+  const keys = Object.keys(after);
+  let same = keys.length === Object.keys(before).length;
+  const merged = mapValues(after, (value, key) => {
+    if (sameJson(before[key], value)) return before[key] as T;
+    same = false;
+    return value;
+  });
+  return same ? before : merged;
+}
+
+export const isWithin = (path: string | null, folder: string): boolean =>
+  path !== null && (path === folder || path.startsWith(`${folder}/`));
+
+/** The item with the greatest rank. Ranks are texts, such as ISO times, that end in something unique. */
+export function highest<T>(items: Iterable<T>, rank: (item: T) => string): T | undefined {
+  let best: { item: T; rank: string } | undefined;
+  for (const item of items) {
+    const ranked = { item, rank: rank(item) };
+    if (!best || ranked.rank > best.rank) best = ranked;
+  }
+  return best?.item;
+}

@@ -1,0 +1,106 @@
+import type { AgentRef, Worktree } from '../schema/polled.ts';
+import type { Session } from '../schema/session.ts';
+import { Facet } from './facet.ts';
+import type { News } from './news.ts';
+import type { Listing, Readings } from './readings.ts';
+import { highest, mapValues, reuse } from './records.ts';
+
+const AGENT_FOLDER = /\/\.claude\/worktrees\/agent-([^/]+)$/;
+
+interface Claim {
+  owner: AgentRef;
+  folder: string | null;
+  active: boolean;
+  startedAt: string | null;
+}
+
+function claimsOf({ project, status, started_at, agents }: Session, session: string): Claim[] {
+  const main = { session, agent_id: null, agent: null };
+  const claims: Claim[] = [
+    { owner: main, folder: project, active: status !== 'ended', startedAt: started_at },
+  ];
+  for (const [agent_id, agent] of Object.entries(agents)) {
+    const owner = { session, agent_id, agent: agent.name };
+    claims.push({
+      owner,
+      folder: agent.worktree,
+      active: agent.status === 'running',
+      startedAt: agent.started_at,
+    });
+  }
+  return claims;
+}
+
+/** The innermost worktree that holds a folder. */
+function holderOf(folder: string | null, listed: Listing): string | null {
+  for (let path = folder; path; path = path.slice(0, Math.max(0, path.lastIndexOf('/')))) {
+    if (Object.hasOwn(listed, path)) return path;
+  }
+  return null;
+}
+
+/** A subagent goes before a session, then one that still works before one that has ended, then the newer. */
+const rank = ({ owner, active, startedAt }: Claim): string =>
+  `${Number(owner.agent_id !== null)}${Number(active)}${startedAt ?? ''} ${owner.session}${owner.agent_id}`;
+
+function ownersOf(listed: Listing, claims: Claim[]): Map<string, Claim> {
+  const named = new Map(Object.keys(listed).map((path) => [AGENT_FOLDER.exec(path)?.[1], path]));
+  const owners = new Map<string, Claim>();
+  for (const claim of claims) {
+    const { owner, folder, active } = claim;
+    const own = folder !== null && Object.hasOwn(listed, folder) ? folder : null;
+    const path = owner.agent_id === null ? holderOf(folder, listed) : (own ?? named.get(owner.agent_id));
+    // A linked worktree stays with whoever left it behind. The main one is nobody's once they have gone.
+    if (!path || (!active && listed[path]?.repository === path)) continue;
+    owners.set(path, highest([owners.get(path) ?? claim, claim], rank) ?? claim);
+  }
+  return owners;
+}
+
+/** The last list of each repository's worktrees, with their owners. */
+export class Worktrees {
+  readonly facet = new Facet(claimsOf);
+  private repositories: Record<string, { listing: Listing | null; stale: boolean }> = {};
+  private changes: { op: 'add' | 'remove'; path: string; ms: number; worktree: Listing[string] }[] = [];
+  private value: Record<string, Worktree> = {};
+
+  constructor(private readonly news: News) {}
+
+  publish(readings: NonNullable<Readings['repositories']>, ms: number): void {
+    this.repositories = mapValues(readings, (reading, gitDir) => {
+      const { listing = null, stale = false } = this.repositories[gitDir] ?? {};
+      if (reading === null || reading === 'failed') return { listing, stale: stale || reading === 'failed' };
+      // Only two lists of one repository tell of a change. Its first list, or its leaving, does not.
+      for (const [path, worktree] of Object.entries({ ...listing, ...reading })) {
+        if (!listing || path in listing === path in reading) continue;
+        this.changes.push({ op: path in reading ? 'add' : 'remove', path, ms, worktree });
+      }
+      return { listing: reading, stale: false };
+    });
+    this.facet.touch();
+  }
+
+  view(): Record<string, Worktree> {
+    if (!this.facet.takeDirty()) return this.value;
+    const before = this.value;
+    const after: Record<string, Worktree> = {};
+    for (const { listing, stale } of Object.values(this.repositories)) {
+      for (const [path, listed] of Object.entries(listing ?? {}))
+        after[path] = { ...listed, owner: null, stale };
+    }
+    const owners = ownersOf(after, [...this.facet.parts.values()].flat());
+    for (const [path, worktree] of Object.entries(after)) worktree.owner = owners.get(path)?.owner ?? null;
+    for (const { op, path, ms, worktree } of this.changes.splice(0)) {
+      const owner = (after[path] ?? before[path])?.owner;
+      this.news.tell(ms, {
+        type: 'worktree_change',
+        source: 'worktrees',
+        project: worktree.repository,
+        agent: owner?.agent ?? null,
+        subagent_id: owner?.agent_id ?? null,
+        payload: { op, path, branch: worktree.branch, head: worktree.head },
+      });
+    }
+    return (this.value = reuse(before, after));
+  }
+}
