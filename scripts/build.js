@@ -27,7 +27,8 @@ const common = {
   minifyWhitespace: true,
   // piscina starts its threads from a file beside its own source, and the renderer is native and optional.
   external: ['piscina', '@coder/libghostty-vt-node'],
-  define: { 'process.env.NODE_ENV': '"production"' },
+  // write-file-atomic is CommonJS, and names its temporary files after its own.
+  define: { 'process.env.NODE_ENV': '"production"', __filename: 'import.meta.filename' },
   banner: {
     js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
   },
@@ -43,6 +44,7 @@ const hook = {
   ...common,
   format: 'cjs',
   banner: {},
+  define: {},
   plugins: [
     {
       name: 'program-apart',

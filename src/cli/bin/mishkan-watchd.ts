@@ -1,4 +1,6 @@
 #!/usr/bin/env node
+import { register as hooks } from '../commands/hooks.ts';
+import { register as installService } from '../commands/install-service.ts';
 import { register as restart } from '../commands/restart.ts';
 import { register as start } from '../commands/start.ts';
 import { register as status } from '../commands/status.ts';
@@ -8,5 +10,5 @@ import { runProgram } from '../program.ts';
 await runProgram(
   'mishkan-watchd',
   'The daemon behind mishkan-watch. A viewer starts one by itself if none runs.',
-  [start, stop, status, restart],
+  [start, stop, status, restart, hooks, installService],
 );

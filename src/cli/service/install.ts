@@ -1,0 +1,59 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { delimiter, isAbsolute } from 'node:path';
+import { UserError } from '../errors.ts';
+import { daemonCommand, transientWarning } from '../installed.ts';
+import { replaceFile } from '../replace-file.ts';
+import type { Settings } from '../settings.ts';
+import { MANAGERS, type Service } from './managers.ts';
+
+/** The daemon as this shell would start it, with every path in full, since a service has neither its folder nor its environment. */
+function serviceOf({ config, socket, flags }: Settings, env: NodeJS.ProcessEnv): Service {
+  const { claude_dir, log_dir, projects_dir } = config.roots;
+  const options = [
+    flags.socket && ['--socket', socket],
+    flags.logDir && ['--log-dir', log_dir],
+    flags.projectsDir && ['--projects-dir', projects_dir],
+    flags.since && ['--since', flags.since],
+  ];
+  const variables = {
+    // For git. npm puts folders of its own in front, which do not last.
+    PATH: env.PATH?.split(delimiter)
+      .filter((folder) => isAbsolute(folder) && !folder.includes('/node_modules/'))
+      .join(delimiter),
+    CLAUDE_CONFIG_DIR: env.CLAUDE_CONFIG_DIR && claude_dir,
+    MISHKAN_LOG_DIR: env.MISHKAN_LOG_DIR && log_dir,
+    AGENT_TTY_HOME: env.AGENT_TTY_HOME && config.terminalHome,
+    XDG_STATE_HOME: env.XDG_STATE_HOME,
+    GRAPHIFY_OUT: env.GRAPHIFY_OUT,
+  };
+  return {
+    command: [...daemonCommand(), 'start', ...options.flatMap((option) => option || [])],
+    env: Object.entries(variables).filter((entry): entry is [string, string] => Boolean(entry[1])),
+    home: homedir(),
+  };
+}
+
+function write(path: string, text: string): string {
+  try {
+    if (existsSync(path) && readFileSync(path, 'utf8') === text) return `${path} is up to date.`;
+    const backup = replaceFile(path, text);
+    return backup ? `Wrote ${path}\nThe file as it was: ${backup}` : `Wrote ${path}`;
+  } catch (error) {
+    throw new UserError(`cannot write ${path}: ${(error as Error).message}`);
+  }
+}
+
+export function installService(settings: Settings, name: keyof typeof MANAGERS, dryRun: boolean): void {
+  const manager = MANAGERS[name];
+  const service = serviceOf(settings, process.env);
+  const [path, text] = [manager.path(service.home, process.env), manager.text(service)];
+  if (dryRun) {
+    process.stdout.write(text);
+    return console.error(`Dry run: ${path} was not written.`);
+  }
+  const steps = Object.entries(manager.steps(path, service.home)).map(([why, step]) => `${why}:\n  ${step}`);
+  console.log([`${write(path, text)}\nNothing was started.`, ...steps].join('\n\n'));
+  const warning = transientWarning();
+  if (warning) console.error(warning);
+}
