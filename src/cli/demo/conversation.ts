@@ -1,0 +1,133 @@
+import { randomUUID } from 'node:crypto';
+import type { Json } from '../../formats/json.ts';
+import type { Act } from './stage.ts';
+import { hexId, type World } from './world.ts';
+
+/** What the main conversation and the subagents of one session share. */
+export interface Place extends World {
+  id: string;
+  /** The session's folder, relative to the demo's home. Its transcript lies beside it. */
+  home: string;
+  cwd: string;
+  branch: string;
+}
+
+export interface Outcome {
+  text?: string;
+  failed?: boolean;
+  /** More keys for the record of the result. */
+  record?: Json;
+}
+
+export const CLIENT_VERSION = '2.1.358';
+const COMPACT_AT_TOKENS = 175_000;
+
+/** One transcript, written as Claude Code would write it. */
+export class Conversation {
+  readonly append: (record: object) => void;
+  private contextTokens = 0;
+  private lastUuid: string | null = null;
+
+  constructor(
+    readonly place: Place,
+    readonly model: string,
+    readonly agent: { id: string; type: string; file: string } | null = null,
+  ) {
+    this.append = place.folder.log(`${agent?.file ?? place.home}.jsonl`);
+  }
+
+  record(type: string, fields: Json): void {
+    const { id, cwd, branch, stage } = this.place;
+    const [parentUuid, uuid] = [this.lastUuid, randomUUID()];
+    const origin = { sessionId: id, cwd, gitBranch: branch, version: CLIENT_VERSION, entrypoint: 'cli' };
+    const side = { isSidechain: this.agent !== null, agentId: this.agent?.id };
+    this.append({ type, uuid, parentUuid, timestamp: stage.nowIso, ...origin, ...side, ...fields });
+    this.lastUuid = uuid;
+  }
+
+  prompt(text: string): void {
+    this.record('user', {
+      turnOrigin: this.agent ? undefined : 'human',
+      message: { role: 'user', content: text },
+    });
+  }
+
+  *say(text: string): Act {
+    yield* this.reply({ type: 'text', text }, 'end_turn');
+  }
+
+  /** Asks for a tool, and gives the id of the call. */
+  *ask(name: string, input: Json): Act<string> {
+    const id = `toolu_demo${hexId(16)}`;
+    yield* this.reply({ type: 'tool_use', id, name, input }, 'tool_use');
+    return id;
+  }
+
+  answer(id: string, { text = 'Done.', failed = false, record }: Outcome = {}): void {
+    const content = [{ type: 'tool_result', tool_use_id: id, content: text, is_error: failed }];
+    this.record('user', { message: { role: 'user', content }, ...record });
+  }
+
+  /** A whole call, which takes about `ms`. */
+  *call(name: string, input: Json, ms: number, outcome?: Outcome): Act {
+    const id = yield* this.ask(name, input);
+    yield this.place.stage.between(Math.round(ms * 0.7), Math.round(ms * 1.3));
+    this.answer(id, outcome);
+  }
+
+  /** The API turns a request away, and the client tries again. */
+  *retry(status: number, formatted: string): Act {
+    const retryInMs = 2000;
+    this.record('system', {
+      subtype: 'api_error',
+      error: { status, formatted },
+      retryAttempt: 1,
+      maxRetries: 10,
+      retryInMs,
+    });
+    yield retryInMs;
+  }
+
+  /** The API refuses a request for good. */
+  fail(status: number, text: string): void {
+    const message = {
+      id: randomUUID(),
+      model: '<synthetic>',
+      role: 'assistant',
+      content: [{ type: 'text', text }],
+    };
+    this.record('assistant', { message, isApiErrorMessage: true, apiErrorStatus: status });
+  }
+
+  private *reply(block: Json, stop_reason: string): Act {
+    const { stage } = this.place;
+    if (this.contextTokens > COMPACT_AT_TOKENS) this.compact();
+    yield stage.between(500, 1800);
+    const fresh =
+      this.contextTokens === 0 ? stage.between(9000, 16_000) : stage.between(400, this.agent ? 2500 : 6000);
+    const usage = {
+      input_tokens: stage.between(3, 240),
+      output_tokens: stage.between(60, 620),
+      cache_read_input_tokens: this.contextTokens,
+      cache_creation_input_tokens: fresh,
+      cache_creation: { ephemeral_5m_input_tokens: fresh, ephemeral_1h_input_tokens: 0 },
+    };
+    this.contextTokens += fresh;
+    const message = {
+      id: `msg_demo${hexId(16)}`,
+      model: this.model,
+      role: 'assistant',
+      content: [block],
+      stop_reason,
+      usage,
+    };
+    this.record('assistant', { message, requestId: `req_demo${hexId(16)}` });
+  }
+
+  private compact(): void {
+    const postTokens = this.place.stage.between(18_000, 26_000);
+    const compactMetadata = { trigger: 'auto', preTokens: this.contextTokens, postTokens };
+    this.record('system', { subtype: 'compact_boundary', compactMetadata });
+    this.contextTokens = postTokens;
+  }
+}

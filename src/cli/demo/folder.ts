@@ -1,0 +1,55 @@
+import { spawn } from 'node:child_process';
+import {
+  appendFileSync,
+  mkdirSync,
+  mkdtempSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { onExit } from 'signal-exit';
+
+const remove = (path: string): void => rmSync(path, { recursive: true, force: true, maxRetries: 3 });
+
+/** The demo's home. Paths are relative to it, and it does not outlive the process. */
+export class DemoFolder {
+  readonly root = realpathSync(mkdtempSync(join(tmpdir(), 'mishkan-demo-')));
+  // No handler sees SIGKILL, but this shell sees its input close.
+  private readonly janitor = spawn('/bin/sh', ['-c', 'read _; rm -rf -- "$0"', this.root], {
+    detached: true,
+    stdio: ['pipe', 'ignore', 'ignore'],
+  });
+  private readonly forgetExit = onExit(() => this.dispose());
+
+  path(relative: string): string {
+    return join(this.root, relative);
+  }
+
+  /** Writes a text, or anything else as JSON, so that no reader sees half of it. */
+  write(relative: string, content: unknown): void {
+    const draft = this.path('.draft');
+    mkdirSync(dirname(this.path(relative)), { recursive: true });
+    writeFileSync(draft, typeof content === 'string' ? content : JSON.stringify(content));
+    renameSync(draft, this.path(relative));
+  }
+
+  /** Creates a log. Returns the function that appends to it: a finished line, or a record as JSON. */
+  log(relative: string): (entry: string | object) => void {
+    const path = this.path(relative);
+    this.write(relative, '');
+    return (entry) => appendFileSync(path, typeof entry === 'string' ? entry : `${JSON.stringify(entry)}\n`);
+  }
+
+  remove(relative: string): void {
+    remove(this.path(relative));
+  }
+
+  dispose(): void {
+    this.forgetExit();
+    remove(this.root);
+    this.janitor.kill();
+  }
+}

@@ -1,0 +1,100 @@
+import { randomUUID } from 'node:crypto';
+import { projectFolderOf } from '../../formats/claude/layout.ts';
+import { formatLine } from '../../formats/hooks/line.ts';
+import { eventsOfHook, originOf } from '../../formats/hooks/payload.ts';
+import type { Json } from '../../formats/json.ts';
+import { CLIENT_VERSION, Conversation } from './conversation.ts';
+import type { Project } from './project.ts';
+import type { Act } from './stage.ts';
+import type { World } from './world.ts';
+
+/** Every session lives in this one process, so registry files are numbered instead of named by pid. */
+let lastSlot = 0;
+
+/** A session's main conversation, its entry in the pid registry and its log on the bus. */
+export class DemoSession {
+  readonly main: Conversation;
+  /** All that it has written, to be removed together some time after its end. */
+  readonly files: string[];
+  private readonly id = randomUUID();
+  private readonly entry = `.claude/sessions/${++lastSlot}.json`;
+  private readonly startedAt: number;
+  private readonly bus: (line: string) => void;
+
+  constructor(
+    readonly world: World,
+    readonly project: Project,
+    title: string,
+    model: string,
+  ) {
+    const { id } = this;
+    const home = `.claude/projects/${projectFolderOf(project.path)}/${id}`;
+    const log = `.claude/mishkan/logs/${id}.jsonl`;
+    this.files = [home, `${home}.jsonl`, log];
+    this.startedAt = world.stage.nowMs;
+    this.bus = world.folder.log(log);
+    this.main = new Conversation({ ...world, id, home, cwd: project.path, branch: project.branch }, model);
+    this.main.append({ type: 'ai-title', aiTitle: title, sessionId: id });
+    this.hook(this.main, { hook_event_name: 'SessionStart', source: 'startup' });
+    this.setStatus('idle');
+  }
+
+  /** One turn: a prompt, the work, and the reply that the work gives. */
+  *turn(prompt: string, work: Act<string>): Act {
+    this.setStatus('busy');
+    this.main.prompt(prompt);
+    yield* this.main.say(yield* work);
+    this.setStatus('idle');
+  }
+
+  /** A command that waits `waitMs` for the user's permission. Gives the id of the call. */
+  *askPermission(command: string, waitMs: number): Act<string> {
+    const id = yield* this.main.ask('Bash', { command });
+    this.hook(this.main, {
+      hook_event_name: 'PermissionRequest',
+      tool_name: 'Bash',
+      tool_input: { command },
+    });
+    this.setStatus('waiting', 'permission prompt');
+    yield waitMs;
+    this.setStatus('busy');
+    return id;
+  }
+
+  /** One of the user's own hooks reports its decision. */
+  hookFired(
+    by: Conversation,
+    tool: string,
+    payload: { hook: string; decision: string; reason: string },
+  ): void {
+    const outcome = payload.decision === 'deny' ? 'blocked' : 'completed';
+    const origin = originOf({ ...this.hookFields(by), tool_name: tool });
+    this.bus(formatLine({ ...origin, type: 'hook_fire', outcome, payload }, this.world.stage.nowMs));
+  }
+
+  end(): void {
+    this.hook(this.main, { hook_event_name: 'SessionEnd', reason: 'prompt_input_exit' });
+    this.world.folder.remove(this.entry);
+  }
+
+  private hookFields({ agent }: Conversation): Json {
+    return { session_id: this.id, cwd: this.project.path, agent_id: agent?.id, agent_type: agent?.type };
+  }
+
+  private hook(by: Conversation, fields: Json): void {
+    for (const event of eventsOfHook({ ...this.hookFields(by), ...fields }))
+      this.bus(formatLine(event, this.world.stage.nowMs));
+  }
+
+  private setStatus(status: 'busy' | 'idle' | 'waiting', waitingFor?: string): void {
+    const { stage, folder } = this.world;
+    const identity = {
+      pid: process.pid,
+      sessionId: this.id,
+      cwd: this.project.path,
+      version: CLIENT_VERSION,
+    };
+    const times = { startedAt: this.startedAt, updatedAt: stage.nowMs, statusUpdatedAt: stage.nowMs };
+    folder.write(this.entry, { ...identity, ...times, entrypoint: 'cli', status, waitingFor });
+  }
+}
