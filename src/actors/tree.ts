@@ -1,7 +1,18 @@
 import type { ChildSpec, GroupSpec } from '../supervisor/spec.ts';
 
 /** One worker each, from the entry of the same name in workers/. Those that the first screen needs start first. */
-export const SOURCES = ['sessions', 'transcripts', 'workflows', 'bus', 'terminals'];
+export const SOURCES = [
+  'sessions',
+  'transcripts',
+  'workflows',
+  'bus',
+  'terminals',
+  'worktrees',
+  'mcp',
+  'cognee',
+  'graphify',
+  'catalog',
+];
 
 export const entryOf = (name: string): URL => new URL(`../../dist/workers/${name}.js`, import.meta.url);
 

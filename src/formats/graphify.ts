@@ -18,6 +18,8 @@ export interface GraphSize {
 export class GraphCounter {
   /** The document so far, with its top-level arrays left empty. */
   private outline = '';
+  /** The end of the outline, kept apart because reading a string that grows would copy all of it. */
+  private tail = '';
   /** The key of the top-level array that is being read, and those of its items that are not counted yet. */
   private array: string | null = null;
   private items = '';
@@ -51,7 +53,7 @@ export class GraphCounter {
       this.count(chunk.slice(from, lastComma));
       from = lastComma + 1;
     }
-    if (this.array === null) this.outline += chunk.slice(from);
+    if (this.array === null) this.extend(chunk.slice(from));
     else this.items += chunk.slice(from);
     if (Math.max(this.outline.length, this.items.length) > MAX_PIECE_CHARS) {
       throw new BadRecord('holds a value larger than the limit of 16 MiB');
@@ -60,8 +62,7 @@ export class GraphCounter {
   }
 
   end(): GraphSize {
-    if (this.depth > 0 && !this.outline.includes('\0'))
-      throw new BadRecord('not valid JSON: it ends too early');
+    if (this.depth > 0) throw new BadRecord('not valid JSON: it ends too early');
     // Line numbers in the outline are not those of the file.
     parseObject(this.outline.replaceAll('\n', '\t'));
     const nodes = this.lengths.get('nodes');
@@ -71,10 +72,15 @@ export class GraphCounter {
     return { nodes, edges, communities: size > 0 && size <= MAX_COMMUNITIES ? size : null };
   }
 
-  private open(text: string): void {
-    this.outline += text;
+  private extend(text: string): void {
     if (text.includes('\0')) throw new BadRecord('not UTF-8 text (save it as UTF-8)');
-    this.array = /(?<!\\)"(nodes|links|edges)"\s*:\s*\[$/.exec(this.outline.slice(-200))?.[1] ?? '';
+    this.outline += text;
+    this.tail = (this.tail + text).slice(-200);
+  }
+
+  private open(text: string): void {
+    this.extend(text);
+    this.array = /(?<!\\)"(nodes|links|edges)"\s*:\s*\[$/.exec(this.tail)?.[1] ?? '';
     this.lengths.set(this.array, 0);
   }
 

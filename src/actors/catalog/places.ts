@@ -35,7 +35,9 @@ function plugins(files: Files, claudeDir: string): Place[] {
 
 /** In order of precedence. */
 export const placesOf = (files: Files, { roots }: Config, projects: string[]): Place[] => [
-  ...installDirs(roots).map((folder): Place => ({ origin: 'mishkan', origin_name: null, folder })),
+  ...installDirs(roots)
+    .filter((folder) => folder !== roots.claude_dir)
+    .map((folder): Place => ({ origin: 'mishkan', origin_name: null, folder })),
   { origin: 'user', origin_name: null, folder: roots.claude_dir },
   ...plugins(files, roots.claude_dir),
   ...projects.map((project): Place => ({

@@ -4,7 +4,7 @@ import { parseSkill } from '../../formats/catalog/definitions.ts';
 import { parseSkillIndex } from '../../formats/catalog/registries.ts';
 import { identifier } from '../../formats/text.ts';
 import type { SkillReading } from '../../state/polled/readings.ts';
-import type { Files } from '../polling/files.ts';
+import { type Files, MIB } from '../polling/files.ts';
 import { byPath, findFiles, MAX_DEFINITIONS, type Place, whereFrom } from './places.ts';
 
 const MAX_DECISIONS_PER_SKILL = 20;
@@ -59,7 +59,7 @@ export function readSkills(files: Files, places: Place[]): Record<string, SkillR
         : [],
   );
   // The same log may be in an install, in its repository and in each of that one's worktrees.
-  const all = logs.flatMap((log) => files.read(log, parseDecisions) ?? []);
+  const all = logs.flatMap((log) => files.read(log, parseDecisions, MIB) ?? []);
   const decisions = [
     ...new Map(all.map((decision) => [`${decision.id} ${decision.title}`, decision])).values(),
   ];

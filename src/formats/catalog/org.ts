@@ -3,6 +3,8 @@ import { BadRecord, list, object, parseObject } from '../json.ts';
 import { identifier, summary } from '../text.ts';
 import { prose } from './prose.ts';
 
+const MAX_ENTRIES = 2000;
+
 export interface Org {
   groups: OrgGroup[];
   faults: string[];
@@ -11,6 +13,9 @@ export interface Org {
 export function parseOrg(text: string): Org {
   const { groups: entries } = parseObject(text);
   if (!Array.isArray(entries)) throw new BadRecord('has no list of groups');
+  const size = entries.reduce((sum: number, group) => sum + 1 + list(object(group).agents).length, 0);
+  if (size > MAX_ENTRIES)
+    throw new BadRecord(`holds more than the limit of ${MAX_ENTRIES} groups and agents`);
   const faults: string[] = [];
   const groups = entries.map(object).flatMap((group, index): OrgGroup[] => {
     const id = identifier(group.id) ?? identifier(group.label);

@@ -41,6 +41,8 @@ export class McpServers {
   readonly facet = new Facet(({ project, mcp }) => (Object.keys(mcp).length > 0 ? { project, mcp } : null));
   private configured: Record<string, Known> | null = null;
   private value: Record<string, McpServer> = {};
+  /** The newest sighting of each server so far, which outlives its session. */
+  private readonly newest = new Map<string, Standing>();
 
   constructor(private readonly news: News) {}
 
@@ -82,18 +84,21 @@ export class McpServers {
     }
     const after = mapValues(servers, (server, key) => {
       const view = serverView(server, sightings[key] ?? []);
-      if (server.unprobed !== null) this.tellSighting(this.value[key], view);
+      if (server.unprobed !== null) this.tellSighting(key, view);
       return view;
     });
+    for (const key of this.newest.keys()) if (!(key in after)) this.newest.delete(key);
     return (this.value = reuse(this.value, after));
   }
 
   /** A newer sighting with another status is news. That a server works, the first time it is seen, is not. */
-  private tellSighting(before: McpServer | undefined, after: McpServer): void {
-    const { status = 'unknown', since = null } = before ?? {};
-    if (!after.since || after.status === status || (status === 'unknown' && after.status === 'up')) return;
-    const ms = Date.parse(after.since);
-    if (ms >= this.news.startedMs && after.since >= (since ?? '')) this.tell(after, ms);
+  private tellSighting(key: string, server: McpServer): void {
+    const { status, since } = this.newest.get(key) ?? UNKNOWN;
+    if (!server.since || server.since <= (since ?? '')) return;
+    this.newest.set(key, server);
+    const ms = Date.parse(server.since);
+    const expected = server.status === status || (status === 'unknown' && server.status === 'up');
+    if (!expected && ms >= this.news.startedMs) this.tell(server, ms);
   }
 
   private tell({ name, project, url, transport, status, detail }: McpServer, ms: number): void {
