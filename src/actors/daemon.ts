@@ -12,6 +12,7 @@ import { Supervisor } from '../supervisor/supervisor.ts';
 import { ActorDownError } from '../supervisor/thread.ts';
 import type { Aggregator, AggregatorArgs } from './aggregator/aggregator.ts';
 import type { Config } from './config.ts';
+import { Mirrors } from './mirrors.ts';
 import type { SourceArgs } from './source.ts';
 import { SOURCES, treeOf } from './tree.ts';
 
@@ -24,6 +25,7 @@ const SYNC_MS = 2 ** 31 - 1;
 export class Daemon extends EventEmitter<{ stop: []; left: []; epoch: [] }> {
   readonly server: Server;
   private readonly supervisor: Supervisor;
+  private readonly mirrors: Mirrors;
   private readonly states: Record<string, ActorState> = Object.fromEntries(
     SOURCES.map((name) => [name, 'starting']),
   );
@@ -51,6 +53,7 @@ export class Daemon extends EventEmitter<{ stop: []; left: []; epoch: [] }> {
       launch: () => this.connectSource(name),
     }));
     this.supervisor = new Supervisor(tree, (health) => this.healthChanged(health));
+    this.mirrors = new Mirrors(this.supervisor.group('followers') as Supervisor, config.pollScale);
   }
 
   start(): void {
@@ -59,6 +62,7 @@ export class Daemon extends EventEmitter<{ stop: []; left: []; epoch: [] }> {
 
   async stop(): Promise<void> {
     this.server.close();
+    await this.mirrors.close();
     await this.supervisor.stop();
   }
 
@@ -88,7 +92,9 @@ export class Daemon extends EventEmitter<{ stop: []; left: []; epoch: [] }> {
     return { args: { config: this.config, port: port2 } satisfies SourceArgs, ports: [port2] };
   }
 
-  private healthChanged({ name, state }: ActorHealth): void {
+  private healthChanged(health: ActorHealth): void {
+    const { name, group, state } = health;
+    if (group === 'followers') return this.mirrors.healthChanged(health);
     if (name === 'aggregator') {
       const wasUp = this.aggregatorUp;
       this.aggregatorUp = state === 'running' || state === 'stale';
@@ -111,6 +117,10 @@ export class Daemon extends EventEmitter<{ stop: []; left: []; epoch: [] }> {
         return this.sync().then(() => peer.current());
       case 'restart':
         return this.restart(request.actor);
+      case 'follow':
+        return this.mirrors.follow(peer.stream, request);
+      case 'unfollow':
+        return void this.mirrors.unfollow(peer.stream);
       case 'stop':
         return void setImmediate(() => this.emit('stop'));
     }

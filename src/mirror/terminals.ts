@@ -3,6 +3,20 @@ import type { Terminal } from '../state/schema/terminal.ts';
 
 const MAX_CANDIDATES = 5;
 
+/** The homes that a command looks at. A shared daemon also lists those of its other viewers. */
+export interface HomeScope {
+  /** With symlinks resolved. */
+  home: string;
+  /** Leave out the registered homes. */
+  onlyHome: boolean;
+}
+
+export const inHomes = (terminal: Terminal, { home, onlyHome }: HomeScope): boolean =>
+  terminal.home === home || (terminal.registered && !onlyHome);
+
+export const describeHomes = ({ home, onlyHome }: HomeScope): string =>
+  onlyHome ? home : `${home} and the registered homes`;
+
 export const newestFirst = (a: Terminal, b: Terminal): number => {
   const [left, right] = [`${a.created_at ?? ''}${a.id}${a.home}`, `${b.created_at ?? ''}${b.id}${b.home}`];
   return left < right ? 1 : left > right ? -1 : 0;
@@ -30,8 +44,7 @@ export function findTerminal(terminals: Record<string, Terminal>, wanted: string
     exact.length > 0 ? exact : all.filter(([key]) => prefix && key.toUpperCase().startsWith(prefix));
   const [first] = exact.filter(([key]) => key === wanted).concat(matches.length === 1 ? matches : []);
   if (first) return first[1];
-  if (matches.length === 0)
-    return `no terminal session has the id "${wanted}"; see \`mishkan-watch list --all\``;
+  if (matches.length === 0) return `no terminal session has the id "${wanted}"`;
   const keys = matches.slice(0, MAX_CANDIDATES).map(([key]) => key);
   const more = matches.length > keys.length ? ', …' : '';
   return `"${wanted}" is ambiguous: it starts ${matches.length} ids (${keys.join(', ')}${more})`;

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { Event } from '../state/schema/event.ts';
 import { ActorState, HarnessState, Roots } from '../state/schema/harness.ts';
+import { FollowTarget, ScreenFrame } from './screen-frames.ts';
 
 const id = z.int().optional().describe('Echoed in the reply');
 
@@ -15,6 +16,8 @@ export const Request = z.discriminatedUnion('op', [
   z.object({ op: z.literal('resync'), id }),
   z.object({ op: z.literal('sync'), id }).describe('Replies once all that is on disk now has been sent'),
   z.object({ op: z.literal('terminal_homes'), id, homes: z.array(z.string()).max(32) }),
+  FollowTarget.extend({ op: z.literal('follow'), id }).describe('Send screen frames, of this terminal only'),
+  z.object({ op: z.literal('unfollow'), id }),
   z.object({ op: z.literal('about'), id }),
   z.object({ op: z.literal('status'), id }),
   z.object({ op: z.literal('restart'), id, actor: z.string() }),
@@ -72,6 +75,7 @@ export const Frame = z.discriminatedUnion('type', [
   z
     .object({ type: z.literal('missed'), count: z.int() })
     .describe('Events dropped while the client did not read'),
+  ScreenFrame,
   z.object({ type: z.literal('reply'), id, result: z.unknown() }),
   z.object({ type: z.literal('error'), id, message: z.string() }),
 ]);

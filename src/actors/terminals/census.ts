@@ -1,4 +1,5 @@
 import { realpathSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { crc32 } from 'node:zlib';
 import { parseHomes } from '../../formats/agent-tty/registry.ts';
 import { type Loaded, loadFile } from '../../mirror/manifest-file.ts';
@@ -8,12 +9,12 @@ import { Home, stampOf } from './home.ts';
 
 export const MAX_REGISTERED_HOMES = 256;
 
-/** A home as terminals name it: with symlinks resolved, if it exists. */
+/** A home as terminals name it: with symlinks resolved, as far as it exists. */
 export function realHome(path: string): string {
   try {
     return realpathSync.native(path);
   } catch {
-    return path;
+    return dirname(path) === path ? path : join(realHome(dirname(path)), basename(path));
   }
 }
 
@@ -54,9 +55,10 @@ export class Census {
       this.registry = loadFile(this.config.terminalRegistry, parseHomes);
       this.registryStamp = stamp;
       // Sorted, as the registry's own order changes with use, and order decides the keys.
-      const registered = (this.registry.value ?? []).slice(0, MAX_REGISTERED_HOMES).sort();
-      const paths = [this.config.terminalHome, ...registered, ...askedFor].map(realHome);
+      const registered = (this.registry.value ?? []).slice(0, MAX_REGISTERED_HOMES).map(realHome).sort();
+      const paths = [realHome(this.config.terminalHome), ...registered, ...askedFor.map(realHome)];
       this.homes = new Map(paths.map((path) => [path, this.homes.get(path) ?? new Home(path)]));
+      for (const home of this.homes.values()) home.registered = registered.includes(home.path);
     }
     for (const home of this.homes.values()) changed = home.scan(thorough) || changed;
     return changed;

@@ -1,5 +1,6 @@
 import { readdirSync, statSync } from 'node:fs';
-import { manifestPath, sessionsFolder, TERMINAL_ID, terminalFolder } from '../../formats/agent-tty/layout.ts';
+import { TERMINAL_ID } from '../../formats/agent-tty/id.ts';
+import { manifestPath, sessionsFolder, terminalFolder } from '../../formats/agent-tty/layout.ts';
 import { isActive, type Manifest, withoutHost } from '../../formats/agent-tty/manifest.ts';
 import { type Loaded, loadManifest } from '../../mirror/manifest-file.ts';
 import type { Terminal } from '../../state/schema/terminal.ts';
@@ -26,11 +27,12 @@ export function stampOf(path: string): string | null {
 interface Known {
   stamp: string | null;
   manifest: Loaded<Manifest>;
-  terminal: Terminal | null;
+  terminal: Omit<Terminal, 'registered'> | null;
 }
 
 /** The terminals of one agent-tty home, from their manifests alone. */
 export class Home {
+  registered = false;
   private known = new Map<string, Known>();
   private ids: string[] = [];
   private stamp: string | null = null;
@@ -39,7 +41,9 @@ export class Home {
   constructor(readonly path: string) {}
 
   get terminals(): Terminal[] {
-    return [...this.known.values()].flatMap(({ terminal }) => terminal ?? []);
+    return [...this.known.values()].flatMap(({ terminal }) =>
+      terminal ? { ...terminal, registered: this.registered } : [],
+    );
   }
 
   get problems(): string[] {

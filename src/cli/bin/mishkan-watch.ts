@@ -1,4 +1,6 @@
 #!/usr/bin/env node
+import { register as list } from '../commands/list.ts';
+import { register as screen } from '../commands/screen.ts';
 import { register as snapshot } from '../commands/snapshot.ts';
 import { register as tail } from '../commands/tail.ts';
 import { register as usage } from '../commands/usage.ts';
@@ -8,5 +10,5 @@ import { runProgram } from '../program.ts';
 await runProgram(
   'mishkan-watch',
   'Watch your coding agents live: who is doing what, who waits on you, and what it costs.',
-  [snapshot, tail, usage, view],
+  [snapshot, tail, usage, list, screen, view],
 );

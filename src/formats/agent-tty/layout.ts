@@ -7,6 +7,3 @@ export const terminalFolder = (home: string, id: string): string => join(session
 export const manifestPath = (folder: string): string => join(folder, 'session.json');
 
 export const eventLogPath = (folder: string): string => join(folder, 'events.jsonl');
-
-/** agent-tty's own ids are ULIDs. Any plain name will do, as long as it cannot lead out of its home. */
-export const TERMINAL_ID = /^[A-Za-z\d][\w.-]{0,99}$/;

@@ -22,7 +22,7 @@ const isStatus = (value: unknown): value is TerminalStatus =>
 
 export const isActive = (status: TerminalStatus): boolean => WITHOUT_HOST[status] !== status;
 
-export type TerminalFacts = Omit<Terminal, 'id' | 'home' | 'driver'>;
+export type TerminalFacts = Omit<Terminal, 'id' | 'home' | 'registered' | 'driver'>;
 
 /** A `session.json`. Its `env` may hold secrets, and is never read. */
 export interface Manifest {

@@ -9,6 +9,7 @@ export type TerminalStatus = z.infer<typeof TerminalStatus>;
 export const Terminal = z.object({
   id: z.string(),
   home: z.string().describe('With symlinks resolved'),
+  registered: z.boolean().describe("Its home is in agent-tty's registry"),
   status: TerminalStatus.describe('As in the manifest, unless its host is dead'),
   starting: z.boolean().describe('Running, but with no host yet'),
   name: text,

@@ -1,0 +1,123 @@
+import type { Writable } from 'node:stream';
+import { setTimeout as pause } from 'node:timers/promises';
+import { checkRenderer } from '../mirror/readiness.ts';
+import { DEFAULT_RENDERER } from '../mirror/renderer.ts';
+import type { FollowTarget } from '../protocol/screen-frames.ts';
+import type { ActorHealth } from '../supervisor/spec.ts';
+import type { Supervisor } from '../supervisor/supervisor.ts';
+import { realHome } from './terminals/census.ts';
+import { Mirror } from './terminals/mirror.ts';
+
+export const MAX_FOLLOWERS = 32;
+/** A follower that nobody watches is kept this long, so that going back to it costs no replay. */
+const LINGER_MS = 5000;
+const MAX_LINGERING = 3;
+/** A viewer that asks again within RESTLESS_MS is scrolling, and gets a new follower once it rests. */
+const RESTLESS_MS = 500;
+const REST_MS = 150;
+
+interface Viewer {
+  mirror: Mirror | null;
+  askedAtMs: number;
+  /** Aborted by the viewer's next request. */
+  request: AbortController;
+}
+
+/** The pool of followers: one for each log and renderer, shared by every viewer of it. */
+export class Mirrors {
+  private readonly mirrors = new Map<string, Mirror>();
+  /** Longest unwatched first. */
+  private readonly lingering = new Map<Mirror, NodeJS.Timeout>();
+  private readonly viewers = new Map<Writable, Viewer>();
+
+  constructor(
+    private readonly group: Supervisor,
+    private readonly pollScale: number,
+  ) {}
+
+  /** Sends a terminal's screen frames to a stream, in place of any other's. */
+  async follow(stream: Writable, { home, terminal, renderer }: FollowTarget): Promise<void> {
+    const viewer = this.unfollow(stream);
+    const { signal } = viewer.request;
+    const restless = performance.now() - viewer.askedAtMs < RESTLESS_MS;
+    viewer.askedAtMs = performance.now();
+    const target = { home: realHome(home), terminal, renderer };
+    const key = JSON.stringify(target);
+    if (!this.mirrors.has(key)) {
+      if (restless) await pause(REST_MS, null, { signal }).catch(() => {});
+      const readiness = signal.aborted ? null : await checkRenderer(renderer);
+      if (readiness?.ready === false) throw new Error(`${readiness.cause}. ${readiness.remedy}`);
+    }
+    if (signal.aborted || stream.destroyed) return;
+    viewer.mirror = this.mirrors.get(key) ?? this.open(key, target);
+    this.stopLingering(viewer.mirror);
+    viewer.mirror.add(stream);
+  }
+
+  unfollow(stream: Writable): Viewer {
+    const viewer = this.viewers.get(stream) ?? this.greet(stream);
+    const { mirror } = viewer;
+    viewer.request.abort();
+    viewer.request = new AbortController();
+    viewer.mirror = null;
+    mirror?.remove(stream);
+    if (mirror && !mirror.isWatched) {
+      if (this.lingering.size >= MAX_LINGERING) this.evict();
+      const timer = setTimeout(() => this.drop(mirror), LINGER_MS * this.pollScale);
+      this.lingering.set(mirror, timer.unref());
+    }
+    return viewer;
+  }
+
+  healthChanged(health: ActorHealth): void {
+    for (const mirror of this.mirrors.values()) if (mirror.name === health.name) mirror.healthChanged(health);
+  }
+
+  /** Stops all followers at once, where their supervisor would stop them in turn. */
+  async close(): Promise<void> {
+    for (const { request } of this.viewers.values()) request.abort();
+    await Promise.all([...this.mirrors.values()].map((mirror) => mirror.close()));
+  }
+
+  private greet(stream: Writable): Viewer {
+    const viewer: Viewer = { mirror: null, askedAtMs: -Infinity, request: new AbortController() };
+    this.viewers.set(stream, viewer);
+    stream.on('drain', () => viewer.mirror?.catchUp(stream));
+    stream.on('close', () => {
+      this.unfollow(stream);
+      this.viewers.delete(stream);
+    });
+    return viewer;
+  }
+
+  private open(key: string, target: FollowTarget): Mirror {
+    if (this.mirrors.size >= MAX_FOLLOWERS) this.evict();
+    if (this.mirrors.size >= MAX_FOLLOWERS) {
+      throw new Error(
+        `${MAX_FOLLOWERS} terminals are already followed, which is the limit; close another view`,
+      );
+    }
+    const base = `follower:${target.terminal}${target.renderer === DEFAULT_RENDERER ? '' : `:${target.renderer}`}`;
+    let name = base;
+    for (let copy = 2; this.group.actor(name); copy++) name = `${base}:${copy}`;
+    const mirror = new Mirror(name, target, this.group);
+    this.mirrors.set(key, mirror);
+    return mirror;
+  }
+
+  private evict(): void {
+    const [oldest] = this.lingering.keys();
+    if (oldest) this.drop(oldest);
+  }
+
+  private drop(mirror: Mirror): void {
+    this.stopLingering(mirror);
+    for (const [key, other] of this.mirrors) if (other === mirror) this.mirrors.delete(key);
+    void mirror.close();
+  }
+
+  private stopLingering(mirror: Mirror): void {
+    clearTimeout(this.lingering.get(mirror));
+    this.lingering.delete(mirror);
+  }
+}

@@ -1,0 +1,50 @@
+import chalk from 'chalk';
+import { isActive } from '../formats/agent-tty/manifest.ts';
+import { plainText } from '../formats/text.ts';
+import { badge, describeHomes, driverName, inHomes, newestFirst } from '../mirror/terminals.ts';
+import type { Terminal } from '../state/schema/terminal.ts';
+import { formatElapsed, plural } from '../ui/format.ts';
+import { attach, caughtUpState } from './attach.ts';
+import { printJson } from './program.ts';
+import type { Settings } from './settings.ts';
+import { table } from './table.ts';
+import { homeScope } from './terminals.ts';
+
+export interface ListOptions {
+  all?: boolean;
+  json?: boolean;
+  home?: string;
+}
+
+function listText(terminals: Terminal[]): string {
+  const [header = '', ...rows] = table('llrllll', [
+    ['id', 'status', 'age', 'name', 'driver', 'folder', 'command'],
+    ...terminals.map((terminal) => [
+      terminal.id,
+      badge(terminal),
+      formatElapsed(Date.now() - Date.parse(terminal.created_at ?? '')),
+      terminal.name ?? '-',
+      driverName(terminal) ?? '-',
+      terminal.cwd ?? '?',
+      terminal.command ?? '?',
+    ]),
+  ]);
+  return [chalk.dim(header), ...rows].join('\n');
+}
+
+export async function printList(settings: Settings, { all, json, home }: ListOptions): Promise<void> {
+  const homes = homeScope(settings.config, home);
+  // It takes a tree to know the drivers, which come from the transcripts.
+  const { connection, close } = await attach(settings, { anySince: true });
+  const state = await connection
+    .request({ op: 'terminal_homes', homes: [homes.home] })
+    .then(() => caughtUpState(connection))
+    .finally(close);
+  const known = Object.values(state.terminals).filter((terminal) => inHomes(terminal, homes));
+  const terminals = known.filter(({ status }) => all || isActive(status)).sort(newestFirst);
+  for (const problem of state.sources.terminals?.problems ?? []) console.error(plainText(problem));
+  if (json) return printJson({ terminals });
+  if (terminals.length > 0) return console.log(listText(terminals));
+  const hint = known.length > 0 ? ` --all shows ${plural(known.length, 'ended session')}.` : '';
+  console.error(`No ${all ? '' : 'active '}terminal sessions in ${describeHomes(homes)}.${hint}`);
+}

@@ -1,0 +1,31 @@
+import type { Config } from '../actors/config.ts';
+import { Census, realHome } from '../actors/terminals/census.ts';
+import { terminalFolder } from '../formats/agent-tty/layout.ts';
+import { plainText } from '../formats/text.ts';
+import { checkRenderer } from '../mirror/readiness.ts';
+import type { RendererName } from '../mirror/renderer.ts';
+import { describeHomes, findTerminal, type HomeScope, inHomes } from '../mirror/terminals.ts';
+import type { Terminal } from '../state/schema/terminal.ts';
+import { UserError } from './errors.ts';
+
+/** `home` is the value of `--home`. */
+export const homeScope = (config: Config, home?: string): HomeScope => ({
+  home: realHome(home ?? config.terminalHome),
+  onlyHome: home !== undefined,
+});
+
+/** The terminal that an id or a prefix names, straight from the files. */
+export function requireTerminal(config: Config, homes: HomeScope, wanted: string): Terminal {
+  const census = new Census({ ...config, terminalHome: homes.home });
+  census.scan([], true);
+  const inScope = Object.entries(census.terminals).filter(([, terminal]) => inHomes(terminal, homes));
+  const found = findTerminal(Object.fromEntries(inScope), wanted);
+  if (typeof found !== 'string') return found;
+  const broken = census.problems.find((problem) => problem.startsWith(terminalFolder(homes.home, wanted)));
+  throw new UserError(plainText(broken ?? `${found}; looked in ${describeHomes(homes)}`));
+}
+
+export async function requireRenderer(name: RendererName): Promise<void> {
+  const readiness = await checkRenderer(name);
+  if (!readiness.ready) throw new UserError(`${readiness.cause}\n${readiness.remedy}`);
+}
