@@ -28,9 +28,13 @@ export class Cursor {
   constructor(
     public file: SessionFile,
     readonly generation: number,
-    /** A file or a record from this time on is news even if the file held it when it was first seen. */
-    private readonly newsFromMs: number,
+    /** Of what the file held when it was first seen, records from this time on are news; all of them if null. */
+    private readonly newsFromMs: number | null,
   ) {}
+
+  get hasAnswered(): boolean {
+    return this.mark !== null || this.failure !== null;
+  }
 
   get problem(): string | null {
     const { path } = this.file;
@@ -57,7 +61,7 @@ export class Cursor {
   }
 
   isNews({ offset, ms }: { offset: number; ms: number }, nowMs: number): boolean {
-    if (offset >= (this.historyEnd ?? Infinity) || this.file.bornMs >= this.newsFromMs) return true;
+    if (this.newsFromMs === null || offset >= (this.historyEnd ?? Infinity)) return true;
     return ms >= this.newsFromMs && ms <= nowMs;
   }
 }

@@ -1,5 +1,5 @@
 import type { Event, Payload } from './schema/event.ts';
-import type { RunStatus, ToolOutcome } from './schema/session.ts';
+import type { McpSighting, RunStatus, ToolOutcome } from './schema/session.ts';
 
 // Facts are what parsers make of records. They are keyed, never increments, so they join in any order.
 
@@ -45,6 +45,8 @@ export interface CallFact extends Placed {
   tool: string;
   target: string | null;
   effect: Effect | null;
+  /** The terminals that a command names, and whether it creates one, whose id is then in its result. */
+  terminals: { ids: string[]; creates: boolean } | null;
 }
 
 /** What a result adds to its call. The parser tells these by their shape, as a result does not name its tool. */
@@ -58,6 +60,7 @@ export interface ResultDetail {
   workflowName?: string;
   cronId?: string;
   approved?: boolean;
+  terminals?: string[];
 }
 
 export interface ResultFact extends Placed {
@@ -119,6 +122,28 @@ export interface JournalFact {
   phase: string | null;
 }
 
+export interface McpFact extends Placed {
+  kind: 'mcp';
+  servers: (Pick<McpSighting, 'status' | 'detail'> & { name: string })[];
+}
+
+export interface BusFact extends Placed, Effect {
+  kind: 'bus';
+  id: string;
+  tool: string | null;
+  outcome: Event['outcome'];
+  project: string | null;
+  agent: string | null;
+  agentId: string | null;
+  callId: string | null;
+  /** It has the keys of the first release, as the lines of hooks do. */
+  legacy: boolean;
+  durationMs: number | null;
+  tokensIn: number | null;
+  tokensOut: number | null;
+  request: RequestFact | null;
+}
+
 export interface SkippedFact {
   kind: 'skipped';
   offset: number;
@@ -136,6 +161,8 @@ export type Fact =
   | TitleFact
   | ClosedFact
   | JournalFact
+  | McpFact
+  | BusFact
   | SkippedFact;
 
 // Documents are small files that are read whole. Each reading replaces the one before.
@@ -158,6 +185,19 @@ export interface RunPlan {
   phases: string[] | null;
 }
 
+/** A parallel() or pipeline() in the body of a script. */
+export interface Stage {
+  phase: string;
+  /** How many agents it starts, where the script spells that out. */
+  agents: number | null;
+  barrier: boolean;
+}
+
+export interface RunScript extends RunPlan {
+  kind: 'run_script';
+  stages: Stage[];
+}
+
 export interface RunSummary extends RunPlan {
   kind: 'run_summary';
   status: Exclude<RunStatus, 'running'>;
@@ -171,7 +211,7 @@ export interface RunSummary extends RunPlan {
 export type Document =
   | AgentMeta
   | RunSummary
-  | ({ kind: 'run_script' } & RunPlan)
+  | RunScript
   | { kind: 'title'; text: string | null }
   | { kind: 'model_calls'; requests: RequestFact[]; skipped: SkippedFact[] }
   | { kind: 'broken'; cause: string };

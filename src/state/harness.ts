@@ -1,7 +1,8 @@
+import { ringOf } from './events.ts';
 import { compareText, READER } from './files.ts';
 import { diff, type Patch, pointer } from './patch.ts';
 import { PolledState } from './polled/polled-state.ts';
-import type { Event } from './schema/event.ts';
+import type { Event, EventRing } from './schema/event.ts';
 import type { ActorState, HarnessState, Polled, Roots, Source } from './schema/harness.ts';
 import type { Session } from './schema/session.ts';
 import { Sessions, type SessionsOptions } from './sessions.ts';
@@ -38,6 +39,7 @@ export class Harness {
   private actorStates: Record<string, ActorState> = {};
   private readonly problems = new Map<string, string[]>();
   private readonly polled = new PolledState();
+  private merged: { polled: EventRing; loose: object; ring: EventRing } | undefined;
   private shared: Shared;
 
   constructor(
@@ -98,8 +100,21 @@ export class Harness {
       roots: this.roots,
       sources: this.sources(),
       ...this.polled.view(this.sessions.views),
-      recent_events: this.polled.events,
+      recent_events: this.sharedEvents(),
     };
+  }
+
+  private sharedEvents(): EventRing {
+    const { events: polled } = this.polled;
+    const { looseEvents: loose } = this.sessions;
+    if (this.merged?.polled !== polled || this.merged.loose !== loose) {
+      this.merged = {
+        polled,
+        loose,
+        ring: ringOf([...Object.values(polled), ...Object.values(loose).flat()]),
+      };
+    }
+    return this.merged.ring;
   }
 
   private source(name: string, state: ActorState): Source {

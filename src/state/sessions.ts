@@ -1,20 +1,22 @@
+import { busEvents } from './bus/bus-events.ts';
+import { isLooseLog } from './bus/bus-log.ts';
 import { type Batch, Cursor } from './cursors.ts';
 import type { Document } from './facts.ts';
-import type { FoundSession, SessionFile } from './files.ts';
-import { sameJson } from './patch.ts';
+import { type FoundSession, isLog, type SessionFile } from './files.ts';
 import type { PriceList } from './prices.ts';
 import type { Event } from './schema/event.ts';
 import type { Session } from './schema/session.ts';
 import { Credits } from './session/credits.ts';
 import { Ledger } from './session/ledger.ts';
 import { livenessOf } from './session/liveness.ts';
-import type { Recent } from './session/recent.ts';
-import { eventsOfRecent } from './session/transcript-events.ts';
+import { News, NEWS_WINDOW_MS } from './session/news.ts';
 import { sceneOf, sessionView } from './session/view.ts';
 import { cutoffMs } from './since.ts';
 
-/** A file can be found up to a rescan late. What it gained in this much time is still news. */
-const NEWS_WINDOW_MS = 60_000;
+/** While a session is read again, its last view stands for at most this long. */
+const REREAD_GRACE_MS = 2000;
+
+const isRotated = ({ kind, path }: SessionFile): boolean => kind === 'bus' && !path.endsWith('.jsonl');
 
 export interface SessionsOptions {
   prices: PriceList;
@@ -35,6 +37,8 @@ export interface SessionChange {
 /** The reducer for sessions: takes what was found and what was read, in any order, and derives the views. */
 export class Sessions {
   readonly views = new Map<string, Session>();
+  /** The events of bus logs that are no session's, by log. It is replaced whenever they change. */
+  looseEvents: Record<string, Event[]> = {};
   readonly cursors = new Map<string, Cursor>();
   /** The cursors that have something to report. */
   readonly troubled = new Set<Cursor>();
@@ -42,7 +46,7 @@ export class Sessions {
   tellsNews = false;
   private readonly ledgers = new Map<string, Ledger>();
   private readonly dirty = new Set<string>();
-  private readonly news = new Map<string, Recent[]>();
+  private readonly rereadUntilMs = new Map<string, number>();
   private readonly startedMs: number;
   private credits: Credits;
   private generations = 0;
@@ -74,7 +78,7 @@ export class Sessions {
     this.dirty.add(found.id);
     for (const file of found.files) {
       const cursor = this.cursors.get(file.path);
-      if (!cursor) this.track(file, this.newsFromMs());
+      if (!cursor) this.track(file, isRotated(file) ? this.newsAfter(ledger) : this.newsFromMs());
       else if (cursor.file.stamp !== file.stamp || wasHot !== found.hot) {
         cursor.file = file;
         this.options.onFile(file, cursor);
@@ -93,24 +97,17 @@ export class Sessions {
       this.options.onFile(file, null);
     }
     this.ledgers.delete(id);
-    this.news.delete(id);
     this.dirty.add(id);
   }
 
   apply(batch: Batch): void {
     this.withCursor(batch.path, batch.generation, (cursor, ledger) => {
       const nowMs = this.options.now();
-      const news = this.news.get(ledger.found.id) ?? [];
       ledger.writtenMs = Math.max(ledger.writtenMs, batch.modifiedMs);
       for (const fact of cursor.admit(batch)) {
-        const recent = ledger.add(cursor.file, fact);
-        if (!recent || !this.tellsNews || !cursor.isNews(recent.fact, nowMs)) continue;
-        // A result also changes the event of its call.
-        const call = fact.kind === 'result' && recent.lane.calls.get(fact.id)?.call;
-        if (call) news.push({ lane: recent.lane, fact: call, memo: null });
-        news.push(recent);
+        const kept = ledger.add(cursor.file, fact);
+        if (kept && this.tellsNews && cursor.isNews(kept.fact, nowMs)) ledger.news.add(kept);
       }
-      if (news.length > 0) this.news.set(ledger.found.id, news);
     });
   }
 
@@ -135,16 +132,15 @@ export class Sessions {
   }
 
   reprice(prices: PriceList): void {
-    const held = [...this.ledgers.values()].map((ledger) => ledger.found);
-    for (const { id } of held) this.drop(id);
     this.credits = new Credits(prices);
-    for (const found of held) this.open(found, this.options.now());
+    for (const { found } of Array.from(this.ledgers.values())) this.reread(found);
   }
 
   /** Notices what time alone has changed: a guess overturned, a session grown too old. */
   tick(): void {
     const nowMs = this.options.now();
     const cutoff = cutoffMs(this.options.since, nowMs);
+    for (const id of this.rereadUntilMs.keys()) this.dirty.add(id);
     for (const [id, view] of this.views) {
       if (view.status === 'ended' && (this.ledgers.get(id)?.lastMs ?? 0) < cutoff) this.dirty.add(id);
       const ledger = view.status_guessed && this.ledgers.get(id);
@@ -154,60 +150,82 @@ export class Sessions {
 
   /** Brings the views up to date. */
   takeChanges(): SessionChange[] {
-    const changes = [...this.dirty].map((id) => this.derive(id));
+    const changes = [...this.dirty].flatMap((id) => (this.isBeingReread(id) ? [] : this.derive(id)));
     this.dirty.clear();
-    this.news.clear();
     return changes;
+  }
+
+  private isBeingReread(id: string): boolean {
+    const unread = ({ kind, path }: SessionFile): boolean =>
+      isLog(kind) && !this.cursors.get(path)?.hasAnswered;
+    const inGrace = this.options.now() < (this.rereadUntilMs.get(id) ?? -Infinity);
+    if (inGrace && this.ledgers.get(id)?.found.files.some(unread)) return true;
+    this.rereadUntilMs.delete(id);
+    return false;
   }
 
   private derive(id: string): SessionChange {
     const nowMs = this.options.now();
     const before = this.views.get(id);
     const ledger = this.ledgers.get(id);
+    if (isLooseLog(id)) {
+      const scene = ledger && sceneOf(ledger);
+      this.looseEvents = { ...this.looseEvents, [id]: scene ? busEvents(scene) : [] };
+      return {
+        id,
+        before,
+        after: undefined,
+        news: (scene && ledger.news.take(scene, [], {}, {}, nowMs)) ?? [],
+      };
+    }
     const liveness = ledger && livenessOf(ledger, nowMs);
     const recent =
       ledger && Number.isFinite(ledger.lastMs) && ledger.lastMs >= cutoffMs(this.options.since, nowMs);
     if (!ledger || !liveness || (liveness.status === 'ended' && !recent)) {
       this.views.delete(id);
+      ledger?.news.clear();
       return { id, before, after: undefined, news: [] };
     }
     const scene = sceneOf(ledger);
-    const { session, derived } = sessionView(scene, liveness);
-    this.views.set(id, session);
-    const told = (this.news.get(id) ?? []).flatMap((item) => eventsOfRecent(scene, item));
-    const fresh = derived.filter(
-      (event) =>
-        Object.hasOwn(session.recent_events, event.id) &&
-        Date.parse(event.ts) >= Math.max(this.newsFromMs(), ledger.newsFromMs) &&
-        Date.parse(event.ts) <= nowMs &&
-        !sameJson(before?.recent_events[event.id], event),
-    );
-    return {
-      id,
-      before,
-      after: session,
-      news: [...new Map([...told, ...fresh].map((event) => [event.id, event])).values()],
-    };
+    const { session: after, derived } = sessionView(scene, liveness);
+    this.views.set(id, after);
+    const news = this.tellsNews
+      ? ledger.news.take(scene, derived, before?.recent_events ?? {}, after.recent_events, nowMs)
+      : [];
+    ledger.news.clear();
+    return { id, before, after, news };
   }
 
   private newsFromMs(): number {
     return Math.max(this.startedMs, this.options.now() - NEWS_WINDOW_MS);
   }
 
+  /** For files that hold again what a ledger has already told. */
+  private newsAfter(ledger: Ledger | undefined): number {
+    return Math.max(this.newsFromMs(), ledger?.news.fromMs ?? -Infinity, (ledger?.lastMs ?? -Infinity) + 1);
+  }
+
   /** The files are the only store, so the way to take one file's facts back is to read its session again. */
   private reread(found: FoundSession): void {
+    const newsFromMs = this.newsAfter(this.ledgers.get(found.id));
     this.drop(found.id);
-    this.open(found, this.options.now());
+    this.rereadUntilMs.set(found.id, this.options.now() + REREAD_GRACE_MS);
+    this.open(found, newsFromMs, true);
   }
 
-  private open(found: FoundSession, newsFromMs: number): void {
-    this.ledgers.set(found.id, new Ledger(found, this.credits, newsFromMs, () => this.dirty.add(found.id)));
+  private open(found: FoundSession, newsFromMs: number, again = false): void {
+    this.ledgers.set(
+      found.id,
+      new Ledger(found, this.credits, new News(newsFromMs), () => this.dirty.add(found.id)),
+    );
     this.dirty.add(found.id);
-    for (const file of found.files) this.track(file, newsFromMs);
+    for (const file of found.files) this.track(file, newsFromMs, again);
   }
 
-  private track(file: SessionFile, newsFromMs: number): void {
-    const cursor = new Cursor(file, ++this.generations, newsFromMs);
+  private track(file: SessionFile, newsFromMs: number, again = false): void {
+    // A transcript that is born again is a rewrite of the old one. A bus log starts empty, after a rotation.
+    const isNew = file.bornMs >= newsFromMs && (file.kind === 'bus' ? !isRotated(file) : !again);
+    const cursor = new Cursor(file, ++this.generations, isNew ? null : newsFromMs);
     this.cursors.set(file.path, cursor);
     this.options.onFile(file, cursor);
   }

@@ -1,5 +1,5 @@
-import { LINE_PARSERS } from '../../formats/line-parsers.ts';
+import { busFacts } from '../../formats/bus/line.ts';
 import { readerOf } from '../reader/reader.ts';
 import { runSource } from '../source.ts';
 
-runSource(readerOf({ line: LINE_PARSERS.bus }));
+runSource(readerOf({ line: busFacts }));

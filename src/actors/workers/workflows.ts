@@ -8,7 +8,7 @@ runSource(
     line: journalFacts,
     documents: {
       run_summary: parseRunSummary,
-      run_script: (text) => ({ kind: 'run_script', ...parseRunScript(text) }),
+      run_script: parseRunScript,
     },
   }),
 );

@@ -2,6 +2,7 @@ import { diffLines } from 'diff';
 import type { Effect } from '../../state/facts.ts';
 import { type Json, list, object, string } from '../json.ts';
 import { identifier, pathText, summary } from '../text.ts';
+import { cogneeEffect, graphifyEffect } from './outside-calls.ts';
 
 /** Past this many changed lines a diff is not worth its time, and the counts are unknown. */
 const MAX_DIFF_LINES = 2000;
@@ -90,7 +91,9 @@ export function effectOf(tool: string, input: Json): Effect | null {
       return cron('delete', input);
     case 'CronList':
       return cron('list', input);
+    case 'Bash':
+      return graphifyEffect(input);
     default:
-      return null;
+      return cogneeEffect(tool, input);
   }
 }

@@ -2,6 +2,7 @@ import type { ResultDetail, ResultFact } from '../../state/facts.ts';
 import type { ToolOutcome } from '../../state/schema/session.ts';
 import { type Json, list, object, string } from '../json.ts';
 import { identifier, summary } from '../text.ts';
+import { terminalIdsIn } from './outside-calls.ts';
 import { countLines } from './tool-call.ts';
 
 export const REPORT_CHARS = 500;
@@ -51,6 +52,7 @@ function agentDetail(result: Json, text: string): ResultDetail {
 
 function detailOf(record: Json, result: Json, text: string): ResultDetail | null {
   const decision = object(record.permissionDecision);
+  const terminals = terminalIdsIn(text.slice(0, 1000));
   const detail: ResultDetail = {
     ...agentDetail(result, text),
     lines: changedLines(result),
@@ -58,6 +60,7 @@ function detailOf(record: Json, result: Json, text: string): ResultDetail | null
       record.toolResultWriteKind === 'create' || text.startsWith('File created successfully') || undefined,
     runId: identifier(result.runId) ?? undefined,
     workflowName: summary(result.workflowName) ?? undefined,
+    terminals: terminals.length > 0 ? terminals : undefined,
     cronId: identifier(result.id) ?? undefined,
     approved: (decision.decision === 'accept' && string(decision.source)?.startsWith('user')) || undefined,
   };

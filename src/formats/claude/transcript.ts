@@ -2,6 +2,7 @@ import type { Fact, NoteFact, NoticeFact } from '../../state/facts.ts';
 import type { FileRole } from '../../state/files.ts';
 import { amount, BadRecord, type Json, list, object, string, time } from '../json.ts';
 import { identifier, pathText, summary } from '../text.ts';
+import { mcpServersIn, terminalsOf } from './outside-calls.ts';
 import { copiedFrom, requestOf } from './request.ts';
 import { effectOf, targetOf } from './tool-call.ts';
 import { REPORT_CHARS, resultsOf, textOf } from './tool-result.ts';
@@ -78,6 +79,7 @@ function assistantFacts(line: Line): Fact[] {
       tool,
       target: targetOf(input),
       effect: effectOf(tool, input),
+      terminals: terminalsOf(tool, input),
     });
   }
   return facts;
@@ -148,7 +150,9 @@ function systemFacts(line: Line): Fact[] {
 
 function attachmentFacts(line: Line): Fact[] {
   const attachment = object(line.record.attachment);
-  return attachment.type === 'queued_command' ? noticesIn(textOf(attachment.prompt), line, false) : [];
+  if (attachment.type === 'queued_command') return noticesIn(textOf(attachment.prompt), line, false);
+  if (attachment.type !== 'deferred_tools_delta') return [];
+  return [{ kind: 'mcp', offset: line.offset, ms: line.ms, servers: mcpServersIn(attachment) }];
 }
 
 const CONVERSATION = new Map([

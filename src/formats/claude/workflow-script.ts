@@ -1,5 +1,5 @@
 import { type AnyNode, parse } from 'acorn';
-import type { RunPlan } from '../../state/facts.ts';
+import type { RunScript, Stage } from '../../state/facts.ts';
 import { BadRecord, type Json, object } from '../json.ts';
 import { summary } from '../text.ts';
 import { phaseTitles } from './workflow.ts';
@@ -26,18 +26,17 @@ function literal(node: AnyNode | null | undefined): unknown {
   }
 }
 
-function metaOf(script: string): Json {
-  let statements: AnyNode[];
+function statementsOf(script: string): AnyNode[] {
   try {
-    statements = parse(script, {
-      ecmaVersion: 'latest',
-      sourceType: 'module',
-      allowReturnOutsideFunction: true,
-    }).body;
+    return parse(script, { ecmaVersion: 'latest', sourceType: 'module', allowReturnOutsideFunction: true })
+      .body;
   } catch (error) {
     const line = (error as { loc?: { line: number } }).loc?.line;
     throw new BadRecord(`not valid JavaScript at line ${line ?? '?'}`);
   }
+}
+
+function metaIn(statements: AnyNode[]): Json {
   const meta = statements
     .map((statement) => (statement.type === 'ExportNamedDeclaration' ? statement.declaration : null))
     .flatMap((declaration) => (declaration?.type === 'VariableDeclaration' ? declaration.declarations : []))
@@ -46,11 +45,46 @@ function metaOf(script: string): Json {
 }
 
 /** Reads `export const meta` from a workflow's syntax tree. The script is never run. */
-export function parseRunScript(script: string): RunPlan {
-  const meta = metaOf(script);
+export const metaOf = (script: string): Json => metaIn(statementsOf(script));
+
+/** The expressions that a top-level statement is sure to evaluate, once. */
+function expressionsOf(statement: AnyNode): (AnyNode | null | undefined)[] {
+  if (statement.type === 'ExpressionStatement') return [statement.expression];
+  if (statement.type === 'ReturnStatement') return [statement.argument];
+  return statement.type === 'VariableDeclaration' ? statement.declarations.map(({ init }) => init) : [];
+}
+
+/** Whatever happens in a loop, a branch or a function depends on the run, and is left out. */
+function stagesIn(statements: AnyNode[]): Stage[] {
+  const stages: Stage[] = [];
+  let phase: string | null = null;
+  for (const expression of statements.flatMap(expressionsOf)) {
+    const awaited = expression?.type === 'AwaitExpression';
+    const call = awaited ? expression.argument : expression;
+    if (call?.type !== 'CallExpression' || call.callee.type !== 'Identifier') continue;
+    const { name } = call.callee;
+    const [first, ...steps] = call.arguments;
+    if (name === 'phase') phase = summary(literal(first));
+    if (!phase || (name !== 'parallel' && name !== 'pipeline')) continue;
+    const listed =
+      first?.type === 'ArrayExpression' && first.elements.every((item) => item?.type !== 'SpreadElement');
+    stages.push({
+      phase,
+      agents: listed && steps.length <= 1 ? first.elements.length : null,
+      barrier: awaited && name === 'parallel',
+    });
+  }
+  return stages;
+}
+
+export function parseRunScript(script: string): RunScript {
+  const statements = statementsOf(script);
+  const { name, description, phases } = metaIn(statements);
   return {
-    name: summary(meta.name),
-    description: summary(meta.description),
-    phases: phaseTitles(meta.phases),
+    kind: 'run_script',
+    name: summary(name),
+    description: summary(description),
+    phases: phaseTitles(phases),
+    stages: stagesIn(statements),
   };
 }

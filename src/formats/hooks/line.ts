@@ -17,7 +17,7 @@ export const UNKNOWN_SESSION = 'unknown';
 const sizeOf = (value: unknown): number => Buffer.byteLength(JSON.stringify(value));
 
 /** The smallest entries that fit, which keeps ids and counts and drops long texts. */
-function fitted(payload: Payload, roomBytes: number): Payload {
+export function fitted(payload: Payload, roomBytes: number): Payload {
   const entries = Object.entries(payload).map((entry) => ({ entry, bytes: sizeOf(entry) }));
   let usedBytes = 0;
   const kept = entries

@@ -65,6 +65,7 @@ export const Workflow = z.object({
   phases: z.array(z.string()).nullable().describe('Planned titles; null if the plan is not known'),
   agents: z.array(z.string()).describe('Agent ids, in the order of their start'),
   barrier_phases: z.array(z.string()).describe('Phases in which the script awaits a parallel()'),
+  planned_agents: z.record(z.string(), z.int()).describe('By phase, where the script spells the number out'),
   schema_checks: z.array(z.boolean()).describe('Structured answers, oldest first; true for a pass'),
   usage: Usage,
   result: text,

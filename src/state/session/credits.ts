@@ -63,6 +63,7 @@ export class Credits {
     lane.calls.set(half.id, pair);
     if (pair.call && !call) this.calls.set(half.id, lane, true);
     this.creditCall(half.id, 1);
+    if (pair.call) lane.mentions.noteCall(pair.call, pair.result);
   }
 
   /** Forgets a lane. What it shared with others passes to them. */
@@ -86,6 +87,10 @@ export class Credits {
     return holders
       .flatMap((holder) => holder.requests.get(id) ?? [])
       .reduce((best, other) => (other.output > best.output ? other : best));
+  }
+
+  knowsCall(id: string): boolean {
+    return this.calls.of(id).length > 0;
   }
 
   callOf(lane: Lane, id: string): CallPair | undefined {

@@ -2,6 +2,7 @@ import type { CallFact, NoteFact, PromptFact, RequestFact, ResultFact, SeenFact 
 import type { SessionFile } from '../files.ts';
 import type { ToolOutcomes } from '../schema/session.ts';
 import { Tally } from '../tally.ts';
+import { Mentions } from './mentions.ts';
 
 /** The two halves of a tool call, which may arrive in either order. */
 export interface CallPair {
@@ -23,6 +24,7 @@ export class Lane {
   readonly calls = new Map<string, CallPair>();
   /** Notes that are counted, and so must outlive the ring. */
   readonly countedNotes = new Map<string, NoteFact>();
+  readonly mentions = new Mentions();
 
   // These cover only the requests and calls that this lane is credited with.
   readonly tally = new Tally();

@@ -1,7 +1,9 @@
+import { type BusLine, BusLog } from '../bus/bus-log.ts';
 import type { Document, Fact, JournalFact, NoticeFact, TitleFact } from '../facts.ts';
 import { compareText, type FoundSession, type SessionFile } from '../files.ts';
 import type { Credits } from './credits.ts';
 import { Lane, later } from './lane.ts';
+import type { News } from './news.ts';
 import { keepRecent, type Recent } from './recent.ts';
 
 export interface JournalEntry {
@@ -24,6 +26,7 @@ export class Ledger {
   /** Rises when events already made may be out of date. */
   revision = 0;
   writtenMs = -Infinity;
+  bus: BusLog | null = null;
   private readonly laneByPath = new Map<string, Lane>();
   private readonly documentByPath = new Map<string, { file: SessionFile; document: Document }>();
   private readonly titles = new Map<Lane, [byModel: TitleFact | null, byUser: TitleFact | null]>();
@@ -31,8 +34,7 @@ export class Ledger {
   constructor(
     public found: FoundSession,
     readonly credits: Credits,
-    /** What happened before this time is history. */
-    readonly newsFromMs: number,
+    readonly news: News,
     private readonly onChange: () => void,
   ) {}
 
@@ -51,9 +53,13 @@ export class Ledger {
   }
 
   get lastMs(): number {
-    let lastMs = -Infinity;
+    let lastMs = this.bus?.lastMs ?? -Infinity;
     for (const lane of this.laneByPath.values()) lastMs = Math.max(lastMs, lane.lastMs);
     return lastMs;
+  }
+
+  get hasTranscript(): boolean {
+    return this.found.files.some((file) => file.kind === 'transcript');
   }
 
   titleOf(lane: Lane, byUser: boolean): string | undefined {
@@ -74,9 +80,10 @@ export class Ledger {
     for (const lane of this.laneByPath.values()) this.credits.release(lane);
   }
 
-  /** Joins one fact. Returns it as a recent one if it can stand for an event. */
-  add(file: SessionFile, fact: Fact): Recent | null {
+  /** Joins one fact. Returns what is kept of it, if it can stand for an event. */
+  add(file: SessionFile, fact: Fact): Recent | BusLine | null {
     if (fact.kind === 'skipped') return null;
+    if (fact.kind === 'bus') return (this.bus ??= new BusLog()).add(file.path, fact);
     if (fact.kind === 'journal') {
       const entry = entryOf(this.journal, fact.agentId, () => ({
         run: file.run ?? '?',
@@ -107,6 +114,9 @@ export class Ledger {
       case 'prompt':
         lane.lastPrompt = later(lane.lastPrompt, fact);
         lane.promptOffsets.push(fact.offset);
+        return null;
+      case 'mcp':
+        lane.mentions.noteServers(fact);
         return null;
       case 'closed':
         lane.closedAt = Math.max(lane.closedAt, fact.offset);

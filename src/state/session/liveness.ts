@@ -49,6 +49,7 @@ export function livenessOf(ledger: Ledger, nowMs: number): Liveness {
     if (main.closedAt > main.lastSeen.offset) return ENDED;
     if (hasRegistry && !predatesRegistry(main.lastSeen.version ?? '')) return ENDED;
   }
+  if (!main && ledger.bus?.hasStopped) return ENDED;
   const quietMs = nowMs - Math.min(ledger.lastMs, ledger.writtenMs);
   return quietMs < GUESS_LIVE_MS
     ? { status: byWrites(quietMs), guessed: true, abandonedBeforeMs: -Infinity }

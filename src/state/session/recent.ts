@@ -16,15 +16,18 @@ export interface Recent {
 const compare = (a: Recent, b: Recent): number =>
   a.fact.ms - b.fact.ms || a.fact.offset - b.fact.offset || compareText(a.lane.file.path, b.lane.file.path);
 
-/** Keeps the newest facts by their place in the files. As none is ever taken out, arrival order cannot matter. */
-export function keepRecent(recents: Recent[], item: Recent): void {
-  let [low, high] = [0, recents.length];
+/** Keeps the greatest items, in order. As none is ever taken out, the order of arrival cannot matter. */
+export function insertBounded<T>(items: T[], item: T, order: (a: T, b: T) => number, most: number): void {
+  let [low, high] = [0, items.length];
   while (low < high) {
     const middle = (low + high) >> 1;
-    if (compare(recents[middle] as Recent, item) <= 0) low = middle + 1;
+    if (order(items[middle] as T, item) <= 0) low = middle + 1;
     else high = middle;
   }
-  if (low === 0 && recents.length >= MAX_RECENT_FACTS) return;
-  recents.splice(low, 0, item);
-  if (recents.length > MAX_RECENT_FACTS) recents.shift();
+  if (low === 0 && items.length >= most) return;
+  items.splice(low, 0, item);
+  if (items.length > most) items.shift();
 }
+
+export const keepRecent = (recents: Recent[], item: Recent): void =>
+  insertBounded(recents, item, compare, MAX_RECENT_FACTS);

@@ -1,15 +1,15 @@
-import type { ResultFact, RunPlan, RunSummary } from '../facts.ts';
+import type { ResultFact, RunScript, RunSummary } from '../facts.ts';
 import { compareText } from '../files.ts';
 import type { RunStatus } from '../schema/session.ts';
 import type { Ledger } from './ledger.ts';
-import { lastMsOf, type Member, type Members, startMsOf } from './members.ts';
+import { lastMsOf, type Member, type Members, phaseOf, startMsOf } from './members.ts';
 
 /** All that a session's files say about one workflow run. */
 export interface Run {
   id: string;
   /** In the order of their start. */
   members: Member[];
-  script?: RunPlan;
+  script?: RunScript;
   summary?: RunSummary;
   launch?: ResultFact;
   status: RunStatus;
@@ -74,4 +74,18 @@ export function schemaChecksOf(run: Run): { member: Member; result: ResultFact }
     )
     .filter(({ result }) => result.outcome === 'ok' || result.outcome === 'error')
     .sort((a, b) => a.result.ms - b.result.ms || a.result.offset - b.result.offset);
+}
+
+/** The number of agents of each phase that is one stage of a known size, unless more have turned up. */
+export function plannedAgentsOf({ script, members }: Run): Record<string, number> {
+  const stages = script?.stages ?? [];
+  return Object.fromEntries(
+    stages.flatMap(({ phase, agents }) => {
+      const alone = stages.filter((stage) => stage.phase === phase).length === 1;
+      const started = members.filter((member) => phaseOf(member) === phase).length;
+      return alone && agents !== null && started <= agents && !(phase in Object.prototype)
+        ? [[phase, agents]]
+        : [];
+    }),
+  );
 }

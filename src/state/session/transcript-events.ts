@@ -25,7 +25,7 @@ export interface Scene {
 
 type Parts = Partial<Event> & Pick<Event, 'id' | 'type'>;
 
-const OUTCOMES: Record<ToolOutcome | RunStatus, Event['outcome']> = {
+export const OUTCOMES: Record<ToolOutcome | RunStatus, Event['outcome']> = {
   ok: 'completed',
   error: 'errored',
   denied: 'blocked',

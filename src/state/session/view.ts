@@ -1,3 +1,5 @@
+import { busEvents } from '../bus/bus-events.ts';
+import { busView } from '../bus/bus-view.ts';
 import { isoOrNull, isoTime, makeEvent, RING_EVENTS, ringOf } from '../events.ts';
 import type { RequestFact } from '../facts.ts';
 import { type PriceList, promptTokens } from '../prices.ts';
@@ -17,7 +19,9 @@ import {
   standingOf,
   startMsOf,
 } from './members.ts';
-import { type Run, runName, runsOf, schemaChecksOf } from './runs.ts';
+import { mcpView } from './mentions.ts';
+import { runEvents } from './run-events.ts';
+import { type Run, plannedAgentsOf, runName, runsOf, schemaChecksOf } from './runs.ts';
 import { eventsOfRecent, type Scene, usageEvent } from './transcript-events.ts';
 
 const SPEND_MINUTES = 60;
@@ -47,7 +51,7 @@ function conversation(lane: Lane | undefined, counted: Lane[], prices: PriceList
         : null,
     tool_outcomes,
     tool_calls,
-    terminals: {},
+    terminals: lane?.mentions.terminalsView() ?? {},
   };
 }
 
@@ -80,7 +84,8 @@ const workflowView = (run: Run): Workflow => ({
   ended_at: isoOrNull(run.endMs),
   phases: run.summary?.phases ?? run.script?.phases ?? null,
   agents: run.members.map((member) => member.id),
-  barrier_phases: [],
+  barrier_phases: [...new Set(run.script?.stages.flatMap(({ phase, barrier }) => (barrier ? phase : [])))],
+  planned_agents: plannedAgentsOf(run),
   schema_checks: schemaChecksOf(run).map(({ result }) => result.outcome === 'ok'),
   usage: tallyOf(run.members.flatMap((member) => member.lane ?? [])).usage(),
   result: run.summary?.result ?? null,
@@ -147,7 +152,8 @@ function newestEvents(scene: Scene): Event[] {
 
 export function sceneOf(ledger: Ledger): Scene {
   const placed = [...ledger.mains, ...ledger.lanes].find((lane) => lane.firstPlace);
-  const project = placed?.firstPlace?.cwd ?? ledger.found.registration?.cwd ?? null;
+  const project =
+    placed?.firstPlace?.cwd ?? ledger.found.registration?.cwd ?? ledger.bus?.firstPlace?.fact.project ?? null;
   return { ledger, members: membersOf(ledger), project };
 }
 
@@ -176,6 +182,13 @@ export function sessionView(scene: Scene, liveness: Liveness): { session: Sessio
   const derived = compactions.map((request) =>
     makeEvent(request.ms, { ...where, ...usageEvent(request, credits.prices) }),
   );
+  const agentViews = Object.fromEntries(agents);
+  const workflows: Session['workflows'] = {};
+  for (const run of runs.values()) {
+    const workflow = workflowView(run);
+    workflows[run.id] = workflow;
+    for (const event of runEvents(run, workflow, agentViews, where)) derived.push(event);
+  }
 
   const session: Session = {
     project,
@@ -187,7 +200,10 @@ export function sessionView(scene: Scene, liveness: Liveness): { session: Sessio
     waiting_for: status === 'waiting' ? (registration?.waitingFor ?? null) : null,
     pid: registration?.pid ?? null,
     started_at: isoOrNull(
-      lanes.reduce((ms, lane) => Math.min(ms, lane.firstMs), registration?.startedMs ?? Infinity),
+      lanes.reduce(
+        (ms, lane) => Math.min(ms, lane.firstMs),
+        Math.min(registration?.startedMs ?? Infinity, ledger.bus?.firstMs ?? Infinity),
+      ),
     ),
     last_record_at: isoOrNull(ledger.lastMs),
     prompts: mains.reduce(
@@ -199,10 +215,11 @@ export function sessionView(scene: Scene, liveness: Liveness): { session: Sessio
     spend_by_minute: spendByMinute(ledger, lanes, compactions),
     ...conversation(main, lanes, credits.prices, status === 'idle' ? Infinity : abandonedBeforeMs),
     ...countedNotes(lanes),
-    mcp: {},
-    agents: Object.fromEntries(agents),
-    workflows: Object.fromEntries([...runs].map(([id, run]) => [id, workflowView(run)])),
-    recent_events: ringOf([...newestEvents(scene), ...derived]),
+    mcp: mcpView(lanes.map((lane) => lane.mentions)),
+    agents: agentViews,
+    workflows,
+    ...(ledger.bus && !ledger.hasTranscript ? busView(ledger.bus, credits.prices, abandonedBeforeMs) : {}),
+    recent_events: ringOf([...newestEvents(scene), ...derived, ...busEvents(scene)]),
   };
   return { session, derived };
 }

@@ -1,0 +1,70 @@
+import { makeEvent } from '../events.ts';
+import type { BusFact } from '../facts.ts';
+import type { Event } from '../schema/event.ts';
+import { type Scene, usageEvent } from '../session/transcript-events.ts';
+import { type BusLine, isCopy, isLooseLog } from './bus-log.ts';
+
+export const runIdOf = ({ payload }: BusFact): string | null =>
+  [payload.run_id, payload.workflow_id].find((id): id is string => typeof id === 'string' && id !== '') ??
+  null;
+
+/** A copy gets the id that the transcript's event has, so that a client merges the two as well. */
+function idOf(fact: BusFact): string {
+  const { type, callId, agentId, request } = fact;
+  const ofAgent = type === 'agent_spawn' || type === 'agent_complete' ? agentId : null;
+  const key = type === 'workflow_start' ? runIdOf(fact) : (callId ?? ofAgent ?? request?.id);
+  return `${type}:${(isCopy(fact) && key) || fact.id}`;
+}
+
+export function busEvent({ ledger, project }: Scene, line: BusLine): Event {
+  if (line.memo?.project === project) return line.memo.event;
+  const { fact } = line;
+  const loose = isLooseLog(ledger.found.id);
+  const event = makeEvent(fact.ms, {
+    type: fact.type,
+    session: loose ? null : ledger.found.id,
+    project: loose ? fact.project : project,
+    agent: fact.agent,
+    subagent_id: fact.agentId,
+    tool: fact.tool,
+    outcome: fact.outcome,
+    ...(fact.durationMs === null ? {} : { duration_ms: fact.durationMs }),
+    ...(fact.tokensIn === null ? {} : { tokens_in: fact.tokensIn }),
+    ...(fact.tokensOut === null ? {} : { tokens_out: fact.tokensOut }),
+    payload: fact.payload,
+    ...(fact.request && usageEvent(fact.request, ledger.credits.prices)),
+    id: idOf(fact),
+    source: 'bus',
+    offset: fact.offset,
+  });
+  line.memo = { project, event };
+  return event;
+}
+
+/** Whether a copy tells of something that the session's transcripts do not. Without an id, it cannot be known to. */
+function addsToTranscript({ ledger, members }: Scene, fact: BusFact): boolean {
+  if (fact.type === 'workflow_start') return false;
+  if (fact.callId) return !ledger.credits.knowsCall(fact.callId);
+  return fact.type.startsWith('agent_') && fact.agentId !== null && !members.byId.has(fact.agentId);
+}
+
+/** The newest bus events that are no one else's to tell. */
+export function busEvents(scene: Scene): Event[] {
+  const { bus, hasTranscript } = scene.ledger;
+  if (!bus) return [];
+  const copies = new Map<string, Event>();
+  for (const line of bus.copies) {
+    if (bus.isEcho(line) || (hasTranscript && !addsToTranscript(scene, line.fact))) continue;
+    const event = busEvent(scene, line);
+    const known = copies.get(event.id);
+    // Hooks run side by side, so a call's end may be written before its start.
+    if (!known || known.outcome === 'started') copies.set(event.id, event);
+  }
+  return [...bus.own.map((line) => busEvent(scene, line)), ...copies.values()];
+}
+
+/** A copy is not announced in a session whose transcript will announce the original. */
+export function busNews(scene: Scene, line: BusLine): Event[] {
+  const { bus, hasTranscript } = scene.ledger;
+  return bus?.isEcho(line) || (hasTranscript && isCopy(line.fact)) ? [] : [busEvent(scene, line)];
+}

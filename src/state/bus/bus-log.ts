@@ -1,0 +1,88 @@
+import type { BusFact } from '../facts.ts';
+import { compareText } from '../files.ts';
+import type { Event } from '../schema/event.ts';
+import { insertBounded } from '../session/recent.ts';
+
+const MAX_RECENT_LINES = 600;
+
+/** Logs that hold no session's events. */
+export const isLooseLog = (session: string): boolean => session === 'unknown' || session === 'milestones';
+
+/** Types that a transcript tells too. */
+const COPIES = new Set(
+  'tool_call file_change agent_spawn agent_complete inter_agent skill_invoke plan web_query cron_event compaction token_usage workflow_start'.split(
+    ' ',
+  ),
+);
+/** Types that it tells when they come of a tool call, and that a user's own script may also send. */
+const COPIES_OF_CALLS = new Set(['error', 'cognee_op', 'graphify_scan', 'graphify_query']);
+/** Types that a session without a transcript is made of, and that so must outlive the ring. */
+const COUNTED = new Set(
+  'tool_call agent_spawn agent_complete skill_invoke compaction token_usage workflow_start workflow_complete'.split(
+    ' ',
+  ),
+);
+
+export interface BusLine {
+  path: string;
+  fact: BusFact;
+  memo: { project: string | null; event: Event } | null;
+}
+
+export const compareLines = (a: BusLine, b: BusLine): number =>
+  a.fact.ms - b.fact.ms || a.fact.offset - b.fact.offset || compareText(a.path, b.path);
+
+export function isCopy({ type, tool, callId, payload }: BusFact): boolean {
+  if (type === 'permission') return callId !== null && payload.decision !== 'ask';
+  return COPIES.has(type) || (COPIES_OF_CALLS.has(type) && (tool !== null || payload.context === 'api'));
+}
+
+/** Every line of one session's bus logs that can still matter. */
+export class BusLog {
+  /** The newest lines, apart so that copies which are not shown cannot crowd out the rest. */
+  readonly own: BusLine[] = [];
+  readonly copies: BusLine[] = [];
+  readonly counted: BusLine[] = [];
+  firstMs = Infinity;
+  firstPlace: BusLine | null = null;
+  last: BusLine | null = null;
+  /** The newest line that ends whatever the session was doing. */
+  lastBreak: BusLine | null = null;
+  lastStart: BusLine | null = null;
+  /** For each log, where the lines of mishkan-emit begin. */
+  private readonly emitterFrom = new Map<string, number>();
+
+  get lastMs(): number {
+    return this.last?.fact.ms ?? -Infinity;
+  }
+
+  /** Asynchronous hooks may finish just after the session has. */
+  get hasStopped(): boolean {
+    const { lastBreak, lastStart } = this;
+    if (lastBreak?.fact.type !== 'session_stop') return false;
+    return this.lastMs - lastBreak.fact.ms < 2000 && !(lastStart && compareLines(lastStart, lastBreak) > 0);
+  }
+
+  add(path: string, fact: BusFact): BusLine {
+    const line: BusLine = { path, fact, memo: null };
+    const newest = (known: BusLine | null): BusLine =>
+      known && compareLines(known, line) > 0 ? known : line;
+    this.firstMs = Math.min(this.firstMs, fact.ms);
+    this.last = newest(this.last);
+    if (fact.project && !(this.firstPlace && compareLines(this.firstPlace, line) < 0)) this.firstPlace = line;
+    if (fact.type === 'session_stop' || fact.type === 'interrupt') this.lastBreak = newest(this.lastBreak);
+    if (fact.type === 'session_start') this.lastStart = newest(this.lastStart);
+    if (fact.type === 'tool_call' && fact.outcome === 'started' && fact.callId && fact.legacy) {
+      this.emitterFrom.set(path, Math.min(fact.offset, this.emitterFrom.get(path) ?? Infinity));
+    }
+    if (COUNTED.has(fact.type)) this.counted.push(line);
+    insertBounded(isCopy(fact) ? this.copies : this.own, line, compareLines, MAX_RECENT_LINES);
+    return line;
+  }
+
+  /** A line of the original hooks about a call that mishkan-emit, running beside them, tells of too. */
+  isEcho({ path, fact }: BusLine): boolean {
+    if (!fact.legacy || !fact.tool || fact.offset < (this.emitterFrom.get(path) ?? Infinity)) return false;
+    return isCopy(fact) && fact.type !== 'workflow_start' && (!fact.callId || fact.type.startsWith('agent_'));
+  }
+}
