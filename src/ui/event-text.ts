@@ -37,6 +37,7 @@ const toolOf = (event: Event): string => toolName(event.tool ?? string(event.pay
 const WORDS: Record<string, (payload: Payload, event: Event) => Words> = {
   tool_call: (p, event) => [toolOf(event), target(event, p.input_excerpt)],
   file_change: (p, event) => [
+    event.tool ?? string(p.op),
     target(event, p.path) ?? '?',
     `+${formatCount(number(p.lines_added))}/-${formatCount(number(p.lines_removed))}`,
   ],

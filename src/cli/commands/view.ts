@@ -1,23 +1,37 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { Replica } from '../../protocol/replica.ts';
+import type { ViewerOptions } from '../../ui/run.tsx';
 import { openLine } from '../attach.ts';
 import { UserError } from '../errors.ts';
 import { examples, settingsFor } from '../program.ts';
 
-/** Register it last: it has to know every other command and option. */
-export function register(program: Command): void {
-  program.addHelpText('after', examples('mishkan-watch', 'mishkan-watch --since 7d')).helpCommand(true);
-  // With an action of its own, the program would take a mistyped command for an argument and suggest nothing.
-  if (program.parseOptions(process.argv.slice(2)).operands.length > 0) return;
-  program.action(async () => {
-    if (!process.stdin.isTTY || !process.stdout.isTTY) {
-      throw new UserError(
-        'the viewer requires an interactive terminal; for a pipe, use "snapshot" or "tail"',
-      );
-    }
-    const line = await openLine(settingsFor(program));
-    const replica = new Replica(line.dial);
+/** Runs the viewer on the daemon that the command line names. */
+export async function view(command: Command, options: ViewerOptions = {}): Promise<void> {
+  if (!process.stdin.isTTY || !process.stdout.isTTY) {
+    throw new UserError('the viewer requires an interactive terminal; for a pipe, use "snapshot" or "tail"');
+  }
+  const { theme } = command.optsWithGlobals<Pick<ViewerOptions, 'theme'>>();
+  // A daemon that has to be started gets going while the viewer's code loads.
+  const line = await openLine(settingsFor(command));
+  const replica = new Replica(line.dial);
+  try {
+    const { runViewer } = await import('../../ui/run.tsx');
+    await runViewer(replica, { theme, cwd: process.cwd(), ...options });
+  } finally {
     replica.close();
     await line.close();
-  });
+  }
+}
+
+/** Register it last: it has to know every other command and option. */
+export function register(program: Command): void {
+  program
+    .addOption(
+      new Option('--theme <name>', "the viewer's colours").choices(['dark', 'light']).env('MISHKAN_THEME'),
+    )
+    .addHelpText('after', examples('mishkan-watch', 'mishkan-watch --since 7d --theme light'))
+    .helpCommand(true);
+  // With an action of its own, the program would take a mistyped command for an argument and suggest nothing.
+  if (program.parseOptions(process.argv.slice(2)).operands.length > 0) return;
+  program.action(() => view(program));
 }

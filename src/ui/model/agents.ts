@@ -1,0 +1,98 @@
+import type { Event } from '../../state/schema/event.ts';
+import type { AgentRef } from '../../state/schema/polled.ts';
+import type { Agent, Session } from '../../state/schema/session.ts';
+import { baseName } from '../format.ts';
+import { perView, type SessionEntry, type View } from './view.ts';
+
+/** A session's main conversation, or one of its subagents. */
+export interface Member extends SessionEntry {
+  agentId: string | null;
+  agent: Agent | null;
+}
+
+export const mainOf = (entry: SessionEntry): Member => ({ ...entry, agentId: null, agent: null });
+
+export const subagentsOf = ({ id, session }: SessionEntry): (Member & { agent: Agent })[] =>
+  Object.entries(session.agents).map(([agentId, agent]) => ({ id, session, agentId, agent }));
+
+export const memberKey = ({ id, agentId }: Member): string => `${id}/${agentId ?? ''}`;
+
+export const refOf = ({ id, agentId, agent }: Member): AgentRef => ({
+  session: id,
+  agent_id: agentId,
+  agent: agent?.name ?? null,
+});
+
+export const refOfEvent = ({ session, subagent_id, agent }: Event): AgentRef | null =>
+  session === null ? null : { session, agent_id: subagent_id, agent };
+
+export const sessionTitle = ({ id, session }: SessionEntry): string => session.title ?? id.slice(0, 8);
+
+export const agentName = (agent: Agent): string => agent.name ?? 'agent';
+
+/** A subagent goes by its type, and a main conversation by its project. */
+export const nameOfRef = (view: View, ref: AgentRef): string =>
+  ref.agent ??
+  (ref.agent_id ? 'agent' : baseName(view.state.sessions[ref.session]?.project ?? ref.session.slice(0, 8)));
+
+export const isRunning = ({ status }: { status: string }): boolean => status === 'running';
+
+/** Orders ISO times, newest first and unknown last. */
+export const newestFirst = (a: string | null, b: string | null): number =>
+  a === b ? 0 : (a ?? '') < (b ?? '') ? 1 : -1;
+
+/** Those that wait on the user, then those at work, then the idle and the ended. */
+function urgency({ status, agents }: Session): number {
+  if (status === 'idle' && Object.values(agents).some(isRunning)) return 1;
+  return ['waiting', 'busy', 'idle', 'ended'].indexOf(status);
+}
+
+/** Who has waited longest comes first. Working sessions keep their places, whichever of them wrote last. */
+export const sessionsByUrgency = perView((view): SessionEntry[] =>
+  view.sessions
+    .map((entry) => ({ entry, rank: urgency(entry.session) }))
+    .sort(({ entry: { session: a }, rank }, { entry: { session: b }, rank: other }) => {
+      if (rank !== other) return rank - other;
+      if (rank === 0) return newestFirst(b.status_since, a.status_since);
+      return rank === 1
+        ? newestFirst(a.started_at, b.started_at)
+        : newestFirst(a.last_record_at, b.last_record_at);
+    })
+    .map(({ entry }) => entry),
+);
+
+export const liveSessions = perView((view) =>
+  sessionsByUrgency(view).filter(({ session }) => session.status !== 'ended'),
+);
+
+export const allSubagents = perView((view) => view.sessions.flatMap(subagentsOf));
+
+/** How long a subagent ran, or has run so far. */
+export function runTimeMs(view: View, run: Pick<Agent, 'status' | 'started_at' | 'ended_at'>): number | null {
+  if (isRunning(run)) return view.msSince(run.started_at);
+  return run.started_at && run.ended_at ? Date.parse(run.ended_at) - Date.parse(run.started_at) : null;
+}
+
+const roles = perView(
+  ({ state }) =>
+    new Map(
+      state.catalog.org
+        .flatMap((group) => group.agents)
+        .map((agent) => [agent.alias.toLowerCase(), agent.short ?? agent.role]),
+    ),
+);
+
+/** What the organisation file calls an agent's job. */
+export const roleOf = (view: View, agent: Agent): string | null =>
+  roles(view).get(agentName(agent).toLowerCase()) ?? null;
+
+const drivers = perView(
+  ({ state }) =>
+    new Set(
+      Object.values(state.terminals).map(
+        ({ driver }) => driver && `${driver.session}/${driver.agent_id ?? ''}`,
+      ),
+    ),
+);
+
+export const drivesTerminal = (view: View, member: Member): boolean => drivers(view).has(memberKey(member));

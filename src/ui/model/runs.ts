@@ -1,0 +1,90 @@
+import type { Agent, RunStatus, Workflow } from '../../state/schema/session.ts';
+import { isRunning, type Member, newestFirst } from './agents.ts';
+import { perView, type SessionEntry } from './view.ts';
+
+export type RunMember = Member & { agent: Agent };
+
+export interface Run extends SessionEntry {
+  runId: string;
+  workflow: Workflow;
+}
+
+export interface Phase {
+  /** Null for agents that were started outside any phase. */
+  title: string | null;
+  /** `skipped`: it started no agent, and the run has gone past it. */
+  status: RunStatus | 'pending' | 'skipped';
+  members: RunMember[];
+  running: number;
+}
+
+export const runKey = ({ id, runId }: Run): string => `${id}/${runId}`;
+
+export const runName = ({ workflow, runId }: Run): string => workflow.name ?? runId;
+
+/** Running ones first, then newest first. */
+export const allRuns = perView((view): Run[] =>
+  view.sessions
+    .flatMap((entry) =>
+      Object.entries(entry.session.workflows).map(([runId, workflow]) => ({ ...entry, runId, workflow })),
+    )
+    .sort(
+      ({ workflow: a }, { workflow: b }) =>
+        Number(isRunning(b)) - Number(isRunning(a)) || newestFirst(a.started_at, b.started_at),
+    ),
+);
+
+export const runningRuns = perView((view) => allRuns(view).filter(({ workflow }) => isRunning(workflow)));
+
+/** The planned phases in their order, then any other that an agent names. */
+export function phasesOf({ id, session, workflow }: Run): Phase[] {
+  const byTitle = new Map<string | null, RunMember[]>(workflow.phases?.map((title) => [title, []]));
+  for (const agentId of workflow.agents) {
+    const agent = session.agents[agentId];
+    if (!agent) continue;
+    if (!byTitle.has(agent.phase)) byTitle.set(agent.phase, []);
+    byTitle.get(agent.phase)?.push({ id, session, agentId, agent });
+  }
+  const reached = [...byTitle].findLastIndex(([title, members]) => title !== null && members.length > 0);
+  return [...byTitle].map(([title, members], index) => {
+    const statuses = members.map(({ agent }) => agent.status);
+    const unreached = isRunning(workflow) && index > reached ? 'pending' : 'skipped';
+    const worst = (['running', 'failed', 'unfinished', 'completed'] as const).find((status) =>
+      statuses.includes(status),
+    );
+    return {
+      title,
+      members,
+      status: worst ?? unreached,
+      running: statuses.filter((status) => status === 'running').length,
+    };
+  });
+}
+
+export interface Progress {
+  /** The furthest phase that has started an agent, counted from 1. */
+  reached: number;
+  /** Null if the plan is not known. */
+  planned: number | null;
+  current: Phase | undefined;
+  /** Shares of the planned phases: what has ended, and what is under way. */
+  done: number;
+  busy: number;
+  inFlight: number;
+}
+
+export function progressOf(run: Run): Progress {
+  const all = phasesOf(run);
+  const phases = all.filter(({ title }) => title !== null);
+  const reached = phases.findLastIndex(({ members }) => members.length > 0) + 1;
+  const planned = run.workflow.phases?.length ? phases.length : null;
+  const busy = phases.reduce((sum, phase) => sum + phase.running / (phase.members.length || 1), 0);
+  return {
+    reached,
+    planned,
+    current: phases[reached - 1],
+    done: run.workflow.status === 'completed' ? 1 : planned ? (reached - busy) / planned : 0,
+    busy: planned ? busy / planned : 0,
+    inFlight: all.reduce((sum, phase) => sum + phase.running, 0),
+  };
+}

@@ -1,0 +1,81 @@
+import type { Context } from '../../state/schema/session.ts';
+import type { Usage } from '../../state/schema/usage.ts';
+import { formatUsd } from '../format.ts';
+import { perView, type SessionEntry } from './view.ts';
+
+const COUNTS = [
+  'tokens_in',
+  'tokens_out',
+  'cache_read',
+  'cache_write_5m',
+  'cache_write_1h',
+  'requests',
+] as const;
+
+export function sumUsage(usages: Usage[]): Usage {
+  const unpriced = new Set(usages.flatMap((usage) => usage.unpriced_models));
+  const priced = usages.filter((usage) => usage.cost_usd !== null && usage.requests > 0);
+  const counts = COUNTS.map((key) => [key, usages.reduce((sum, usage) => sum + usage[key], 0)]);
+  return {
+    ...(Object.fromEntries(counts) as Record<(typeof COUNTS)[number], number>),
+    cost_usd:
+      priced.length === 0 && unpriced.size > 0
+        ? null
+        : usages.reduce((sum, usage) => sum + (usage.cost_usd ?? 0), 0),
+    unpriced_models: [...unpriced].sort(),
+  };
+}
+
+/** What a session used apart from its subagents. */
+export function ownUsage({ session }: SessionEntry): Usage {
+  const theirs = sumUsage(Object.values(session.agents).map((agent) => agent.usage));
+  const own = { ...session.usage };
+  for (const key of COUNTS) own[key] -= theirs[key];
+  const unpricedRequests = (usages: Usage[]): number =>
+    usages.reduce((sum, usage) => sum + (usage.cost_usd === null ? usage.requests : 0), 0);
+  const unpriced =
+    unpricedRequests(Object.values(session.usage_by_model)) -
+    unpricedRequests(Object.values(session.agents).map((agent) => agent.usage));
+  if (unpriced <= 0) own.unpriced_models = [];
+  own.cost_usd =
+    unpriced > 0 && unpriced >= own.requests
+      ? null
+      : Math.max(0, (own.cost_usd ?? 0) - (theirs.cost_usd ?? 0));
+  return own;
+}
+
+export const totalUsage = perView((view) => sumUsage(view.sessions.map(({ session }) => session.usage)));
+
+export const cacheWrites = (usage: Usage): number => usage.cache_write_5m + usage.cache_write_1h;
+
+const promptTokens = (usage: Usage): number => usage.tokens_in + usage.cache_read + cacheWrites(usage);
+
+export const allTokens = (usage: Usage): number => promptTokens(usage) + usage.tokens_out;
+
+/** The share of prompt tokens that came from the cache. */
+export const cacheHitShare = (usage: Usage): number | null =>
+  promptTokens(usage) > 0 ? usage.cache_read / promptTokens(usage) : null;
+
+export const contextShare = ({ tokens, window }: Context): number | null =>
+  tokens === null || !window ? null : tokens / window;
+
+/** A cost that leaves out an unpriced model ends in `+?`. */
+export const costText = ({ cost_usd, unpriced_models }: Usage): string =>
+  formatUsd(cost_usd) + (cost_usd !== null && unpriced_models.length > 0 ? '+?' : '');
+
+/** USD for each of the last minutes, the current one last. */
+export function spendByMinute(entries: SessionEntry[], nowMs: number, minutes: number): number[] {
+  const spend = Array.from({ length: minutes }, () => 0);
+  const firstMinute = Math.floor(nowMs / 60_000) - minutes + 1;
+  for (const { session } of entries) {
+    for (const [minute, usd] of Object.entries(session.spend_by_minute)) {
+      const index = Date.parse(`${minute}Z`) / 60_000 - firstMinute;
+      if (index >= 0 && index < minutes) spend[index] = (spend[index] ?? 0) + usd;
+    }
+  }
+  return spend;
+}
+
+/** What the daemon's totals cover. */
+export const periodOf = (since: string): string =>
+  since === 'all' ? 'all history' : /^\d+(\.\d+)?[a-z]$/i.test(since) ? `last ${since}` : `since ${since}`;

@@ -1,0 +1,77 @@
+import type { Event } from '../../state/schema/event.ts';
+import type { HarnessState } from '../../state/schema/harness.ts';
+import type { Session } from '../../state/schema/session.ts';
+import type { Size } from '../paint/painter.ts';
+
+/** Narrower than this, panels are stacked. */
+const COMPACT_BELOW_COLUMNS = 100;
+
+export interface SessionEntry {
+  id: string;
+  session: Session;
+}
+
+/** The state as one frame, or one key press, sees it. */
+export class View {
+  readonly nowMs = Date.now();
+  readonly compact: boolean;
+  /** When what was drawn will next look different by itself. Clocks tick on the second. */
+  wakeAtMs = this.nowMs - (this.nowMs % 1000) + 1000;
+
+  constructor(
+    readonly state: HarnessState,
+    /** Of every project. */
+    readonly allEvents: Event[],
+    readonly size: Size,
+    /** The only project to show, if any. */
+    readonly project: string | null,
+  ) {
+    this.compact = size.width < COMPACT_BELOW_COLUMNS;
+  }
+
+  /** Whether something of this project is shown. A worktree counts as its repository. */
+  shows(project: string | null): boolean {
+    if (this.project === null || project === this.project) return true;
+    return project !== null && this.state.worktrees[project]?.repository === this.project;
+  }
+
+  get sessions(): SessionEntry[] {
+    return sessionsOf(this);
+  }
+
+  /** Oldest first. */
+  get events(): Event[] {
+    return this.project === null ? this.allEvents : eventsOf(this);
+  }
+
+  msSince(time: string | null | undefined): number | null {
+    return time ? this.nowMs - Date.parse(time) : null;
+  }
+
+  /** Whether a moment is less than `ms` ago. If so, a frame is painted when it no longer is. */
+  within(time: string | null | undefined, ms: number): boolean {
+    const ageMs = this.msSince(time);
+    if (ageMs === null || ageMs < 0 || ageMs >= ms) return false;
+    this.wakeAtMs = Math.min(this.wakeAtMs, this.nowMs + ms - ageMs);
+    return true;
+  }
+}
+
+/** A value that is worked out once for each view, however many panes ask for it. */
+export function perView<T>(compute: (view: View) => T): (view: View) => T {
+  let last: { view: View; value: T } | undefined;
+  return (view) => {
+    if (last?.view !== view) last = { value: compute(view), view };
+    return last.value;
+  };
+}
+
+const sessionsOf = perView((view): SessionEntry[] =>
+  Object.entries(view.state.sessions)
+    .filter(([, session]) => view.shows(session.project))
+    .map(([id, session]) => ({ id, session })),
+);
+
+const eventsOf = perView((view): Event[] =>
+  view.allEvents.filter((event) => (event.session ?? event.project) === null || view.shows(event.project)),
+);

@@ -1,0 +1,76 @@
+import { blank, crop, type Line, lineWidth } from './line.ts';
+import type { Theme } from './theme.ts';
+
+export interface Size {
+  width: number;
+  height: number;
+}
+
+/** From the top left cell, which is 0, 0. */
+export interface Rect extends Size {
+  x: number;
+  y: number;
+}
+
+export interface Picture {
+  id: string;
+  rect: Rect;
+  lines: Line[];
+  /** It lies over the pictures before it. */
+  floats?: boolean;
+}
+
+/** ASCII, box drawing and blocks: one cell each in every terminal. */
+const SURE_WIDTH = /^[\x20-\x7e\u2500-\u259f]*$/;
+const CONTROLS = /[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/g;
+const [BEGIN_FRAME, END_FRAME] = ['\x1b[?2026h', '\x1b[0m\x1b[?2026l'];
+
+/** Writes pictures to a terminal: only the rows that differ from the last frame's. */
+export class Painter {
+  private readonly painted = new Map<string, string[]>();
+
+  constructor(
+    private readonly write: (text: string) => void,
+    public theme: Theme,
+  ) {}
+
+  /** The next frame is written whole. */
+  forget(): void {
+    this.painted.clear();
+  }
+
+  paint(pictures: Picture[]): void {
+    let output = '';
+    const touchedRows = new Set<number>();
+    for (const { id, rect, lines, floats } of pictures) {
+      const rows = this.painted.get(id) ?? [];
+      this.painted.set(id, rows);
+      for (let row = 0; row < rect.height; row++) {
+        const y = rect.y + row;
+        const text = this.encode(lines[row] ?? [], rect, y);
+        if (text === rows[row] && !(floats && touchedRows.has(y))) continue;
+        output += rows[row] = text;
+        touchedRows.add(y);
+      }
+    }
+    if (output) this.write(BEGIN_FRAME + output + END_FRAME);
+  }
+
+  private encode(spans: Line, { x, width }: Rect, y: number): string {
+    const cropped = crop(spans, width);
+    cropped.push(blank(width - lineWidth(cropped)));
+    let text = `\x1b[${y + 1};${x + 1}H`;
+    let column = x + 1;
+    let pen = '';
+    for (const span of cropped) {
+      if (span.width === 0) continue;
+      column += span.width;
+      const sequence = this.theme.sequence(span.style);
+      if (sequence !== pen) text += pen = sequence;
+      // A terminal may measure other characters differently: clear their cells first, and go on from a known column.
+      if (span.text.length === span.width && SURE_WIDTH.test(span.text)) text += span.text;
+      else text += `\x1b[${span.width}X${span.text.replace(CONTROLS, '\ufffd')}\x1b[${column}G`;
+    }
+    return text;
+  }
+}

@@ -1,0 +1,33 @@
+import type { Replica } from '../protocol/replica.ts';
+import { Theme, type ThemeName } from './paint/theme.ts';
+import type { Host, Screen } from './screen.ts';
+import { Shell } from './shell/shell.ts';
+import { colourDepth, Tty } from './shell/tty.ts';
+import { Tabs, type TabsOptions } from './tabs/tabs.ts';
+
+export interface ViewerOptions extends TabsOptions {
+  theme?: ThemeName;
+  /** A mode to open at once, in place of the tabs. */
+  start?: (host: Host) => Screen;
+}
+
+/** Some terminals say in COLORFGBG what their background is: 7 and 15 are white. */
+const themeOfTerminal = (): ThemeName => (/;(7|15)$/.test(process.env.COLORFGBG ?? '') ? 'light' : 'dark');
+
+/** Shows a replica on this process's terminal, until the user quits or a signal ends it. */
+export async function runViewer(replica: Replica, options: ViewerOptions = {}): Promise<void> {
+  const theme = new Theme(options.theme ?? themeOfTerminal(), colourDepth(process.stdout));
+  const tty = new Tty(process.stdin, process.stdout);
+  let shell: Shell | undefined;
+  try {
+    await new Promise<void>((resolve, reject) => {
+      const quit = (error?: Error): void => (error ? reject(error) : resolve());
+      tty.on('end', quit);
+      shell = new Shell(replica, tty, theme, (host) => new Tabs(host, options), quit);
+      if (options.start) shell.show(options.start(shell));
+    });
+  } finally {
+    shell?.close();
+    tty.close();
+  }
+}

@@ -1,0 +1,78 @@
+import type { Replica } from '../protocol/replica.ts';
+import type { View } from './model/view.ts';
+import type { Heading } from './paint/borders.ts';
+import type { Line } from './paint/line.ts';
+import type { Rect, Size } from './paint/painter.ts';
+
+// The contract between the shell and what it shows: the tabs, or a mode such as the terminal mirror.
+
+/** A rectangle that the painter fills. It is drawn for every frame; only rows that changed are written. */
+export interface Pane {
+  /** Unique on its screen. */
+  readonly id: string;
+  /** The body lies below the rule. What does not fit in it is cut off. */
+  draw(view: View, body: Rect): Line[];
+  /** Gives the pane a rule as its first row. Called after `draw`. */
+  heading?(view: View): Heading;
+  wheel?(view: View, rows: number): void;
+  /** The place is counted from the top left of the body. */
+  click?(view: View, x: number, y: number): void;
+}
+
+/** Without `size`, a part shares the room that is left by `grow`, which is 1 unless given. */
+export type Layout = ({ pane: Pane } | { row: Layout[] } | { column: Layout[] }) & {
+  size?: number;
+  grow?: number;
+};
+
+/** A pane that floats in the middle of the screen, and takes every key while it is open. */
+export interface Overlay extends Pane {
+  size(view: View): Size;
+  press(key: string, view: View): void;
+}
+
+/** One row of a key table, which drives the keys, the footer, the help and the manual. */
+export interface Binding {
+  /** Characters, or `up down left right pageup pagedown home end enter esc tab shift+tab space backspace ctrl+x`. */
+  keys: string[];
+  /** How the keys are written, if not as they are named. */
+  label?: string;
+  help: string;
+  /** A word or two for the footer. Without one, the keys are only in the help. */
+  hint?: string;
+  when?(view: View): boolean;
+  run(view: View, key: string): void;
+}
+
+export interface Screen {
+  /** Asked for every frame. Ink lays it out again only when its ids or sizes have changed. */
+  layout(view: View): Layout;
+  /** Tried in order, before the shell's own. */
+  readonly bindings: Binding[];
+  /** Symbols and their meanings, for the help. */
+  readonly legend?: [symbol: Line, meaning: string][];
+  /** Sees each key before the bindings do. True if it has taken the key. */
+  capture?(key: string, view: View): boolean;
+  close?(): void;
+}
+
+/** What the shell does for a screen. A frame is painted after every key and every change of state. */
+export interface Host {
+  readonly replica: Replica;
+  /** Paints in this turn of the event loop, however busy the state is. */
+  repaint(): void;
+  /** Shows a screen over the tabs. Null closes it. */
+  show(screen: Screen | null): void;
+  float(overlay: Overlay | null): void;
+  /** Shows a message at the bottom for a moment. */
+  notify(text: string): void;
+  /** With an error, `runViewer` rejects with it once the terminal is restored. */
+  quit(error?: Error): void;
+}
+
+export function panesOf(layout: Layout): Pane[] {
+  return 'pane' in layout ? [layout.pane] : ('row' in layout ? layout.row : layout.column).flatMap(panesOf);
+}
+
+/** The parts of a layout that are there. */
+export const present = (...parts: (Layout | false | null)[]): Layout[] => parts.filter((part) => !!part);

@@ -1,0 +1,41 @@
+import type { View } from '../model/view.ts';
+import { dotted, type Line, line, lineWidth, look } from '../paint/line.ts';
+import type { Binding } from '../screen.ts';
+
+const GLYPHS: Record<string, string> = { up: '↑', down: '↓', left: '←', right: '→' };
+
+export const labelOf = ({ label, keys }: Binding): string =>
+  label ?? keys.map((key) => GLYPHS[key] ?? key).join(' ');
+
+const applies = (binding: Binding, view: View): boolean => binding.when?.(view) ?? true;
+
+export const bindingFor = (bindings: Binding[], key: string, view: View): Binding | undefined =>
+  bindings.find((binding) => binding.keys.includes(key) && applies(binding, view));
+
+/** The hints of the keys that work now. The last two, help and quit, are kept when the others do not all fit. */
+export function footer(bindings: Binding[], view: View, width: number): Line {
+  const hints = bindings
+    .filter((binding) => binding.hint && bindingFor(bindings, binding.keys[0] ?? '', view) === binding)
+    .map((binding) => line(look.key(labelOf(binding).split(' ')[0] ?? ''), look.dim(` ${binding.hint}`)));
+  while (hints.length > 2 && lineWidth(dotted(...hints)) > width - 2) hints.splice(-3, 1);
+  return line(' ', dotted(...hints));
+}
+
+export interface ShellActions {
+  help(): void;
+  quit(): void;
+  resync(): void;
+  suspend(): void;
+  switchTheme(): void;
+  switchMouse(): void;
+}
+
+/** The keys that work on every screen, unless it binds them itself. */
+export const shellKeys = (shell: ShellActions): Binding[] => [
+  { keys: ['r', 'ctrl+l'], help: 'Fetch the state anew and redraw', run: shell.resync },
+  { keys: ['T'], help: 'Dark or light theme', run: shell.switchTheme },
+  { keys: ['M'], help: 'Release the mouse, to select text', run: shell.switchMouse },
+  { keys: ['ctrl+z'], help: 'Suspend', run: shell.suspend },
+  { keys: ['?'], help: 'Help', hint: 'help', run: shell.help },
+  { keys: ['q', 'ctrl+c'], help: 'Quit', hint: 'quit', run: shell.quit },
+];

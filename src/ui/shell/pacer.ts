@@ -1,0 +1,54 @@
+/** Frames that the state asks for are spaced so that they take at most this share of a core. */
+const CPU_SHARE = 0.025;
+const MIN_GAP_MS = 16;
+const MAX_GAP_MS = 250;
+
+/** Decides when to paint: keys at once, changes of state as often as is cheap, clocks when they tick. */
+export class Pacer {
+  private timer: NodeJS.Timeout | undefined;
+  private immediate: NodeJS.Immediate | undefined;
+  private dueMs = Infinity;
+  private restUntilMs = 0;
+  private meanCostMs = 0;
+  private stopped = false;
+
+  /** `paint` returns in how many milliseconds it wants to be called again. */
+  constructor(private readonly paint: () => number) {}
+
+  now(): void {
+    if (!this.stopped) this.immediate ??= setImmediate(() => this.run());
+  }
+
+  soon(): void {
+    const waitMs = this.restUntilMs - performance.now();
+    if (waitMs <= 0) this.now();
+    else if (this.restUntilMs < this.dueMs) this.after(waitMs);
+  }
+
+  stop(): void {
+    this.stopped = true;
+    this.cancel();
+  }
+
+  private cancel(): void {
+    clearTimeout(this.timer);
+    clearImmediate(this.immediate);
+    this.immediate = undefined;
+  }
+
+  private after(waitMs: number): void {
+    clearTimeout(this.timer);
+    this.dueMs = performance.now() + waitMs - 1;
+    if (!this.stopped) this.timer = setTimeout(() => this.run(), waitMs);
+  }
+
+  private run(): void {
+    this.cancel();
+    const startMs = performance.now();
+    const againMs = this.paint();
+    const endMs = performance.now();
+    this.meanCostMs += (endMs - startMs - this.meanCostMs) / 4;
+    this.restUntilMs = endMs + Math.min(MAX_GAP_MS, Math.max(MIN_GAP_MS, this.meanCostMs / CPU_SHARE));
+    this.after(againMs);
+  }
+}

@@ -1,0 +1,55 @@
+import type { Event } from '../../../state/schema/event.ts';
+import { errorRule, EVENT_COLUMN, searchText } from '../../widgets/event-cells.ts';
+import type { Filter } from '../../widgets/filter.ts';
+import { StreamPanel } from '../../widgets/stream.ts';
+import { table } from '../../widgets/table.ts';
+import { filteredBadge, unlessFiltered } from '../filter-line.ts';
+
+/** The feed is for what happens now. The Activity tab has the rest. */
+const FEED_EVENTS = 500;
+/** These say all that the call behind them does. */
+const SAY_MORE = new Set([
+  'file_change',
+  'agent_spawn',
+  'skill_invoke',
+  'web_query',
+  'permission',
+  'plan',
+  'cognee_op',
+]);
+/** Bookkeeping, and what a workflow's other events repeat. */
+const LEFT_OUT = new Set(['token_usage', 'workflow_stage']);
+
+function digest(events: Event[]): Event[] {
+  const told = new Set(
+    events.map(
+      ({ type, payload }) => SAY_MORE.has(type) && payload.decision !== 'allow' && payload.tool_use_id,
+    ),
+  );
+  const repeats = ({ type, payload }: Event): boolean =>
+    type === 'tool_call' && typeof payload.tool_use_id === 'string' && told.has(payload.tool_use_id);
+  return events.filter((event) => !LEFT_OUT.has(event.type) && !repeats(event));
+}
+
+const { time, outcome, who, type, gist, took } = EVENT_COLUMN;
+const columns = table([
+  time,
+  outcome,
+  { ...who, width: 12 },
+  { ...type, from: 90 },
+  gist,
+  { ...took, from: 50 },
+]);
+
+export const createFeed = (filter: Filter): StreamPanel =>
+  new StreamPanel({
+    title: 'FEED',
+    badge: () => filteredBadge(filter.text),
+    sources: ['transcripts', 'bus'],
+    newestFirst: false,
+    items: (view) => filter.select(digest(view.events.slice(-FEED_EVENTS)), searchText),
+    draw: (event, view, width) => [columns.row(event, view, width)],
+    before: errorRule,
+    empty: () =>
+      unlessFiltered(filter.text, 'Tool calls, edits, agents and errors appear here as they happen.'),
+  });

@@ -1,0 +1,58 @@
+import { baseName, formatElapsed, formatTokens } from '../format.ts';
+import { allSubagents, isRunning, liveSessions } from '../model/agents.ts';
+import { runningRuns } from '../model/runs.ts';
+import { costText, periodOf, totalUsage } from '../model/usage.ts';
+import type { View } from '../model/view.ts';
+import { dotted, type Line, line, lineWidth, look, type Part, span, spread, tint } from '../paint/line.ts';
+import type { Pane } from '../screen.ts';
+import { troubledSources } from '../widgets/panel.ts';
+
+/** In a narrow terminal the least needed items go first. */
+type Item = [need: number, part: Part];
+
+function figures(view: View): Item[] {
+  const usage = totalUsage(view);
+  const sessions = liveSessions(view).map(({ session }) => session);
+  const count = (status: string): number => sessions.filter((session) => session.status === status).length;
+  const active = count('busy') + allSubagents(view).filter(({ agent }) => isRunning(agent)).length;
+  const [oldest] = sessions.flatMap(({ started_at }) => started_at ?? []).sort();
+  const tokens = (amount: number, what: string): Part => [formatTokens(amount), look.dim(` ${what}`)];
+  const runs = runningRuns(view).length;
+  return [
+    [5, oldest && [look.dim('⏵ '), formatElapsed(view.msSince(oldest))]],
+    [3, tokens(usage.tokens_in, 'in')],
+    [3, tokens(usage.tokens_out, 'out')],
+    [1, tokens(usage.cache_read, 'cached')],
+    [10, [look.dim('est. '), look.strong(costText(usage))]],
+    [7, (active > 0 ? look.running : look.dim)(`${active} active`)],
+    [runs > 0 ? 4 : 0, (runs > 0 ? look.workflow : look.dim)(`${runs} wf`)],
+    [8, count('waiting') > 0 && span(`⏸ ${count('waiting')} waiting`, { fg: 'warn', bold: true })],
+  ];
+}
+
+function remarks(view: View): Item[] {
+  const { catching_up, since } = view.state;
+  const [trouble, ...others] = troubledSources(view);
+  return [
+    [9, catching_up && look.warn('⟳ catching up')],
+    [6, trouble && look.warn(`⟳ ${trouble}${others.length > 0 ? ` +${others.length}` : ''}`)],
+    [9, view.project !== null && look.warn(`${baseName(view.project)} only`)],
+    [9, look.dim(periodOf(since))],
+    [2, view.size.height < 30 && [look.key('?'), look.dim(' help')]],
+  ];
+}
+
+/** Totals and fan-out, on every tab. */
+export const statusBar = (demo: boolean): Pane => ({
+  id: 'status bar',
+  draw(view, { width }): Line[] {
+    const label = demo && [span(' DEMO ', { fg: 'warn', bold: true, inverse: true }), ' '];
+    const [left, right] = [figures(view), remarks(view)];
+    const side = (items: Item[], least: number): Line =>
+      dotted(...items.filter(([need]) => need >= least).map(([, part]) => part));
+    let least = 0;
+    const sides = (): [Line, Line] => [line(label || ' ', side(left, least)), line(side(right, least), ' ')];
+    while (least < 10 && lineWidth(sides().flat()) + 2 > width) least++;
+    return [tint(spread(...sides(), width), 'surface')];
+  },
+});

@@ -1,0 +1,70 @@
+import { baseName, formatClock, plural } from '../format.ts';
+import { liveSessions } from '../model/agents.ts';
+import type { View } from '../model/view.ts';
+import { dotted, type Line, line, lineWidth, look, span, spread, tint } from '../paint/line.ts';
+import type { Size } from '../paint/painter.ts';
+import type { Pane } from '../screen.ts';
+
+export interface TabLabel {
+  name: string;
+  active: boolean;
+  unseen: boolean;
+}
+
+type Labelling = (tab: TabLabel, number: number) => Line;
+
+const title = (text: string, active: boolean): Line => [
+  span(text, active ? { fg: 'focus', bold: true, underline: true } : { fg: 'dim' }),
+];
+const flag = ({ unseen }: TabLabel): Line => line(unseen ? look.alarm('!') : ' ');
+
+/** From the fullest to the tightest. The first that fits is used. */
+const LABELLINGS: Labelling[] = [
+  (tab, number) =>
+    line(
+      tab.active ? span('●', { fg: 'focus' }) : look.faint('○'),
+      title(`${number} ${tab.name}`, tab.active),
+      flag(tab),
+      ' ',
+    ),
+  (tab, number) => line(title(`${number} ${tab.name}`, tab.active), flag(tab)),
+  (tab, number) =>
+    line(title(tab.active ? `${number} ${tab.name}` : `${number}`, tab.active), flag(tab), ' '),
+];
+
+export class TabBar implements Pane {
+  readonly id = 'tab bar';
+  private labels: Line[] = [];
+
+  constructor(
+    private readonly tabs: () => TabLabel[],
+    private readonly choose: (index: number) => void,
+  ) {}
+
+  draw(view: View, { width }: Size): Line[] {
+    const tabs = this.tabs();
+    for (const labelling of LABELLINGS) {
+      this.labels = tabs.map((tab, index) => labelling(tab, index + 1));
+      if (lineWidth(this.labels.flat()) < width) break;
+    }
+    const left = line(' ', this.labels);
+    const clock = formatClock(view.nowMs).slice(0, 5);
+    const sessions = look.dim(plural(liveSessions(view).length, 'session'));
+    const scope = view.project !== null && look.warn(baseName(view.project));
+    const right = [
+      dotted(look.strong('mishkan-watch'), scope, sessions, clock),
+      dotted(scope, sessions, clock),
+      dotted(scope, clock),
+      line(clock),
+    ]
+      .map((choice) => line(choice, ' '))
+      .find((choice) => lineWidth(left) + lineWidth(choice) < width);
+    return [tint(spread(left, right, width), 'surface')];
+  }
+
+  click(_view: View, x: number): void {
+    let end = 1;
+    const index = this.labels.findIndex((label) => x < (end += lineWidth(label)));
+    if (index >= 0) this.choose(index);
+  }
+}

@@ -1,0 +1,32 @@
+import type { Event } from '../../state/schema/event.ts';
+import type { View } from '../model/view.ts';
+import type { Binding, Host, Layout, Pane } from '../screen.ts';
+import type { Filter } from '../widgets/filter.ts';
+
+export interface Tab {
+  name: string;
+  /** The first of its panels that has rows gets the focus. */
+  layout(view: View): Layout;
+  /** The panel that `/` narrows. */
+  filtered: Pane & { reset(): void };
+  /** Set if the tab has a place for the filter's text itself. */
+  showsFilter?: boolean;
+  /** Keys that work on this tab only. */
+  bindings?: Binding[];
+  /** Drops the tab's own filters, on Esc. */
+  clear?(): void;
+  /** Whether a failure shows on this tab, which then gets a `!`. */
+  shows?(failure: Event): boolean;
+}
+
+export type CreateTab = (filter: Filter, host: Host) => Tab;
+
+/** A panel as high as its rule and rows, up to `most` rows. */
+export const snug = (pane: Pane, rows: number, most: number): Layout => ({
+  pane,
+  size: 1 + Math.max(1, Math.min(rows, most)),
+});
+
+/** Side by side, or stacked in a narrow terminal. */
+export const beside = (view: View, parts: Layout[]): Layout =>
+  view.compact ? { column: parts } : { row: parts };

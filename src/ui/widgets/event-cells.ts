@@ -1,0 +1,143 @@
+import type { Event } from '../../state/schema/event.ts';
+import { gistOf } from '../event-text.ts';
+import { baseName, formatClock, formatDuration, formatElapsed } from '../format.ts';
+import { nameOfRef, refOfEvent } from '../model/agents.ts';
+import type { View } from '../model/view.ts';
+import { type Line, line, lineWidth, look, type Part, repeat, shorten, span } from '../paint/line.ts';
+import type { Style, Tone } from '../paint/theme.ts';
+import type { Subject } from './panel.ts';
+import { OUTCOME_SYMBOL, SYMBOL } from './symbols.ts';
+import type { Column } from './table.ts';
+
+// How an event looks, wherever it is listed.
+
+const SKILL_FLASH_MS = 2000;
+const TYPE_TONES: [RegExp, Tone][] = [
+  [/^workflow_/, 'workflow'],
+  [/^(cognee|graphify)_/, 'knowledge'],
+  [/^(web_query|mcp_server|cron_event|skill_invoke|plan|inter_agent|agent_|worktree_change)/, 'info'],
+  [/^permission$/, 'warn'],
+];
+
+/** For the types that would not fit their column. */
+const SHORT_TYPES = new Map([
+  ['workflow_agent_result', 'wf_result'],
+  ['workflow_barrier_wait', 'wf_barrier'],
+  ['worktree_change', 'worktree'],
+  ['reporter_milestone', 'milestone'],
+]);
+
+/** The event that tells of a failure. The call that failed has one of these beside it. */
+export const isFailure = ({ type, outcome, payload }: Event): boolean =>
+  type === 'error' ||
+  type === 'workflow_error' ||
+  (type === 'agent_complete' && outcome === 'errored') ||
+  (type === 'mcp_server' && payload.status === 'down') ||
+  (type === 'cognee_op' && payload.up === false);
+
+const isQuiet = ({ type }: Event): boolean => type === 'token_usage' || type === 'compaction';
+
+export function whoOf(event: Event, view: View): string {
+  const ref = refOfEvent(event);
+  return ref ? nameOfRef(view, ref) : event.project ? baseName(event.project) : '';
+}
+
+/** Whether a call that has not returned can still be running. */
+function isUnderWay({ session: id, subagent_id, type }: Event, view: View): boolean {
+  const session = view.state.sessions[id ?? ''];
+  const agent = session?.agents[subagent_id ?? ''];
+  if (agent) return agent.status === 'running';
+  if (type.startsWith('workflow_'))
+    return Object.values(session?.workflows ?? {}).some(({ status }) => status === 'running');
+  return session?.status === 'busy' || session?.status === 'waiting';
+}
+
+function symbolOf(event: Event, view: View): Part {
+  if (isFailure(event)) return SYMBOL.failed;
+  if (event.type === 'permission' && event.payload.decision === 'ask') return SYMBOL.waiting;
+  if (event.outcome === null || isQuiet(event)) return null;
+  if (event.outcome === 'started' && !isUnderWay(event, view)) return SYMBOL.idle;
+  return OUTCOME_SYMBOL[event.outcome];
+}
+
+function typeStyle(event: Event): Style {
+  if (isFailure(event)) return { fg: 'error', bold: true };
+  return {
+    fg: TYPE_TONES.find(([pattern]) => pattern.test(event.type))?.[1] ?? 'dim',
+    italic: event.type === 'compaction',
+  };
+}
+
+function gistCell(event: Event, view: View, width: number): Line {
+  const gist = gistOf(event);
+  if (isFailure(event)) return [look.alarm(gist)];
+  if (isQuiet(event)) return [event.type === 'compaction' ? look.aside(gist) : look.dim(gist)];
+  const flash = event.type === 'skill_invoke' && view.within(event.ts, SKILL_FLASH_MS) && SYMBOL.skill;
+  const [, verb, rest = '', counts] = /^(\S*)(.*?)( \+\S+\/-\S+)?$/s.exec(gist) ?? [];
+  const named = event.type === 'tool_call' || event.type === 'file_change';
+  const words = line(flash, span(verb ?? '', named ? { fg: 'bright' } : undefined), rest);
+  if (event.type !== 'file_change') return line(words, counts);
+  // The counts matter more than the end of a long path.
+  const [added = '', removed = ''] = counts?.split('/') ?? [];
+  const tail = line(look.done(added), look.faint('/'), look.error(removed));
+  return line(shorten(words, width - lineWidth(tail)), tail);
+}
+
+function tookCell(event: Event, view: View): Part {
+  if (event.duration_ms !== undefined) return look.dim(formatDuration(event.duration_ms));
+  const running = event.type === 'tool_call' && event.outcome === 'started' && isUnderWay(event, view);
+  return running && look.running(formatElapsed(view.msSince(event.ts)));
+}
+
+export const EVENT_COLUMN = {
+  time: { title: 'time', width: 8, cell: (event) => look.dim(formatClock(event.ts)) },
+  outcome: { title: '', width: 1, cell: symbolOf },
+  type: {
+    title: 'type',
+    width: 14,
+    cell: (event) =>
+      span(SHORT_TYPES.get(event.type) ?? event.type.replace(/^workflow_/, 'wf_'), typeStyle(event)),
+  },
+  who: {
+    title: 'agent',
+    width: 15,
+    cell: (event, view) => span(whoOf(event, view), { bold: event.subagent_id === null }),
+  },
+  gist: { title: 'what', cell: gistCell },
+  took: { title: 'took', width: 6, align: 'right', cell: tookCell },
+} satisfies Record<string, Column<Event>>;
+
+export const eventTint = (event: Event): Tone | false =>
+  isFailure(event) || event.outcome === 'errored' ? 'errorTint' : event.outcome === 'blocked' && 'warnTint';
+
+/** A line above an error, to break the rhythm of a stream. */
+export const errorRule = (event: Event, width: number): Line | false =>
+  event.type === 'error' && [repeat('━', width, { fg: 'error', dim: true })];
+
+const searchTexts = new WeakMap<Event, string>();
+
+/** What a filter's pattern is tried on. */
+export function searchText(event: Event): string {
+  let text = searchTexts.get(event);
+  if (text === undefined) {
+    const words = [
+      event.type,
+      event.agent,
+      event.project && baseName(event.project),
+      gistOf(event),
+      event.outcome,
+    ];
+    searchTexts.set(event, (text = words.filter(Boolean).join(' ')));
+  }
+  return text;
+}
+
+export function eventSubject(event: Event, { state }: View): Subject {
+  const session = state.sessions[event.session ?? ''];
+  const transcript = session?.agents[event.subagent_id ?? '']?.transcript ?? session?.transcript ?? null;
+  return {
+    agent: refOfEvent(event),
+    project: event.project,
+    detail: () => ({ title: event.type, source: ['transcript', transcript], json: event }),
+  };
+}

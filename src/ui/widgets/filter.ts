@@ -1,0 +1,74 @@
+import { createContext, Script } from 'node:vm';
+
+export const MAX_PATTERN_CHARS = 200;
+const MATCH_DEADLINE_MS = 150;
+const MAX_VERDICTS = 50_000;
+const SPECIAL = /[\\^$.*+?()[\]{}|]/;
+
+let sandbox: { script: Script; context: { work?: () => void } } | undefined;
+
+/** A regular expression cannot be interrupted from JavaScript, but V8 can stop a script that overruns. */
+function finishesInTime(work: () => void): boolean {
+  sandbox ??= { script: new Script('work()'), context: createContext({}) };
+  sandbox.context.work = work;
+  try {
+    sandbox.script.runInContext(sandbox.context, { timeout: MATCH_DEADLINE_MS });
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** What the user has typed after `/`: a regular expression that ignores case, or else plain text. */
+export class Filter {
+  /** Why the pattern is taken as plain text although it looks like more. */
+  problem: 'incomplete' | 'too slow' | null = null;
+  editing = false;
+  private typed = '';
+  private pattern: RegExp | null = null;
+  private readonly verdicts = new Map<string, boolean>();
+
+  get text(): string {
+    return this.typed;
+  }
+
+  set text(text: string) {
+    this.typed = Array.from(text).slice(0, MAX_PATTERN_CHARS).join('');
+    this.verdicts.clear();
+    this.pattern = this.problem = null;
+    try {
+      if (SPECIAL.test(this.typed)) this.pattern = new RegExp(this.typed, 'i');
+    } catch {
+      this.problem = 'incomplete';
+    }
+  }
+
+  /** Applies a key that was pressed while editing. */
+  edit(key: string): void {
+    if (key === 'enter' || key === 'esc') this.editing = false;
+    if (key === 'esc' || key === 'ctrl+u') this.text = '';
+    else if (key === 'backspace') this.text = Array.from(this.text).slice(0, -1).join('');
+    else if (key === 'ctrl+w') this.text = this.text.replace(/\S*\s*$/, '');
+    else if (key === 'space') this.text += ' ';
+    else if (Array.from(key).length === 1) this.text += key;
+  }
+
+  select<T>(items: T[], textOf: (item: T) => string): T[] {
+    if (this.typed === '') return items;
+    const texts = items.map(textOf);
+    if (this.pattern) this.judge(this.pattern, texts);
+    const needle = this.typed.toLowerCase();
+    const passes = (text: string): boolean =>
+      this.pattern ? this.verdicts.get(text) === true : text.toLowerCase().includes(needle);
+    return items.filter((_, index) => passes(texts[index] ?? ''));
+  }
+
+  private judge(pattern: RegExp, texts: string[]): void {
+    if (this.verdicts.size > MAX_VERDICTS) this.verdicts.clear();
+    const unjudged = texts.filter((text) => !this.verdicts.has(text));
+    if (unjudged.length === 0) return;
+    if (finishesInTime(() => unjudged.forEach((text) => this.verdicts.set(text, pattern.test(text))))) return;
+    this.pattern = null;
+    this.problem = 'too slow';
+  }
+}

@@ -1,0 +1,93 @@
+import type { AgentRef } from '../../state/schema/polled.ts';
+import type { View } from '../model/view.ts';
+import type { Heading } from '../paint/borders.ts';
+import { dotted, type Line, line, look, paragraph, type Part } from '../paint/line.ts';
+import type { Rect } from '../paint/painter.ts';
+import type { Pane } from '../screen.ts';
+
+/** A number of rows, a page either way, or an end. */
+export type Motion = number | 'pageup' | 'pagedown' | 'home' | 'end';
+
+/** What `enter` shows of a row. */
+export interface Detail {
+  title: string;
+  /** Where it was read. */
+  source?: [label: string, path: string | null];
+  json: unknown;
+}
+
+/** What a row is about, for the keys that act on the selection. */
+export interface Subject {
+  agent?: AgentRef | null;
+  project?: string | null;
+  detail(): Detail;
+}
+
+export interface PanelSpec {
+  title: string;
+  badge?(view: View): Part;
+  note?(view: View): Part;
+  /** The actors whose data it shows. */
+  sources?: string[];
+}
+
+/** The actors among these that are not running as they should. */
+export function troubledSources({ state }: View, names = Object.keys(state.sources)): string[] {
+  return names.flatMap((name) => {
+    const status = state.sources[name]?.state;
+    return !status || status === 'running' || status === 'starting' ? [] : `${name} ${status}`;
+  });
+}
+
+export const sentences = (texts: string[], width: number): Line[] =>
+  texts.flatMap((text) => paragraph(text, width, { fg: 'dim' }));
+
+/** A titled pane of a tab. */
+export abstract class Panel implements Pane {
+  readonly id: string;
+  focused = false;
+  /** Set by the tab that shows it. */
+  takeFocus = (): void => {};
+
+  constructor(private readonly about: PanelSpec) {
+    this.id = about.title;
+  }
+
+  abstract draw(view: View, body: Rect): Line[];
+
+  /** Whether `tab` should stop here. */
+  abstract focusable(view: View): boolean;
+
+  abstract move(view: View, motion: Motion): void;
+
+  /** Where in its content the panel stands. */
+  protected abstract position(view: View): Part;
+
+  heading(view: View): Heading {
+    const { title, badge, note, sources = [] } = this.about;
+    const troubles = troubledSources(view, sources).join(', ');
+    return {
+      title,
+      // Beside the title, where a narrow panel still has room for it.
+      badge: troubles ? look.warn(`⟳ ${troubles}`) : line(badge?.(view)),
+      note: dotted(note?.(view), this.position(view)),
+      focused: this.focused,
+    };
+  }
+
+  wheel(view: View, rows: number): void {
+    this.click(view, 0, -1);
+    this.move(view, rows);
+  }
+
+  click(view: View, _x: number, _y: number): void {
+    if (this.focusable(view)) this.takeFocus();
+  }
+}
+
+/** Where a motion leads from `at`, with `page` rows in view. */
+export function moved(at: number, motion: Motion, page: number): number {
+  if (typeof motion === 'number') return at + motion;
+  const step = Math.max(1, page - 1);
+  return { pageup: at - step, pagedown: at + step, home: 0, end: Infinity }[motion];
+}

@@ -1,0 +1,88 @@
+import { compareEvents } from '../../state/events.ts';
+import type { Event } from '../../state/schema/event.ts';
+import { formatCount } from '../format.ts';
+import { eventKey } from '../model/event-log.ts';
+import type { View } from '../model/view.ts';
+import { look, type Part } from '../paint/line.ts';
+import { eventSubject, eventTint } from './event-cells.ts';
+import { ListPanel, type ListSpec } from './list.ts';
+import type { Motion } from './panel.ts';
+
+interface StreamSpec extends Omit<ListSpec<Event>, 'key' | 'subject'> {
+  /** `items` are given oldest first, whichever way they are shown. */
+  newestFirst: boolean;
+  /** Another topic is another stream: the pause ends when this changes. */
+  topic?(view: View): string | undefined;
+}
+
+/** A held event may have moved on, as when a call returns. */
+const latest = (event: Event, { state }: View): Event =>
+  (event.session === null ? state : state.sessions[event.session])?.recent_events[event.id] ?? event;
+
+/** Events that follow the newest until the user moves, and then hold still, whatever the daemon's rings drop. */
+export class StreamPanel extends ListPanel<Event> {
+  private newestFirst: boolean;
+  private held: { events: Event[]; newest: Event; topic: string | undefined } | null = null;
+
+  constructor(private readonly stream: StreamSpec) {
+    super({
+      tint: eventTint,
+      ...stream,
+      key: eventKey,
+      draw: (event, view, ...rest) => stream.draw(latest(event, view), view, ...rest),
+      subject: (event, view) => eventSubject(latest(event, view), view),
+    });
+    this.newestFirst = stream.newestFirst;
+  }
+
+  get paused(): boolean {
+    return this.held !== null;
+  }
+
+  override reset(): void {
+    super.reset();
+    this.held = null;
+  }
+
+  reverse(): void {
+    this.newestFirst = !this.newestFirst;
+    this.held?.events.reverse();
+  }
+
+  override move(view: View, motion: Motion): void {
+    if (motion === 'end') return this.reset();
+    const events = this.items(view);
+    const newest = events.at(this.newestFirst ? 0 : -1);
+    // The first step only shows the selection, on the newest event.
+    const first = !this.held && (motion === 1 || motion === -1);
+    if (newest) this.held ??= { events, newest, topic: this.stream.topic?.(view) };
+    if (motion === 'home') super.move(view, this.newestFirst ? 'end' : 'home');
+    else super.move(view, first ? 0 : motion);
+  }
+
+  protected override collect(view: View): Event[] {
+    if (this.held && this.held.topic !== this.stream.topic?.(view)) this.reset();
+    if (this.held) return this.held.events;
+    const events = this.stream.items(view);
+    return this.newestFirst ? events.toReversed() : events.slice();
+  }
+
+  protected override restsAt(): 'start' | 'end' {
+    return this.newestFirst ? 'start' : 'end';
+  }
+
+  protected override marksSelection(): boolean {
+    return this.focused && this.paused;
+  }
+
+  protected override position(view: View): Part {
+    if (!this.held) return this.focusable(view) && look.dim(this.newestFirst ? '↑ auto' : '↓ auto');
+    const { newest } = this.held;
+    const events = this.stream.items(view);
+    const arrived = events.length - 1 - events.findLastIndex((event) => compareEvents(event, newest) <= 0);
+    return [
+      look.warn('⏸ paused'),
+      look.dim(`${arrived > 0 ? ` · ${formatCount(arrived)} new` : ''} · End resumes`),
+    ];
+  }
+}

@@ -1,0 +1,82 @@
+import type { Event } from '../../state/schema/event.ts';
+import type { ServiceStatus } from '../../state/schema/polled.ts';
+import type { RunStatus, Session } from '../../state/schema/session.ts';
+import type { Member } from '../model/agents.ts';
+import { type Line, line, look, type Span } from '../paint/line.ts';
+
+export const SYMBOL = {
+  running: look.running('●'),
+  chosen: look.running('◉'),
+  idle: look.dim('○'),
+  waiting: look.warn('⏸'),
+  done: look.done('✓'),
+  failed: look.error('✗'),
+  stopped: look.warn('⊘'),
+  ended: look.faint('■'),
+  stale: look.warn('⟳'),
+  unknown: look.dim('?'),
+  guess: look.warn('~'),
+  terminal: look.info('▣'),
+  workflow: look.workflow('║'),
+  skill: look.info('⚡'),
+};
+
+export const LEGEND: [Line, string][] = [
+  [[SYMBOL.running], 'Running'],
+  [[SYMBOL.chosen], 'Running, and selected'],
+  [[SYMBOL.waiting], 'Waiting on you, or at a barrier'],
+  [[SYMBOL.idle], 'Idle, or not started yet'],
+  [[SYMBOL.done], 'Completed'],
+  [[SYMBOL.failed], 'Failed, or down'],
+  [[SYMBOL.stopped], 'Denied, interrupted or unfinished'],
+  [[SYMBOL.ended], 'Ended session'],
+  [[SYMBOL.guess], 'Status guessed from recent writes'],
+  [[SYMBOL.stale], 'Stale: the last value is shown'],
+  [[SYMBOL.terminal], 'Drives a terminal; s shows it'],
+  [[SYMBOL.workflow], 'Running workflow'],
+  [[SYMBOL.skill], 'Skill invoked just now'],
+  [[look.alarm('!')], 'Errors that you have not seen'],
+  [[SYMBOL.unknown], 'Not known'],
+  [[look.dim('+?')], 'Cost leaves out an unpriced model'],
+];
+
+export const RUN_SYMBOL: Record<RunStatus, Span> = {
+  running: SYMBOL.running,
+  completed: SYMBOL.done,
+  failed: SYMBOL.failed,
+  unfinished: SYMBOL.stopped,
+};
+
+export const SESSION_SYMBOL: Record<Session['status'], Span> = {
+  busy: SYMBOL.running,
+  waiting: SYMBOL.waiting,
+  idle: SYMBOL.idle,
+  ended: SYMBOL.ended,
+};
+
+export const OUTCOME_SYMBOL: Record<NonNullable<Event['outcome']>, Span> = {
+  started: SYMBOL.running,
+  completed: SYMBOL.done,
+  errored: SYMBOL.failed,
+  blocked: SYMBOL.stopped,
+};
+
+export const SERVICE_SYMBOL: Record<ServiceStatus, Span> = {
+  up: look.done('●'),
+  down: SYMBOL.failed,
+  stale: SYMBOL.stale,
+  unknown: SYMBOL.unknown,
+};
+
+export function serviceBadge(status: ServiceStatus): Line {
+  const symbol = SERVICE_SYMBOL[status];
+  const word = status === 'unknown' ? status : status.toUpperCase();
+  return line(symbol, { text: ` ${word}`, width: word.length + 1, style: symbol.style });
+}
+
+/** Two cells: the state, and whether it is a guess. */
+export function memberSymbol({ session, agent }: Member, selected = false): Line {
+  const symbol = agent ? RUN_SYMBOL[agent.status] : SESSION_SYMBOL[session.status];
+  const guessed = !agent && session.status_guessed && session.status !== 'ended';
+  return line(selected && symbol === SYMBOL.running ? SYMBOL.chosen : symbol, guessed ? SYMBOL.guess : ' ');
+}

@@ -1,0 +1,40 @@
+import type { View } from '../model/view.ts';
+import { fit, joined, type Line, look, type Part } from '../paint/line.ts';
+
+export interface Column<T> {
+  title: string;
+  /** Without a width, a column takes its `grow` share (1 unless given) of what the others leave. */
+  width?: number;
+  grow?: number;
+  align?: 'right';
+  /** The column is left out of a table narrower than this. */
+  from?: number;
+  cell(item: T, view: View, width: number): Part;
+}
+
+export interface Table<T> {
+  header(width: number): Line;
+  row(item: T, view: View, width: number): Line;
+}
+
+export function table<T>(columns: Column<T>[]): Table<T> {
+  const lay = (total: number, content: (column: Column<T>, width: number) => Part): Line => {
+    const shown = columns.filter(({ from = 0 }) => total >= from);
+    let room = total + 1 - shown.reduce((sum, { width = 0 }) => sum + width + 1, 0);
+    let shares = shown.reduce((sum, { width, grow = 1 }) => sum + (width === undefined ? grow : 0), 0);
+    const cells = shown.map((column) => {
+      let { width } = column;
+      if (width === undefined) {
+        width = Math.max(0, Math.round((room * (column.grow ?? 1)) / shares));
+        room -= width;
+        shares -= column.grow ?? 1;
+      }
+      return fit(content(column, width), width, column.align);
+    });
+    return joined(cells, ' ');
+  };
+  return {
+    header: (width) => lay(width, ({ title }) => look.dim(title)),
+    row: (item, view, width) => lay(width, (column, cells) => column.cell(item, view, cells)),
+  };
+}
