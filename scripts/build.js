@@ -1,7 +1,9 @@
-import { readdirSync, rmSync } from 'node:fs';
+import { readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join, parse } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { execa } from 'execa';
+import { noticesFor } from './notices.js';
 import { writeSchemas } from './schemas.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
@@ -33,6 +35,7 @@ const common = {
     js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
   },
   plugins: [withoutDevtools],
+  metafile: true,
   logLevel: 'warning',
 };
 
@@ -62,11 +65,18 @@ const programs = [
   { in: EMIT_PROGRAM, out: 'emit-program' },
 ];
 
-rmSync(join(root, 'dist'), { recursive: true, force: true });
-await Promise.all([
+const bundles = [
   // Split, so that a command loads only the code that it runs.
-  build({ ...common, entryPoints: programs, outdir: 'dist/bin', splitting: true }),
-  build({ ...hook, entryPoints: [EMIT], outfile: 'dist/bin/mishkan-emit.cjs' }),
-  build({ ...common, entryPoints: entriesIn('src/actors/workers'), outdir: 'dist/workers' }),
+  { ...common, entryPoints: programs, outdir: 'dist/bin', splitting: true },
+  { ...hook, entryPoints: [EMIT], outfile: 'dist/bin/mishkan-emit.cjs' },
+  { ...common, entryPoints: entriesIn('src/actors/workers'), outdir: 'dist/workers' },
+  { ...common, entryPoints: ['src/index.ts'], outdir: 'dist' },
+];
+
+rmSync(join(root, 'dist'), { recursive: true, force: true });
+const [metafiles] = await Promise.all([
+  Promise.all(bundles.map(async (options) => (await build(options)).metafile)),
   writeSchemas(root, join(root, 'dist/schema')),
+  execa('tsc', ['--project', 'tsconfig.types.json'], { cwd: root, preferLocal: true, stdio: 'inherit' }),
 ]);
+writeFileSync(join(root, 'dist/THIRD-PARTY-NOTICES.txt'), noticesFor(root, metafiles));

@@ -1,0 +1,61 @@
+import { settingsOf } from './cli/settings.ts';
+import { Connection, DaemonError, dial } from './protocol/connection.ts';
+import { Replica } from './protocol/replica.ts';
+import type { HarnessState } from './state/schema/harness.ts';
+import { MISSED, within } from './supervisor/deadline.ts';
+
+export { type Connection, DaemonError, type Replica };
+export type { About, ActorStatus, Frame, Request, Status } from './protocol/frames.ts';
+export type { Link } from './protocol/replica.ts';
+export { eventsOf } from './state/events.ts';
+export type { BusLine } from './state/schema/bus.ts';
+export type * from './state/schema/catalog.ts';
+export type { Event, EventRing } from './state/schema/event.ts';
+export type { HarnessState, Roots, Source } from './state/schema/harness.ts';
+export type * from './state/schema/polled.ts';
+export type * from './state/schema/session.ts';
+export type { Terminal, TerminalStatus } from './state/schema/terminal.ts';
+export type { Usage, UsageReport } from './state/schema/usage.ts';
+
+const READ_DEADLINE_MS = 2000;
+
+export interface ClientOptions {
+  /** By default, where the commands look for it. */
+  socket?: string;
+}
+
+export interface ReadOptions extends ClientOptions {
+  /** Narrows the sessions to those of one project, or to one. */
+  filter?: { project?: string; session?: string };
+  deadlineMs?: number;
+}
+
+const dialFor = ({ socket }: ClientOptions) => dial(settingsOf({ socket }).socket);
+
+/** A connection for frames and requests, or null if no daemon runs. Nothing in this module starts one. */
+export async function connect(options: ClientOptions = {}): Promise<Connection | null> {
+  const stream = await dialFor(options);
+  return stream && new Connection(stream);
+}
+
+/** The state as the daemon has it now, or null if none runs. Throws a DaemonError if it does not answer in time. */
+export async function readState(options: ReadOptions = {}): Promise<HarnessState | null> {
+  const { filter, deadlineMs = READ_DEADLINE_MS } = options;
+  const connection = await connect(options);
+  if (!connection) return null;
+  let state: HarnessState | null = null;
+  connection.on('frames', (frames) => {
+    for (const frame of frames) if (frame.type === 'snapshot') state = frame.state;
+  });
+  try {
+    // The last snapshot before the reply is the one that the filter applies to.
+    const reply = await within(deadlineMs, () => connection.request({ op: 'subscribe', filter }));
+    if (reply === MISSED) throw new DaemonError(`the daemon did not answer within ${deadlineMs} ms`);
+    return state;
+  } finally {
+    connection.close();
+  }
+}
+
+/** A live copy of the state. It waits for a daemon and reconnects by itself, until it is closed. */
+export const watchState = (options: ClientOptions = {}): Replica => new Replica(() => dialFor(options));
