@@ -73,10 +73,22 @@ const bundles = [
   { ...common, entryPoints: ['src/index.ts'], outdir: 'dist' },
 ];
 
+// The compiler is a native optional package, which `npm ci --omit=optional` leaves out. The programs need no types.
+async function writeTypes() {
+  const args = ['--project', 'tsconfig.types.json'];
+  const { failed, all } = await execa('tsc', args, {
+    cwd: root,
+    preferLocal: true,
+    reject: false,
+    all: true,
+  });
+  if (failed) console.warn(`The client's types were not built: ${/^.*error.*$/im.exec(all)?.[0] ?? all}`);
+}
+
 rmSync(join(root, 'dist'), { recursive: true, force: true });
 const [metafiles] = await Promise.all([
   Promise.all(bundles.map(async (options) => (await build(options)).metafile)),
   writeSchemas(root, join(root, 'dist/schema')),
-  execa('tsc', ['--project', 'tsconfig.types.json'], { cwd: root, preferLocal: true, stdio: 'inherit' }),
+  writeTypes(),
 ]);
 writeFileSync(join(root, 'dist/THIRD-PARTY-NOTICES.txt'), noticesFor(root, metafiles));
