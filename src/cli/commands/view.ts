@@ -10,26 +10,32 @@ export async function view(command: Command, options: ViewerOptions = {}): Promi
   if (!process.stdin.isTTY || !process.stdout.isTTY) {
     throw new UserError('the viewer requires an interactive terminal; for a pipe, use "snapshot" or "tail"');
   }
-  const { theme } = command.optsWithGlobals<Pick<ViewerOptions, 'theme'>>();
+  const flags = command.optsWithGlobals<Pick<ViewerOptions, 'theme' | 'demo'>>();
+  const demo = flags.demo ? await (await import('../demo/demo.ts')).startDemo() : null;
   // A daemon that has to be started gets going while the viewer's code loads.
-  const line = await openLine(settingsFor(command));
+  const line = await openLine(demo?.settings ?? settingsFor(command), { shared: !demo });
   const replica = new Replica(line.dial);
   try {
     const { runViewer } = await import('../../ui/run.tsx');
-    await runViewer(replica, { theme, cwd: process.cwd(), ...options });
+    await runViewer(replica, { theme: flags.theme, demo: flags.demo, cwd: process.cwd(), ...options });
   } finally {
     replica.close();
     await line.close();
+    demo?.close();
   }
 }
 
 /** Register it last: it has to know every other command and option. */
 export function register(program: Command): void {
   program
+    .option('--demo', 'watch a scripted team of agents in a temporary folder; your own files are not read')
     .addOption(
       new Option('--theme <name>', "the viewer's colours").choices(['dark', 'light']).env('MISHKAN_THEME'),
     )
-    .addHelpText('after', examples('mishkan-watch', 'mishkan-watch --since 7d --theme light'))
+    .addHelpText(
+      'after',
+      examples('mishkan-watch', 'mishkan-watch --demo', 'mishkan-watch --since 7d --theme light'),
+    )
     .helpCommand(true);
   // With an action of its own, the program would take a mistyped command for an argument and suggest nothing.
   if (program.parseOptions(process.argv.slice(2)).operands.length > 0) return;

@@ -16,6 +16,8 @@ export interface Phase {
   status: RunStatus | 'pending' | 'skipped';
   members: RunMember[];
   running: number;
+  /** How many agents it will have. Null if the script does not say. */
+  total: number | null;
 }
 
 export const runKey = ({ id, runId }: Run): string => `${id}/${runId}`;
@@ -47,6 +49,7 @@ export function phasesOf({ id, session, workflow }: Run): Phase[] {
   }
   const reached = [...byTitle].findLastIndex(([title, members]) => title !== null && members.length > 0);
   return [...byTitle].map(([title, members], index) => {
+    const planned = title === null ? undefined : workflow.planned_agents[title];
     const statuses = members.map(({ agent }) => agent.status);
     const unreached = isRunning(workflow) && index > reached ? 'pending' : 'skipped';
     const worst = (['running', 'failed', 'unfinished', 'completed'] as const).find((status) =>
@@ -55,6 +58,7 @@ export function phasesOf({ id, session, workflow }: Run): Phase[] {
     return {
       title,
       members,
+      total: planned === undefined ? null : Math.max(planned, members.length),
       status: worst ?? unreached,
       running: statuses.filter((status) => status === 'running').length,
     };
@@ -78,12 +82,18 @@ export function progressOf(run: Run): Progress {
   const phases = all.filter(({ title }) => title !== null);
   const reached = phases.findLastIndex(({ members }) => members.length > 0) + 1;
   const planned = run.workflow.phases?.length ? phases.length : null;
-  const busy = phases.reduce((sum, phase) => sum + phase.running / (phase.members.length || 1), 0);
+  const shareOf = (count: (phase: Phase) => number): number =>
+    phases.reduce(
+      (sum, phase) => sum + (phase.running > 0 ? count(phase) / (phase.total ?? phase.members.length) : 0),
+      0,
+    );
+  const busy = shareOf(({ running }) => running);
+  const queued = shareOf(({ total, members }) => (total ?? members.length) - members.length);
   return {
     reached,
     planned,
     current: phases[reached - 1],
-    done: run.workflow.status === 'completed' ? 1 : planned ? (reached - busy) / planned : 0,
+    done: run.workflow.status === 'completed' ? 1 : planned ? (reached - busy - queued) / planned : 0,
     busy: planned ? busy / planned : 0,
     inFlight: all.reduce((sum, phase) => sum + phase.running, 0),
   };

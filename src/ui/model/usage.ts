@@ -1,6 +1,6 @@
 import type { Context } from '../../state/schema/session.ts';
 import type { Usage } from '../../state/schema/usage.ts';
-import { formatUsd } from '../format.ts';
+import { formatTokens, formatUsd } from '../format.ts';
 import { perView, type SessionEntry } from './view.ts';
 
 const COUNTS = [
@@ -12,6 +12,9 @@ const COUNTS = [
   'requests',
 ] as const;
 
+/** A session or agent that only the bus tells of may have no figures at all. That is not a zero. */
+const isMeasured = (usage: Usage): boolean => usage.requests > 0 || usage.cost_usd !== null;
+
 export function sumUsage(usages: Usage[]): Usage {
   const unpriced = new Set(usages.flatMap((usage) => usage.unpriced_models));
   const priced = usages.filter((usage) => usage.cost_usd !== null && usage.requests > 0);
@@ -19,7 +22,7 @@ export function sumUsage(usages: Usage[]): Usage {
   return {
     ...(Object.fromEntries(counts) as Record<(typeof COUNTS)[number], number>),
     cost_usd:
-      priced.length === 0 && unpriced.size > 0
+      priced.length === 0 && usages.some((usage) => usage.cost_usd === null)
         ? null
         : usages.reduce((sum, usage) => sum + (usage.cost_usd ?? 0), 0),
     unpriced_models: [...unpriced].sort(),
@@ -28,6 +31,7 @@ export function sumUsage(usages: Usage[]): Usage {
 
 /** What a session used apart from its subagents. */
 export function ownUsage({ session }: SessionEntry): Usage {
+  if (!isMeasured(session.usage)) return session.usage;
   const theirs = sumUsage(Object.values(session.agents).map((agent) => agent.usage));
   const own = { ...session.usage };
   for (const key of COUNTS) own[key] -= theirs[key];
@@ -51,6 +55,9 @@ export const cacheWrites = (usage: Usage): number => usage.cache_write_5m + usag
 const promptTokens = (usage: Usage): number => usage.tokens_in + usage.cache_read + cacheWrites(usage);
 
 export const allTokens = (usage: Usage): number => promptTokens(usage) + usage.tokens_out;
+
+export const tokensText = (usage: Usage, count = allTokens): string =>
+  formatTokens(isMeasured(usage) ? count(usage) : null);
 
 /** The share of prompt tokens that came from the cache. */
 export const cacheHitShare = (usage: Usage): number | null =>

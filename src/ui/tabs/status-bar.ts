@@ -1,7 +1,7 @@
-import { baseName, formatElapsed, formatTokens } from '../format.ts';
+import { baseName, formatElapsed } from '../format.ts';
 import { allSubagents, isRunning, liveSessions } from '../model/agents.ts';
 import { runningRuns } from '../model/runs.ts';
-import { costText, periodOf, totalUsage } from '../model/usage.ts';
+import { costText, periodOf, totalUsage, tokensText } from '../model/usage.ts';
 import type { View } from '../model/view.ts';
 import { dotted, type Line, line, lineWidth, look, type Part, span, spread, tint } from '../paint/line.ts';
 import type { Pane } from '../screen.ts';
@@ -16,13 +16,16 @@ function figures(view: View): Item[] {
   const count = (status: string): number => sessions.filter((session) => session.status === status).length;
   const active = count('busy') + allSubagents(view).filter(({ agent }) => isRunning(agent)).length;
   const [oldest] = sessions.flatMap(({ started_at }) => started_at ?? []).sort();
-  const tokens = (amount: number, what: string): Part => [formatTokens(amount), look.dim(` ${what}`)];
+  const tokens = (amount: 'tokens_in' | 'tokens_out' | 'cache_read', what: string): Part => [
+    tokensText(usage, (each) => each[amount]),
+    look.dim(` ${what}`),
+  ];
   const runs = runningRuns(view).length;
   return [
     [5, oldest && [look.dim('⏵ '), formatElapsed(view.msSince(oldest))]],
-    [3, tokens(usage.tokens_in, 'in')],
-    [3, tokens(usage.tokens_out, 'out')],
-    [1, tokens(usage.cache_read, 'cached')],
+    [3, tokens('tokens_in', 'in')],
+    [3, tokens('tokens_out', 'out')],
+    [1, tokens('cache_read', 'cached')],
     [10, [look.dim('est. '), look.strong(costText(usage))]],
     [7, (active > 0 ? look.running : look.dim)(`${active} active`)],
     [runs > 0 ? 4 : 0, (runs > 0 ? look.workflow : look.dim)(`${runs} wf`)],

@@ -27,6 +27,21 @@ const SHORT_TYPES = new Map([
   ['reporter_milestone', 'milestone'],
 ]);
 
+/** What leads an event's words where no column gives its type. Null if they speak for themselves. */
+const CAPTIONS = new Map([
+  ...[
+    'tool_call',
+    'file_change',
+    'error',
+    'agent_spawn',
+    'agent_complete',
+    'inter_agent',
+    'token_usage',
+    'reporter_milestone',
+  ].map((type) => [type, null] as const),
+  ['compaction', 'compacted'],
+]);
+
 /** The event that tells of a failure. The call that failed has one of these beside it. */
 export const isFailure = ({ type, outcome, payload }: Event): boolean =>
   type === 'error' ||
@@ -83,6 +98,12 @@ function gistCell(event: Event, view: View, width: number): Line {
   return line(shorten(words, width - lineWidth(tail)), tail);
 }
 
+function storyCell(event: Event, view: View, width: number): Line {
+  const word = CAPTIONS.has(event.type) ? CAPTIONS.get(event.type) : event.type.split('_')[0];
+  const caption = line(word && span(`${word} `, typeStyle(event)));
+  return line(caption, gistCell(event, view, width - lineWidth(caption)));
+}
+
 function tookCell(event: Event, view: View): Part {
   if (event.duration_ms !== undefined) return look.dim(formatDuration(event.duration_ms));
   const running = event.type === 'tool_call' && event.outcome === 'started' && isUnderWay(event, view);
@@ -104,6 +125,7 @@ export const EVENT_COLUMN = {
     cell: (event, view) => span(whoOf(event, view), { bold: event.subagent_id === null }),
   },
   gist: { title: 'what', cell: gistCell },
+  story: { title: 'what', cell: storyCell },
   took: { title: 'took', width: 6, align: 'right', cell: tookCell },
 } satisfies Record<string, Column<Event>>;
 

@@ -12,7 +12,7 @@ export interface ListSpec<T> extends PanelSpec {
   header?(view: View, width: number): Line[];
   draw(item: T, view: View, width: number, selected: boolean): Line[];
   /** Stands between an item and the one before it. */
-  before?(item: T, width: number): Line | false;
+  before?(item: T, width: number, view: View): Line | false;
   tint?(item: T, view: View): Tone | false;
   /** What would fill it. */
   empty(view: View): string[];
@@ -106,7 +106,7 @@ export class ListPanel<T> extends Panel {
     const mark = !selected ? ' ' : this.focused ? FOCUS_MARK : LEAD_MARK;
     const bg = (selected && (this.focused ? 'selected' : 'surface')) || this.spec.tint?.(item, view);
     const rows = this.spec.draw(item, view, width, selected).map((row) => line(mark, fit(row, width), ' '));
-    const before = index > 0 && this.spec.before?.(item, width);
+    const before = index > 0 && this.spec.before?.(item, width, view);
     return [...(before ? [line(' ', before)] : []), ...(bg ? rows.map((row) => tint(row, bg)) : rows)];
   }
 }

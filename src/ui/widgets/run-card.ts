@@ -1,7 +1,7 @@
-import { formatElapsed, formatTokens } from '../format.ts';
+import { formatElapsed } from '../format.ts';
 import { isRunning, runTimeMs } from '../model/agents.ts';
 import { progressOf, type Run, runName } from '../model/runs.ts';
-import { allTokens, costText } from '../model/usage.ts';
+import { costText, tokensText } from '../model/usage.ts';
 import type { View } from '../model/view.ts';
 import { dotted, type Line, line, lineWidth, look, shorten, span, spread } from '../paint/line.ts';
 import { progressBar } from './charts.ts';
@@ -22,7 +22,7 @@ export function runCard(run: Run, view: View, width: number): Line[] {
     reached > 0 || planned ? look.dim(`phase ${reached}/${planned ?? '?'} `) : look.dim('no phases '),
     current?.title && (running ? look.strong : look.dim)(current.title),
   );
-  const spent = dotted(costText(workflow.usage), look.dim(`${formatTokens(allTokens(workflow.usage))} tok`));
+  const spent = dotted(costText(workflow.usage), look.dim(`${tokensText(workflow.usage)} tok`));
   const flying = line(inFlight > 0 && look.running(`${inFlight} in flight`));
   const time = look.dim(formatElapsed(runTimeMs(view, workflow)));
   return [

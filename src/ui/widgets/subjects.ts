@@ -1,4 +1,5 @@
 import { agentName, type Member, refOf, sessionTitle } from '../model/agents.ts';
+import type { Definition } from '../model/catalog.ts';
 import { type Run, runName } from '../model/runs.ts';
 import type { Subject } from './panel.ts';
 
@@ -39,4 +40,9 @@ export const runSubject = (run: Run): Subject => ({
 export const plainSubject = (title: string, json: unknown, project: string | null = null): Subject => ({
   project,
   detail: () => ({ title, json }),
+});
+
+export const definitionSubject = ({ path, ...definition }: Definition): Subject => ({
+  project: definition.origin === 'project' ? definition.origin_name : null,
+  detail: () => ({ title: definition.name, source: ['file', path], json: definition }),
 });

@@ -38,3 +38,9 @@ export function table<T>(columns: Column<T>[]): Table<T> {
     row: (item, view, width) => lay(width, (column, cells) => column.cell(item, view, cells)),
   };
 }
+
+/** The parts of a list's spec that make it a table. */
+export const tabular = <T>(columns: Table<T>) => ({
+  header: (_view: View, width: number): Line[] => [columns.header(width)],
+  draw: (item: T, view: View, width: number): Line[] => [columns.row(item, view, width)],
+});

@@ -16,6 +16,7 @@ const SAY_MORE = new Set([
   'permission',
   'plan',
   'cognee_op',
+  'cron_event',
 ]);
 /** Bookkeeping, and what a workflow's other events repeat. */
 const LEFT_OUT = new Set(['token_usage', 'workflow_stage']);
@@ -31,15 +32,8 @@ function digest(events: Event[]): Event[] {
   return events.filter((event) => !LEFT_OUT.has(event.type) && !repeats(event));
 }
 
-const { time, outcome, who, type, gist, took } = EVENT_COLUMN;
-const columns = table([
-  time,
-  outcome,
-  { ...who, width: 12 },
-  { ...type, from: 90 },
-  gist,
-  { ...took, from: 50 },
-]);
+const { time, outcome, who, story, took } = EVENT_COLUMN;
+const columns = table([time, outcome, { ...who, width: 12 }, story, { ...took, from: 50 }]);
 
 export const createFeed = (filter: Filter): StreamPanel =>
   new StreamPanel({

@@ -1,0 +1,132 @@
+import type { Event } from '../../../state/schema/event.ts';
+import { baseName, formatCount } from '../../format.ts';
+import { ranked } from '../../model/group.ts';
+import { perView, type View } from '../../model/view.ts';
+import { fit, type Line, line, lineWidth, look, span, tint } from '../../paint/line.ts';
+import type { Binding, Pane } from '../../screen.ts';
+import { errorRule, EVENT_COLUMN, searchText } from '../../widgets/event-cells.ts';
+import { type Choice, Picker } from '../../widgets/picker.ts';
+import { StreamPanel } from '../../widgets/stream.ts';
+import { table, tabular } from '../../widgets/table.ts';
+import { filteredBadge, filterField, filterProblem, unlessFiltered } from '../filter-line.ts';
+import type { CreateTab } from '../tab.ts';
+
+/** A drop-down filter. */
+interface Facet {
+  key: string;
+  name: string;
+  of(event: Event): string;
+  chosen: string | null;
+}
+
+const agentOf = ({ agent, subagent_id, session }: Event): string =>
+  agent ?? (subagent_id ? 'agent' : session ? 'main' : 'daemon');
+
+const { time, outcome, type, gist, took } = EVENT_COLUMN;
+const columns = table<Event>([
+  time,
+  outcome,
+  { ...type, from: 60 },
+  { title: 'project', width: 14, from: 100, cell: ({ project }) => project && look.dim(baseName(project)) },
+  { title: 'agent', width: 12, cell: (event) => (event.agent ? event.agent : look.dim(agentOf(event))) },
+  gist,
+  { ...took, from: 70 },
+]);
+
+const facetCell = ({ key, name, chosen }: Facet): Line =>
+  line(
+    '  ',
+    look.key(key),
+    look.dim(` ${name}: `),
+    span(chosen ?? 'all', chosen ? { fg: 'warn', bold: true } : undefined),
+    look.dim(' ▾'),
+  );
+
+export const activityTab: CreateTab = (filter, host) => {
+  const facets: Facet[] = [
+    { key: 'y', name: 'type', of: (event) => event.type, chosen: null },
+    { key: 'a', name: 'agent', of: agentOf, chosen: null },
+  ];
+  const active = (): boolean => filter.text !== '' || facets.some(({ chosen }) => chosen !== null);
+  const narrowed = (view: View, by: Facet[]): Event[] =>
+    by.reduce(
+      (events, { of, chosen }) => (chosen === null ? events : events.filter((event) => of(event) === chosen)),
+      view.events,
+    );
+  const matches = perView((view) => filter.select(narrowed(view, facets), searchText));
+
+  const stream = new StreamPanel({
+    title: 'ACTIVITY',
+    badge: () => filteredBadge(active()),
+    note: (view) =>
+      look.dim(
+        `${active() ? `${formatCount(matches(view).length)} of ` : ''}${formatCount(view.events.length)} events`,
+      ),
+    sources: ['transcripts', 'bus', 'workflows'],
+    newestFirst: true,
+    items: matches,
+    draw: tabular(columns).draw,
+    before: errorRule,
+    empty: () =>
+      unlessFiltered(
+        active(),
+        'Every event of every source appears here: calls, edits, hooks, tokens, errors.',
+      ),
+  });
+
+  const pick = (facet: Facet): Binding => ({
+    keys: [facet.key],
+    help: `choose the ${facet.name}`,
+    hint: facet.name,
+    run(view) {
+      const events = narrowed(
+        view,
+        facets.filter((other) => other !== facet),
+      );
+      const choices: Choice[] = [
+        [null, events.length],
+        ...ranked(events.map((event) => [facet.of(event), 1])),
+      ];
+      const done = (value: string | null): void => {
+        facet.chosen = value;
+        stream.reset();
+        host.float(null);
+      };
+      host.float(new Picker(facet.name.toUpperCase(), choices, facet.chosen, done));
+    },
+  });
+
+  const bar: Pane = {
+    id: 'filter bar',
+    heading: () => ({
+      title: 'FILTER',
+      badge: filterProblem(filter),
+      note: active() && look.dim('esc clears'),
+    }),
+    click: () => (filter.editing = true),
+    draw(view, { width }) {
+      // Matching first, as that is when a pattern turns out to be too slow.
+      matches(view);
+      const choices = line(facets.map(facetCell));
+      const room = Math.max(12, Math.min(60, width - 2 - lineWidth(choices)));
+      const hint = !filter.editing && filter.text === '' && look.dim('regex');
+      return [
+        line(
+          ' ',
+          tint(fit([filterField(filter, room), hint], room), filter.editing ? 'selected' : 'surface'),
+          choices,
+        ),
+      ];
+    },
+  };
+
+  return {
+    name: 'Activity',
+    filtered: stream,
+    showsFilter: true,
+    shows: () => true,
+    bindings: facets.map(pick),
+    clear: () => facets.forEach((facet) => (facet.chosen = null)),
+    layout: () => ({ column: [{ pane: bar, size: 2 }, { pane: stream }] }),
+  };
+};

@@ -1,0 +1,36 @@
+import type { Event } from '../../../state/schema/event.ts';
+import { gistOf } from '../../event-text.ts';
+import { baseName, formatClock } from '../../format.ts';
+import { eventKey } from '../../model/event-log.ts';
+import { perView, type View } from '../../model/view.ts';
+import { type Line, line, look, paragraph, repeat, shorten, spread } from '../../paint/line.ts';
+import { eventSubject, isFailure, whoOf } from '../../widgets/event-cells.ts';
+import { ListPanel } from '../../widgets/list.ts';
+import { SYMBOL } from '../../widgets/symbols.ts';
+
+export const isAgentFailure = (event: Event): boolean => event.session !== null && isFailure(event);
+
+export const failures = perView((view) => view.events.filter(isAgentFailure).reverse());
+
+function card(event: Event, view: View, width: number): Line[] {
+  const name = [SYMBOL.failed, ' ', look.alarm(whoOf(event, view))];
+  const where = event.subagent_id !== null && look.dim(` ${baseName(event.project)}`);
+  const time = look.dim(formatClock(event.ts));
+  if (view.compact) return [spread([name, ' ', gistOf(event)], time, width)];
+  const [first, ...rest] = paragraph(gistOf(event), width - 2);
+  const second =
+    rest.length > 0 ? [line('  ', shorten(rest.map((row) => [row, ' ']).slice(0, 2), width - 2))] : [];
+  return [spread([name, where], time, width), line('  ', first), ...second];
+}
+
+export const createErrors = (): ListPanel<Event> =>
+  new ListPanel({
+    title: 'ERRORS',
+    badge: (view) => failures(view).length > 0 && look.alarm(`${failures(view).length}`),
+    items: failures,
+    key: eventKey,
+    draw: card,
+    before: (_, width, view) => !view.compact && [repeat('─', width, { fg: 'faint' })],
+    empty: () => ['No errors. Failed calls, agents and API requests appear here.'],
+    subject: eventSubject,
+  });

@@ -1,0 +1,89 @@
+import { baseName, plural } from '../../format.ts';
+import {
+  agentName,
+  drivesTerminal,
+  isRunning,
+  mainOf,
+  type Member,
+  memberKey,
+  newestFirst,
+  roleOf,
+  sessionsByUrgency,
+  sessionTitle,
+  subagentsOf,
+} from '../../model/agents.ts';
+import { groupBy } from '../../model/group.ts';
+import { sumUsage } from '../../model/usage.ts';
+import type { SessionEntry, View } from '../../model/view.ts';
+import { joined, type Line, look, span, spread } from '../../paint/line.ts';
+import { memberSubject, plainSubject } from '../../widgets/subjects.ts';
+import { memberSymbol, SYMBOL } from '../../widgets/symbols.ts';
+import { type TreeNode, TreePanel } from '../../widgets/tree.ts';
+
+export interface Project {
+  project: string | null;
+  entries: SessionEntry[];
+}
+
+export type Branch = Project | Member;
+
+export const isProject = (branch: Branch): branch is Project => 'entries' in branch;
+
+function sessionNode(entry: SessionEntry): TreeNode<Branch> {
+  const { agents, status } = entry.session;
+  const members = subagentsOf(entry).sort(
+    ({ agent: a }, { agent: b }) =>
+      Number(isRunning(b)) - Number(isRunning(a)) || newestFirst(a.started_at, b.started_at),
+  );
+  const byParent = groupBy(members, ({ agent: { parent_id } }) =>
+    parent_id && agents[parent_id] ? parent_id : null,
+  );
+  const nodeOf = (member: Member): TreeNode<Branch> => ({
+    key: memberKey(member),
+    value: member,
+    children: byParent.get(member.agentId)?.map(nodeOf),
+  });
+  return { ...nodeOf(mainOf(entry)), closed: status === 'ended' };
+}
+
+const roots = (view: View): TreeNode<Branch>[] =>
+  [...groupBy(sessionsByUrgency(view), ({ session }) => session.project)].map(([project, entries]) => ({
+    key: `project ${project}`,
+    value: { project, entries },
+    children: entries.map(sessionNode),
+  }));
+
+function draw(branch: Branch, view: View, width: number, selected: boolean): Line[] {
+  if (isProject(branch)) {
+    return [spread(look.strong(baseName(branch.project)), look.dim(`${branch.entries.length}`), width)];
+  }
+  const { session, agent } = branch;
+  const over = agent ? !isRunning(agent) : session.status === 'ended';
+  const name = agent ? agentName(agent) : sessionTitle(branch);
+  const about = agent && (roleOf(view, agent) ?? agent.description);
+  const errors = (agent ?? session).tool_outcomes.error;
+  const marks = joined(
+    [drivesTerminal(view, branch) && SYMBOL.terminal, errors > 0 && look.error(`${errors}✗`)],
+    ' ',
+  );
+  const text =
+    agent?.status === 'failed' ? look.alarm(name) : span(name, over ? { fg: 'dim' } : { bold: !!agent });
+  return [spread([memberSymbol(branch, selected), text, about && look.dim(` ${about}`)], marks, width)];
+}
+
+export const createTree = (): TreePanel<Branch> =>
+  new TreePanel({
+    title: 'SESSIONS',
+    sources: ['sessions', 'transcripts'],
+    leads: true,
+    roots,
+    draw,
+    tint: ({ value }) => !isProject(value) && value.agent?.status === 'failed' && 'errorTint',
+    empty: () => ['Projects, their Claude Code sessions and their subagents appear here.'],
+    subject(branch) {
+      if (!isProject(branch)) return memberSubject(branch);
+      const { project, entries } = branch;
+      const usage = sumUsage(entries.map(({ session }) => session.usage));
+      return plainSubject(plural(entries.length, 'session'), { project, usage }, project);
+    },
+  });

@@ -1,0 +1,65 @@
+import { string } from '../../../formats/json.ts';
+import type { Event } from '../../../state/schema/event.ts';
+import { baseName, formatCount } from '../../format.ts';
+import { perView } from '../../model/view.ts';
+import { look, type Part, span } from '../../paint/line.ts';
+import { EVENT_COLUMN, searchText } from '../../widgets/event-cells.ts';
+import type { Filter } from '../../widgets/filter.ts';
+import { StreamPanel } from '../../widgets/stream.ts';
+import { table } from '../../widgets/table.ts';
+import { filteredBadge, unlessFiltered } from '../filter-line.ts';
+import { change } from './stores.ts';
+
+export const operations = perView((view) =>
+  view.events.filter(({ type }) => /^(cognee|graphify)_/.test(type)),
+);
+
+const opOf = ({ type, payload }: Event): string => string(payload.op) ?? type.replace(/^\w+_/, '');
+
+/** Writes stand out, and background work steps back. */
+function weighted(event: Event, text: string): Part {
+  const op = opOf(event);
+  if (['add', 'remember', 'save_interaction'].includes(op)) return look.strong(text);
+  return span(text, ['cognify', 'memify', 'probe', 'stats'].includes(op) ? { fg: 'dim' } : undefined);
+}
+
+function nodesOf({ payload: { nodes, nodes_delta } }: Event): Part {
+  if (typeof nodes_delta === 'number') return change(nodes_delta);
+  return typeof nodes === 'number' ? formatCount(nodes) : look.faint('─');
+}
+
+const storeOf = ({ type, payload, project }: Event): string =>
+  type === 'cognee_op'
+    ? (string(payload.store) ?? '?')
+    : `graph ${baseName(string(payload.project) ?? project)}`;
+
+const { time, outcome, who, took } = EVENT_COLUMN;
+const columns = table<Event>([
+  time,
+  outcome,
+  { title: 'store', width: 16, cell: (event) => look.knowledge(storeOf(event)) },
+  { title: 'op', width: 8, cell: (event) => weighted(event, opOf(event)) },
+  { ...who, from: 100 },
+  {
+    title: 'query',
+    cell: (event) => {
+      const { query, question, status } = event.payload;
+      return weighted(event, string(query ?? question ?? status) ?? '');
+    },
+  },
+  { ...took, from: 60 },
+  { title: 'nodes', width: 8, align: 'right', from: 70, cell: nodesOf },
+]);
+
+export const createOperations = (filter: Filter): StreamPanel =>
+  new StreamPanel({
+    title: 'RECENT OPS',
+    badge: () => filteredBadge(filter.text),
+    sources: ['transcripts'],
+    newestFirst: true,
+    items: (view) => filter.select(operations(view), searchText),
+    header: (_, width) => [columns.header(width)],
+    draw: (event, view, width) => [columns.row(event, view, width)],
+    empty: () =>
+      unlessFiltered(filter.text, "Agents' Cognee calls, and Graphify scans and queries, appear here."),
+  });

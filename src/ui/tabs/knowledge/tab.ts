@@ -1,0 +1,31 @@
+import { graphs, mcpServers } from '../../model/services.ts';
+import { type CreateTab, snug } from '../tab.ts';
+import { createOperations, operations } from './operations.ts';
+import { createStores, storeLines } from './stores.ts';
+import { createGraphs, createServers } from './tables.ts';
+
+export const knowledgeTab: CreateTab = (filter) => {
+  const [stores, recent] = [createStores(), createOperations(filter)];
+  const [graphify, servers] = [createGraphs(), createServers()];
+  return {
+    name: 'Knowledge',
+    filtered: recent,
+    shows: ({ type }) => type === 'mcp_server' || type === 'cognee_op',
+    layout(view) {
+      const { height } = view.size;
+      const tableRows = (count: number): number => (count > 0 ? count + 1 : 1);
+      // Without Cognee or Graphify, the servers get the room.
+      const busy = operations(view).length > 0;
+      return {
+        column: [
+          snug(stores, storeLines(view).length, Math.floor(height / 4)),
+          busy ? { pane: recent } : snug(recent, 1, 1),
+          snug(graphify, tableRows(graphs(view).length), Math.floor(height / 8)),
+          busy
+            ? snug(servers, tableRows(mcpServers(view).length), Math.floor(height / 4))
+            : { pane: servers },
+        ],
+      };
+    },
+  };
+};

@@ -1,0 +1,157 @@
+import type { Skill } from '../../../state/schema/catalog.ts';
+import { formatCount, formatDate, formatElapsed, plural } from '../../format.ts';
+import { byOrigin, definitions, originOf } from '../../model/catalog.ts';
+import { groupBy } from '../../model/group.ts';
+import type { View } from '../../model/view.ts';
+import { dotted, type Line, line, look, paragraph, type Part, spread } from '../../paint/line.ts';
+import { present } from '../../screen.ts';
+import { meter } from '../../widgets/charts.ts';
+import { sentences } from '../../widgets/panel.ts';
+import { definitionSubject, plainSubject } from '../../widgets/subjects.ts';
+import { SYMBOL } from '../../widgets/symbols.ts';
+import { table } from '../../widgets/table.ts';
+import { blocks, field, TextPanel } from '../../widgets/text-panel.ts';
+import { type TreeNode, TreePanel } from '../../widgets/tree.ts';
+import { filteredBadge, unlessFiltered } from '../filter-line.ts';
+import { beside, type CreateTab } from '../tab.ts';
+
+const USE_FLASH_MS = 2000;
+
+/** An origin, or a category in it. */
+interface Shelf {
+  name: string;
+  skills: Skill[];
+}
+
+type Node = Shelf | Skill;
+
+const isShelf = (node: Node): node is Shelf => 'skills' in node;
+
+const leaves = (skills: Skill[]): TreeNode<Node>[] =>
+  skills.map((skill) => ({ key: skill.path, value: skill }));
+
+function originNode([origin, skills]: [string, Skill[]]): TreeNode<Node> {
+  const categories = [...groupBy(skills, ({ category }) => category ?? 'other')].sort(([a], [b]) =>
+    a < b ? -1 : 1,
+  );
+  const shelves = categories.map(([name, on]) => ({
+    key: `${origin}/${name}`,
+    value: { name, skills: on },
+    children: leaves(on),
+  }));
+  return {
+    key: origin,
+    value: { name: origin, skills },
+    children: shelves.length > 1 ? shelves : leaves(skills),
+  };
+}
+
+const lastUse = ({ last_used_at }: Skill, view: View): string | null =>
+  last_used_at && `${formatElapsed(view.msSince(last_used_at))} ago`;
+
+function row(node: Node, view: View, width: number): Line {
+  if (isShelf(node)) return spread(look.strong(node.name), look.dim(`${node.skills.length}`), width);
+  const flash = view.within(node.last_used_at, USE_FLASH_MS) && SYMBOL.skill;
+  return spread(node.name, [flash, !!node.uses && look.info(`${formatCount(node.uses)}×`)], width);
+}
+
+function shelfLines({ name, skills }: Shelf, view: View, width: number): Line[] {
+  const most = Math.max(1, ...skills.map(({ uses }) => uses ?? 0));
+  const columns = table<Skill>([
+    { title: 'skill', cell: (skill) => skill.name },
+    { title: 'uses', width: 5, align: 'right', cell: ({ uses }) => formatCount(uses) },
+    { title: '', cell: ({ uses }, _, cells) => meter((uses ?? 0) / most, cells, 'info') },
+    { title: 'last use', width: 10, align: 'right', cell: (skill) => look.dim(lastUse(skill, view) ?? '─') },
+  ]);
+  const byUse = skills.toSorted((a, b) => (b.uses ?? -1) - (a.uses ?? -1));
+  return blocks(
+    [dotted(look.strong(name), look.dim(plural(skills.length, 'skill')))],
+    [columns.header(width), ...byUse.map((skill) => columns.row(skill, view, width))],
+  );
+}
+
+const bullets = (items: [mark: Part, text: string][], width: number): Line[] =>
+  items.flatMap(([mark, text]) =>
+    paragraph(text, width - 2).map((words, index) => line(index === 0 ? mark : '  ', words)),
+  );
+
+function skillLines(skill: Skill, view: View, width: number): Line[] {
+  const { name, description, category, uses, last_used_at, path, triggers } = skill;
+  const when = bullets(
+    triggers.map((trigger) => [look.faint('• '), trigger]),
+    width,
+  );
+  return blocks(
+    [dotted(look.strong(name), look.info(originOf(skill)), category && look.dim(category))],
+    description ? paragraph(description, width) : [],
+    [
+      ...field('Uses', formatCount(uses), width),
+      ...field(
+        'Last use',
+        last_used_at ? `${formatDate(last_used_at)} (${lastUse(skill, view)})` : uses === 0 ? 'never' : '?',
+        width,
+      ),
+      ...field('File', path, width),
+    ],
+    when.length > 0 ? [[look.dim('Use when')], ...when] : [],
+  );
+}
+
+function decisionLines(node: Node | undefined, width: number): Line[] {
+  const skills = !node ? [] : isShelf(node) ? node.skills : [node];
+  const titles = new Map(skills.flatMap(({ decisions }) => decisions.map(({ id, title }) => [id, title])));
+  if (titles.size === 0) return sentences(['Decision records that name this skill appear here.'], width);
+  return [...titles].flatMap(([id, title]) => paragraph(`${id} ${title ?? ''}`, width));
+}
+
+const textOf = (node: Node): string =>
+  isShelf(node) ? node.name : [node.name, node.description, ...node.triggers].join(' ');
+
+export const skillsTab: CreateTab = (filter) => {
+  const tree = new TreePanel<Node>({
+    title: 'SKILLS',
+    badge: () => filteredBadge(filter.text),
+    sources: ['catalog'],
+    leads: true,
+    search: { filter, text: textOf },
+    roots: (view) => byOrigin(definitions(view, view.state.catalog.skills)).map(originNode),
+    draw: (node, view, width) => [row(node, view, width)],
+    empty: ({ state: { roots } }) =>
+      unlessFiltered(
+        filter.text,
+        `Skills from ${roots.claude_dir}/skills, from plugins and from projects' .claude/skills appear here.`,
+      ),
+    subject: (node) =>
+      isShelf(node)
+        ? plainSubject(node.name, { skills: node.skills.map(({ name }) => name) })
+        : definitionSubject(node),
+  });
+  const topic = (view: View): string | undefined => tree.selected(view)?.key;
+  const about = new TextPanel({
+    title: 'ABOUT',
+    topic,
+    lines(view, { width }) {
+      const node = tree.value(view);
+      if (!node)
+        return sentences(["The selected skill's description, triggers and uses appear here."], width);
+      return isShelf(node) ? shelfLines(node, view, width) : skillLines(node, view, width);
+    },
+  });
+  const decisions = new TextPanel({
+    title: 'DECISIONS',
+    topic,
+    lines: (view, { width }) => decisionLines(tree.value(view), width),
+  });
+  return {
+    name: 'Skills',
+    filtered: tree,
+    layout(view) {
+      const recorded = Object.values(view.state.catalog.skills).some((skill) => skill.decisions.length > 0);
+      const third = view.compact ? { pane: decisions, size: 3 } : { pane: decisions, grow: 0.9 };
+      return beside(
+        view,
+        present({ pane: tree }, { pane: about, grow: view.compact ? 1 : 2 }, recorded && third),
+      );
+    },
+  };
+};

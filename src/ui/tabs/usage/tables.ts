@@ -1,0 +1,207 @@
+import type { Usage } from '../../../state/schema/usage.ts';
+import { toolName } from '../../event-text.ts';
+import { baseName, formatCount, formatModel, formatPercent, plural } from '../../format.ts';
+import { agentName, isRunning, mainOf, sessionTitle } from '../../model/agents.ts';
+import { groupBy, ranked } from '../../model/group.ts';
+import {
+  allTokens,
+  cacheHitShare,
+  contextShare,
+  costText,
+  ownUsage,
+  sumUsage,
+  totalUsage,
+  tokensText,
+} from '../../model/usage.ts';
+import { perView, type SessionEntry, type View } from '../../model/view.ts';
+import { look, type Part } from '../../paint/line.ts';
+import { gauge, meter } from '../../widgets/charts.ts';
+import type { Filter } from '../../widgets/filter.ts';
+import { ListPanel } from '../../widgets/list.ts';
+import { memberSubject, plainSubject } from '../../widgets/subjects.ts';
+import { memberSymbol, SYMBOL } from '../../widgets/symbols.ts';
+import { type Column, table, tabular } from '../../widgets/table.ts';
+import { filteredBadge, unlessFiltered } from '../filter-line.ts';
+
+/** The sessions that the lower tables cover. */
+type Scope = (view: View) => SessionEntry[];
+
+interface Spender {
+  usage: Usage;
+}
+
+const byCost = ({ usage: a }: Spender, { usage: b }: Spender): number =>
+  (b.cost_usd ?? 0) - (a.cost_usd ?? 0) || allTokens(b) - allTokens(a);
+
+const tokens = (title: string, of: (usage: Usage) => number, from = 0): Column<Spender> => ({
+  title,
+  width: 6,
+  align: 'right',
+  from,
+  cell: ({ usage }) => tokensText(usage, of),
+});
+
+const cost: Column<Spender> = {
+  title: 'cost',
+  width: 9,
+  align: 'right',
+  cell: ({ usage }) => (usage.unpriced_models.length > 0 ? look.warn : look.strong)(costText(usage)),
+};
+
+/** The first row has no entry: it stands for all sessions. */
+export interface SessionRow extends Spender {
+  entry: SessionEntry | null;
+}
+
+const sessionColumns = table<SessionRow>([
+  {
+    title: 'session',
+    cell: ({ entry }, view): Part =>
+      entry
+        ? [memberSymbol(mainOf(entry)), sessionTitle(entry)]
+        : look.strong(`Σ ${plural(view.sessions.length, 'session')}`),
+  },
+  {
+    title: 'project',
+    width: 14,
+    from: 70,
+    cell: ({ entry }) => entry && look.dim(baseName(entry.session.project)),
+  },
+  {
+    title: 'model',
+    width: 11,
+    from: 110,
+    cell: ({ entry }) => entry && look.dim(formatModel(entry.session.model)),
+  },
+  {
+    title: 'context',
+    width: 13,
+    from: 50,
+    cell: ({ entry }, _, width) => entry && gauge(contextShare(entry.session.context), width),
+  },
+  tokens('in', (usage) => usage.tokens_in, 60),
+  tokens('out', (usage) => usage.tokens_out),
+  tokens('cached', (usage) => usage.cache_read, 90),
+  {
+    title: 'hits',
+    width: 4,
+    align: 'right',
+    from: 96,
+    cell: ({ usage }) => formatPercent(cacheHitShare(usage)),
+  },
+  cost,
+]);
+
+export const createSessions = (filter: Filter): ListPanel<SessionRow> =>
+  new ListPanel<SessionRow>({
+    title: 'BY SESSION',
+    badge: () => filteredBadge(filter.text),
+    sources: ['sessions'],
+    leads: true,
+    items(view) {
+      const entries = filter.select(view.sessions, (entry) =>
+        [sessionTitle(entry), entry.session.project, entry.session.model, entry.id].join(' '),
+      );
+      const rows = entries.map((entry) => ({ entry, usage: entry.session.usage })).sort(byCost);
+      return filter.text || rows.length === 0 ? rows : [{ entry: null, usage: totalUsage(view) }, ...rows];
+    },
+    key: ({ entry }) => entry?.id ?? '',
+    ...tabular(sessionColumns),
+    empty: () =>
+      unlessFiltered(
+        filter.text,
+        'Sessions appear here with their tokens, cost and context, costliest first.',
+      ),
+    subject: ({ entry, usage }) =>
+      entry ? memberSubject(mainOf(entry)) : plainSubject('all sessions', usage),
+  });
+
+interface Share extends Spender {
+  name: string;
+  label: Part;
+}
+
+function shareList(title: string, noun: string, shares: (view: View) => Share[]): ListPanel<Share> {
+  const columns = table<Share>([
+    { title: noun, cell: ({ label }) => label },
+    {
+      title: 'reqs',
+      width: 6,
+      align: 'right',
+      from: 48,
+      cell: ({ usage }) => look.dim(formatCount(usage.requests)),
+    },
+    tokens('out', (usage) => usage.tokens_out, 56),
+    tokens('tokens', allTokens, 32),
+    { ...cost, width: 8 },
+  ]);
+  return new ListPanel<Share>({
+    title,
+    items: (view) => shares(view).sort(byCost),
+    key: ({ name }) => name,
+    ...tabular(columns),
+    empty: () => [`Tokens and cost of each ${noun} appear here.`],
+    subject: ({ name, usage }) => plainSubject(name, usage),
+  });
+}
+
+export const createAgents = (scope: Scope): ListPanel<Share> =>
+  shareList('BY AGENT', 'agent', (view) => {
+    const entries = scope(view);
+    const types = groupBy(
+      entries.flatMap(({ session }) => Object.values(session.agents)),
+      agentName,
+    );
+    const main = {
+      name: ' main',
+      label: ['  ', look.strong('main')],
+      usage: sumUsage(entries.map(ownUsage)),
+    };
+    const others = [...types].map(([name, runs]) => ({
+      name,
+      label: [
+        runs.some(isRunning) ? SYMBOL.running : ' ',
+        ` ${name}`,
+        runs.length > 1 && look.dim(` ×${runs.length}`),
+      ],
+      usage: sumUsage(runs.map(({ usage }) => usage)),
+    }));
+    return entries.length > 0 ? [main, ...others] : [];
+  });
+
+export const createModels = (scope: Scope): ListPanel<Share> =>
+  shareList('BY MODEL', 'model', (view) => {
+    const used = scope(view).flatMap(({ session }) => Object.entries(session.usage_by_model));
+    return [...groupBy(used, ([model]) => model)].map(([name, parts]) => {
+      const usage = sumUsage(parts.map(([, part]) => part));
+      return {
+        name,
+        label: [usage.unpriced_models.length > 0 && look.warn('unpriced '), formatModel(name)],
+        usage,
+      };
+    });
+  });
+
+export function createTools(scope: Scope): ListPanel<[string, number]> {
+  const calls = perView((view) =>
+    ranked(scope(view).flatMap(({ session }) => Object.entries(session.tool_calls))),
+  );
+  const columns = table<[string, number]>([
+    { title: 'tool', grow: 3, cell: ([tool]) => toolName(tool) },
+    {
+      title: '',
+      grow: 2,
+      from: 28,
+      cell: ([, count], view, width) => meter(count / (calls(view)[0]?.[1] ?? count), width, 'info'),
+    },
+    { title: 'calls', width: 6, align: 'right', cell: ([, count]) => formatCount(count) },
+  ]);
+  return new ListPanel({
+    title: 'TOP TOOLS',
+    items: calls,
+    key: ([tool]) => tool,
+    ...tabular(columns),
+    empty: () => ['The most used tools appear here.'],
+    subject: ([tool, count]) => plainSubject(tool, { tool, calls: count }),
+  });
+}
