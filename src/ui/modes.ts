@@ -1,8 +1,9 @@
 import type { AgentRef } from '../state/schema/polled.ts';
+import { Dashboard, type DashboardOptions, drivenBy } from './mirror/dashboard.ts';
 import type { Host, Screen } from './screen.ts';
 
 /** What the command line hands to the modes. */
-export type ModeOptions = Record<string, never>;
+export type ModeOptions = DashboardOptions;
 
 export interface ModeRequest {
   options: ModeOptions | undefined;
@@ -18,4 +19,12 @@ export interface Mode {
   open(host: Host, request: ModeRequest): Screen;
 }
 
-export const MODES: Mode[] = [];
+export const MODES: Mode[] = [
+  {
+    key: 's',
+    hint: 'terminals',
+    help: "Mirror terminals, starting with the selected agent's",
+    open: (host, { options = {}, agent }) =>
+      new Dashboard(host, options, { selected: drivenBy(host.replica.state, agent), fromTabs: true }),
+  },
+];

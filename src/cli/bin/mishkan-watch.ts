@@ -1,4 +1,6 @@
 #!/usr/bin/env node
+import { register as dashboard } from '../commands/dashboard.ts';
+import { register as doctor } from '../commands/doctor.ts';
 import { register as list } from '../commands/list.ts';
 import { register as screen } from '../commands/screen.ts';
 import { register as snapshot } from '../commands/snapshot.ts';
@@ -10,5 +12,5 @@ import { runProgram } from '../program.ts';
 await runProgram(
   'mishkan-watch',
   'Watch your coding agents live: who is doing what, who waits on you, and what it costs.',
-  [snapshot, tail, usage, list, screen, view],
+  [dashboard, snapshot, tail, usage, list, screen, doctor, view],
 );

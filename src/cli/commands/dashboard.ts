@@ -1,0 +1,48 @@
+import type { Command } from 'commander';
+import type { RendererName } from '../../mirror/renderer.ts';
+import { keyTable } from '../../ui/mirror/keys.ts';
+import { examples, settingsFor } from '../program.ts';
+import { homeOption, rendererOption } from '../terminal-options.ts';
+import { view } from './view.ts';
+
+interface Options {
+  all?: boolean;
+  session?: string;
+  home?: string;
+  renderer: RendererName;
+}
+
+function keysHelp(): string {
+  const rows = [...keyTable(), ['?', 'Help'], ['q ctrl+c', 'Quit']];
+  return `\nKeys:\n${rows.map(([keys, help]) => `  ${keys?.padEnd(17)}${help}`).join('\n')}`;
+}
+
+export function register(program: Command): void {
+  program
+    .command('dashboard')
+    .description(
+      'watch what your agents are doing in their shells: a live, read-only view of agent-tty terminals',
+    )
+    .option('--all', 'also list terminals that have exited or failed')
+    .option('--session <id>', 'start on this terminal; a unique prefix is enough')
+    .addOption(homeOption())
+    .addOption(rendererOption())
+    .addHelpText('after', keysHelp)
+    .addHelpText(
+      'after',
+      examples('mishkan-watch dashboard', 'mishkan-watch dashboard --all --session 01MAQ2EY'),
+    )
+    .action(async ({ all, session, home, renderer }: Options, command: Command) => {
+      const { homeScope, requireRenderer, requireTerminal } = await import('../terminals.ts');
+      const { Dashboard } = await import('../../ui/mirror/dashboard.ts');
+      const { config } = settingsFor(command);
+      const homes = homeScope(config, home);
+      await requireRenderer(renderer);
+      const selected = session === undefined ? null : requireTerminal(config, homes, session);
+      const modeOptions = { homes, all, renderer };
+      await view(command, {
+        modeOptions,
+        start: (host) => new Dashboard(host, modeOptions, { selected, fromTabs: false }),
+      });
+    });
+}

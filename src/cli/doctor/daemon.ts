@@ -1,0 +1,55 @@
+import { version } from '../../../package.json';
+import { sameJson } from '../../state/patch.ts';
+import { plural } from '../../ui/format.ts';
+import type { Facts } from './facts.ts';
+import { fail, type Finding, info, ok, type Rule, warn } from './finding.ts';
+
+const RESTART = 'Run mishkan-watchd stop; the next viewer, or your service manager, starts a new one';
+const ELSEWHERE = 'or give another path with --socket';
+
+function socket({ settings: { socket: path }, socket: { file, canCreate }, daemon }: Facts): Finding {
+  if ('cause' in file) {
+    if ('value' in canCreate) return ok(`${path} can be created`);
+    return fail(`${path} cannot be created (${canCreate.cause})`, `Make its folder writable, ${ELSEWHERE}`);
+  }
+  const stats = file.value;
+  if (!stats.isSocket() && !(stats.isFile() && stats.size === 0)) {
+    return fail(`${path} is in the way, and is not a socket`, `Move it away, ${ELSEWHERE}`);
+  }
+  if ('value' in daemon && !daemon.value) {
+    return info(
+      `${path} is left over from a daemon that has gone`,
+      'Nothing to do: the next daemon takes it over',
+    );
+  }
+  return stats.mode & 0o077 ? warn(`${path} is open to other users`, `Run chmod 600 ${path}`) : ok(path);
+}
+
+function daemon({ daemon: found, settings }: Facts): Finding | Finding[] {
+  if ('cause' in found)
+    return fail(found.cause, `Resume or end the process that holds the socket, ${ELSEWHERE}`);
+  const status = found.value;
+  if (!status)
+    return info('not running', 'A viewer starts one; to keep one running, mishkan-watchd install-service');
+  if (status.version !== version) {
+    return warn(`pid ${status.pid} is version ${status.version}, and this program is ${version}`, RESTART);
+  }
+  const { claude_dir, projects_dir, log_dir } = status.roots;
+  const ailing = status.actors.filter(({ state }) => state === 'degraded' || state === 'stale');
+  return [
+    sameJson(status.roots, settings.config.roots)
+      ? ok(`pid ${status.pid}, version ${version}, ${plural(status.viewers, 'viewer')}`)
+      : warn(`pid ${status.pid} watches other folders: ${claude_dir}, ${projects_dir}, ${log_dir}`, RESTART),
+    ...ailing.map(({ name, state, last_error }) =>
+      (state === 'degraded' ? fail : warn)(
+        `${name} is ${state}: ${last_error ?? 'no cause was given'}`,
+        `Mend the cause, then run mishkan-watchd restart ${name}`,
+      ),
+    ),
+  ];
+}
+
+export const DAEMON: Rule[] = [
+  ['socket', socket],
+  ['daemon', daemon],
+];

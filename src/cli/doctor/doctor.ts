@@ -1,0 +1,41 @@
+import chalk from 'chalk';
+import { version } from '../../../package.json';
+import { plainText } from '../../formats/text.ts';
+import { plural } from '../../ui/format.ts';
+import { DAEMON } from './daemon.ts';
+import type { Facts } from './facts.ts';
+import { FILES } from './files.ts';
+import { MACHINE } from './machine.ts';
+import type { Check, DoctorReport } from './report.ts';
+
+export { gatherFacts } from './facts.ts';
+
+const MARKS: Record<Check['status'], string> = {
+  ok: chalk.green('✓'),
+  info: chalk.dim('○'),
+  warn: chalk.yellow('!'),
+  fail: chalk.red('✗'),
+};
+
+export function diagnose(facts: Facts): DoctorReport {
+  const checks = [...MACHINE, ...FILES, ...DAEMON].flatMap(([name, judge]) =>
+    [judge(facts)].flat().map((finding): Check => ({ name, ...finding })),
+  );
+  return { ok: checks.every(({ status }) => status !== 'fail'), version, checks };
+}
+
+export function reportText({ checks }: DoctorReport): string {
+  const width = Math.max(...checks.map(({ name }) => name.length));
+  const count = (wanted: Check['status']): number => checks.filter(({ status }) => status === wanted).length;
+  return [
+    chalk.bold(`mishkan-watch ${version}`),
+    ...checks.flatMap(({ name, status, detail, remedy }) => [
+      `${MARKS[status]} ${name.padEnd(width)}  ${plainText(detail)}`,
+      ...(remedy ? [chalk.dim(`  ${' '.repeat(width)}  → ${plainText(remedy)}`)] : []),
+    ]),
+    '',
+    count('fail') + count('warn') === 0
+      ? 'All is well.'
+      : `${plural(count('fail'), 'failure')}, ${plural(count('warn'), 'warning')}.`,
+  ].join('\n');
+}

@@ -1,0 +1,135 @@
+import {
+  accessSync,
+  constants,
+  existsSync,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  type Stats,
+  watch,
+} from 'node:fs';
+import { devNull } from 'node:os';
+import { dirname, join } from 'node:path';
+import { WriteStream } from 'node:tty';
+import { fileURLToPath } from 'node:url';
+import { version } from '../../../package.json';
+import { sessionsFolder } from '../../formats/agent-tty/layout.ts';
+import { checkRenderer, type RendererReadiness } from '../../mirror/readiness.ts';
+import { RENDERER_NAMES } from '../../mirror/renderer.ts';
+import type { Status } from '../../protocol/frames.ts';
+import type { HarnessState } from '../../state/schema/harness.ts';
+import { causeOf, isMissing } from '../../tail/file.ts';
+import { colourDepth } from '../../ui/shell/tty.ts';
+import { attach, caughtUpState, reach } from '../attach.ts';
+import { hooksStatus, type HooksStatus } from '../hooks/status.ts';
+import type { Settings } from '../settings.ts';
+
+/** What was found, or why it could not be. */
+export type Found<T> = { value: T } | { cause: string; missing: boolean };
+
+export type FolderName = 'claude' | 'projects' | 'registry' | 'logs' | 'terminals';
+
+/** All that the checks judge. Gathering it writes nothing and starts no daemon. */
+export interface Facts {
+  settings: Settings;
+  node: string;
+  platform: string;
+  folders: Record<FolderName, { path: string; entries: Found<number> }>;
+  socket: { file: Found<Stats>; canCreate: Found<unknown> };
+  daemon: Found<Status | null>;
+  state: Found<HarnessState>;
+  hooks: HooksStatus;
+  renderers: [string, RendererReadiness][];
+  watching: { trial: Found<unknown>; maxWatches: number | null; maxInstances: number | null };
+  terminal: { size: [number, number] | null; term: string; locale: string; colourBits: number };
+}
+
+function attempt<T>(look: () => T): Found<T> {
+  try {
+    return { value: look() };
+  } catch (error) {
+    return { cause: causeOf(error), missing: isMissing(error) };
+  }
+}
+
+const settled = <T>(work: Promise<T>): Promise<Found<T>> =>
+  work.then(
+    (value) => ({ value }),
+    (error: Error) => ({ cause: error.message, missing: false }),
+  );
+
+const folder = (path: string): Facts['folders'][FolderName] => ({
+  path,
+  entries: attempt(() => readdirSync(path).length),
+});
+
+function inotifyLimit(name: string): number | null {
+  const found = attempt(() => Number(readFileSync(`/proc/sys/fs/inotify/${name}`, 'utf8')));
+  return 'value' in found ? found.value : null;
+}
+
+const nearestExisting = (path: string): string => (existsSync(path) ? path : nearestExisting(dirname(path)));
+
+async function daemonStatus(socket: string): Promise<Status | null> {
+  const connection = (await reach(socket))?.connection;
+  return connection?.request({ op: 'status' }).finally(() => connection.close()) ?? null;
+}
+
+async function readState(settings: Settings, shared: boolean): Promise<HarnessState> {
+  const { connection, close } = await attach(shared ? settings : { ...settings, socket: devNull }, {
+    anySince: true,
+  });
+  return connection
+    .request({ op: 'terminal_homes', homes: [settings.config.terminalHome] })
+    .then(() => caughtUpState(connection))
+    .finally(close);
+}
+
+function terminalFacts({ env, stdout, stderr } = process): Facts['terminal'] {
+  const tty = [stdout, stderr].find((stream) => stream.isTTY);
+  return {
+    size: tty ? [tty.columns, tty.rows] : null,
+    term: env.TERM ?? '',
+    locale: env.LC_ALL || env.LC_CTYPE || env.LANG || '',
+    colourBits: colourDepth(tty ?? (WriteStream.prototype as NodeJS.WriteStream)),
+  };
+}
+
+export async function gatherFacts(settings: Settings): Promise<Facts> {
+  const { socket, config } = settings;
+  const { claude_dir, projects_dir, log_dir } = config.roots;
+  const daemon = await settled(daemonStatus(socket));
+  const [state, renderers] = await Promise.all([
+    // The state of another version's daemon may have another shape.
+    settled(readState(settings, 'value' in daemon && daemon.value?.version === version)),
+    Promise.all(
+      RENDERER_NAMES.map(async (name): Promise<Facts['renderers'][0]> => [name, await checkRenderer(name)]),
+    ),
+  ]);
+  return {
+    settings,
+    node: process.versions.node,
+    platform: process.platform,
+    folders: {
+      claude: folder(claude_dir),
+      projects: folder(projects_dir),
+      registry: folder(join(claude_dir, 'sessions')),
+      logs: folder(log_dir),
+      terminals: folder(sessionsFolder(config.terminalHome)),
+    },
+    socket: {
+      file: attempt(() => lstatSync(socket)),
+      canCreate: attempt(() => accessSync(`${nearestExisting(dirname(socket))}/`, constants.W_OK)),
+    },
+    daemon,
+    state,
+    hooks: hooksStatus(claude_dir),
+    renderers,
+    watching: {
+      trial: attempt(() => watch(fileURLToPath(import.meta.url)).close()),
+      maxWatches: inotifyLimit('max_user_watches'),
+      maxInstances: inotifyLimit('max_user_instances'),
+    },
+    terminal: terminalFacts(),
+  };
+}

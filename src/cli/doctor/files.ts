@@ -1,0 +1,80 @@
+import { modelFileOf } from '../../actors/model-file.ts';
+import type { HarnessState } from '../../state/schema/harness.ts';
+import { formatCount, plural } from '../../ui/format.ts';
+import type { Facts, FolderName } from './facts.ts';
+import { fail, type Finding, info, ok, type Rule, warn } from './finding.ts';
+
+const folder =
+  (name: FolderName, absent: typeof info, remedy: string) =>
+  ({ folders }: Facts): Finding => {
+    const { path, entries } = folders[name];
+    if ('value' in entries)
+      return ok(`${path} (${formatCount(entries.value)} ${entries.value === 1 ? 'entry' : 'entries'})`);
+    if (entries.missing) return absent(`no folder at ${path}`, remedy);
+    return fail(`${path}: ${entries.cause}`, 'Let your user read that folder, or run as its owner');
+  };
+
+function hooks({ hooks: { state, path, detail, remedy } }: Facts): Finding {
+  const status = state === 'installed' ? 'ok' : state === 'absent' ? 'info' : 'warn';
+  return { status, detail: state === 'absent' ? detail : `${path}: ${detail}`, remedy };
+}
+
+function found({ sessions, terminals, since }: HarnessState): Finding {
+  const all = Object.values(sessions);
+  const live = all.filter(({ status }) => status !== 'ended').length;
+  const detail = `${plural(all.length, 'session')} since ${since} (${live} live), ${plural(Object.keys(terminals).length, 'terminal')}`;
+  return all.length > 0
+    ? ok(detail)
+    : info(detail, 'Start Claude Code, or look further back with --since all');
+}
+
+function sources(state: HarnessState): Finding | Finding[] {
+  const findings = Object.entries(state.sources).flatMap(([name, { problems, skipped }]) => [
+    ...problems.map((problem) => warn(`${name}: ${problem}`, 'Mend what is named; all else is still read')),
+    ...(skipped > 0
+      ? [
+          info(
+            `${name}: ${plural(skipped, 'record')} skipped`,
+            'Nothing to do, unless the count keeps growing',
+          ),
+        ]
+      : []),
+  ]);
+  return findings.length > 0 ? findings : ok('every file was read');
+}
+
+function prices({ sessions, roots }: HarnessState): Finding {
+  const unpriced = new Set(Object.values(sessions).flatMap(({ usage }) => usage.unpriced_models));
+  if (unpriced.size === 0) return ok('every model in use is priced');
+  return warn(
+    `costs leave out unpriced models: ${[...unpriced].sort().join(', ')}`,
+    `Give their USD per million tokens in ${modelFileOf(roots)}, as {"MODEL": {"input": 3, "output": 15, "cache_read": 0.3, "cache_write_5m": 3.75, "cache_write_1h": 6}}`,
+  );
+}
+
+const ofState =
+  (judge: (state: HarnessState) => Finding | Finding[]) =>
+  ({ state }: Facts): Finding | Finding[] =>
+    'value' in state ? judge(state.value) : fail(`not checked: ${state.cause}`, 'Run mishkan-watchd status');
+
+/** What is there to watch, and whether it can be read. */
+export const FILES: Rule[] = [
+  ['claude_dir', folder('claude', warn, 'Run Claude Code once, or set CLAUDE_CONFIG_DIR to its folder')],
+  ['projects_dir', folder('projects', warn, 'Start a Claude Code session, or give --projects-dir')],
+  [
+    'pid_registry',
+    folder('registry', info, 'Update Claude Code; until then, busy and idle are guessed from writes'),
+  ],
+  [
+    'log_dir',
+    folder('logs', info, 'Optional: hooks write there. Give --log-dir if your bus logs are elsewhere'),
+  ],
+  [
+    'agent_tty_home',
+    folder('terminals', info, 'Optional, for the dashboard: use agent-tty, or set AGENT_TTY_HOME'),
+  ],
+  ['hooks', hooks],
+  ['sessions', ofState(found)],
+  ['sources', ofState(sources)],
+  ['prices', ofState(prices)],
+];

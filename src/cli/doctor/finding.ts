@@ -1,0 +1,15 @@
+import type { Facts } from './facts.ts';
+import type { Check } from './report.ts';
+
+export type Finding = Omit<Check, 'name'>;
+
+/** A name, and how to judge it. A check with several findings shows a row for each. */
+export type Rule = [name: string, judge: (facts: Facts) => Finding | Finding[]];
+
+export const ok = (detail: string): Finding => ({ status: 'ok', detail, remedy: null });
+
+const withRemedy =
+  (status: Check['status']) =>
+  (detail: string, remedy: string): Finding => ({ status, detail, remedy });
+
+export const [info, warn, fail] = [withRemedy('info'), withRemedy('warn'), withRemedy('fail')];

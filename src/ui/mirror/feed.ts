@@ -1,0 +1,78 @@
+import type { RendererName } from '../../mirror/renderer.ts';
+import { patched } from '../../mirror/screen.ts';
+import type { Frame } from '../../protocol/frames.ts';
+import type { Replica } from '../../protocol/replica.ts';
+import type { LogState, Screen } from '../../state/schema/screen.ts';
+import type { Terminal } from '../../state/schema/terminal.ts';
+
+const RETRY_MS = 2000;
+
+export type Address = Pick<Terminal, 'id' | 'home'>;
+
+export const sameTerminal = (a: Address | null, b: Address | null): boolean =>
+  a?.id === b?.id && a?.home === b?.home;
+
+/** The screen of the one terminal that this viewer follows. It keeps the last one through any outage. */
+export class ScreenFeed {
+  screen: Screen | null = null;
+  log: LogState | null = null;
+  /** Why the daemon refuses to follow, or why its follower keeps crashing. */
+  failure: string | null = null;
+  private target: Address | null = null;
+  private outdated = false;
+  private retry: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly replica: Replica,
+    private readonly renderer: RendererName,
+    private readonly changed: () => void,
+  ) {
+    replica.on('frame', this.receive).on('connect', this.ask);
+  }
+
+  get stale(): boolean {
+    const behind =
+      this.outdated || this.log?.status === 'replaying' || this.replica.link.status !== 'connected';
+    return this.screen !== null && behind;
+  }
+
+  /** Tells whether that is another terminal than before. */
+  follow(target: Address | null): boolean {
+    if (sameTerminal(target, this.target)) return false;
+    this.target = target;
+    this.screen = this.log = this.failure = null;
+    this.ask();
+    return true;
+  }
+
+  close(): void {
+    this.follow(null);
+    this.replica.off('frame', this.receive).off('connect', this.ask);
+  }
+
+  private readonly ask = (): void => {
+    const { target, renderer } = this;
+    const { connection } = this.replica;
+    clearTimeout(this.retry);
+    this.outdated = true;
+    if (!target) return connection?.send({ op: 'unfollow' });
+    connection
+      ?.request({ op: 'follow', home: target.home, terminal: target.id, renderer })
+      .catch((error: Error) => {
+        if (target !== this.target || connection.stream.destroyed) return;
+        this.failure = error.message;
+        this.retry = setTimeout(this.ask, RETRY_MS);
+        this.changed();
+      });
+  };
+
+  private readonly receive = (frame: Frame): void => {
+    if (frame.type !== 'screen' || !sameTerminal({ id: frame.terminal, home: frame.home }, this.target))
+      return;
+    this.log = frame.log;
+    this.outdated = frame.stale;
+    this.failure = frame.failure && `The follower keeps crashing: ${frame.failure}`;
+    if (frame.patch) this.screen = patched(this.screen, frame.patch);
+    this.changed();
+  };
+}

@@ -1,0 +1,108 @@
+import type { Binding } from '../screen.ts';
+import type { LivePane } from './live-pane.ts';
+import type { Roster } from './roster.ts';
+
+export interface Controls {
+  roster: Roster;
+  live: LivePane;
+  maximised: boolean;
+  /** Whether j, k and the arrows pan rather than select. */
+  readonly panning: boolean;
+  /** Undoes maximising or focusing, or else opening the mode. */
+  back(): void;
+  leave(): void;
+}
+
+/** Keys that come in pairs have a direction: -1 for the first of a pair, 1 for the second. */
+type Key = Omit<Binding, 'run'> & { act(mode: Controls, direction: number): unknown };
+
+/** Further than any screen reaches. */
+const FAR = 1e6;
+
+const KEYS: Key[] = [
+  {
+    keys: ['k', 'j', 'up', 'down'],
+    label: 'j/k ↓ ↑',
+    help: 'Select a terminal, or pan the focused view',
+    hint: 'move',
+    act: ({ panning, live, roster }, step) => (panning ? live.panBy(0, step) : roster.move(step)),
+  },
+  {
+    keys: ['g', 'G'],
+    help: 'Newest or oldest terminal',
+    act: ({ roster }, end) => roster.choose(end * Infinity),
+  },
+  {
+    keys: ['a'],
+    help: 'Active terminals, or all',
+    hint: 'all',
+    act: ({ roster }) => (roster.all = !roster.all),
+  },
+  {
+    keys: ['z'],
+    help: 'Overview of the whole screen',
+    hint: 'overview',
+    act: ({ live }) => (live.overview = !live.overview),
+  },
+  {
+    keys: ['m', 'enter'],
+    help: 'Maximise the view',
+    hint: 'max',
+    act: (mode) => (mode.maximised = !mode.maximised),
+  },
+  {
+    keys: ['h', 'l', 'left', 'right'],
+    label: 'h/l ← →',
+    help: 'Pan by a column',
+    hint: 'pan',
+    act: ({ live }, step) => live.panBy(step, 0),
+  },
+  {
+    keys: ['f'],
+    help: 'Keep the cursor in sight',
+    hint: 'cursor',
+    act: ({ live }) => (live.followCursor = !live.followCursor),
+  },
+  {
+    keys: ['K', 'J', 'shift+up', 'shift+down'],
+    label: 'J/K',
+    help: 'Pan by a row',
+    hint: 'rows',
+    act: ({ live }, step) => live.panBy(0, step),
+  },
+  {
+    keys: ['H', 'L'],
+    label: 'H/L',
+    help: 'Pan sideways by a page',
+    act: ({ live }, step) => live.pageBy(step, 0),
+  },
+  {
+    keys: ['pageup', 'pagedown'],
+    help: 'Pan up or down by a page',
+    act: ({ live }, step) => live.pageBy(0, step),
+  },
+  {
+    keys: ['home', 'end'],
+    help: 'Pan to the top or the bottom left',
+    act: ({ live }, end) => live.panBy(-FAR, end * FAR),
+  },
+  {
+    keys: ['tab', 'shift+tab'],
+    label: 'tab',
+    help: 'Focus the list or the view',
+    hint: 'focus',
+    act: ({ live }) => (live.focused = !live.focused),
+  },
+  { keys: ['s'], help: 'Go to the tabs', hint: 'tabs', act: (mode) => mode.leave() },
+  { keys: ['esc'], help: 'Back', act: (mode) => mode.back() },
+];
+
+export const mirrorKeys = (mode: Controls): Binding[] =>
+  KEYS.map(({ act, ...binding }) => ({
+    ...binding,
+    run: (_view, key) => act(mode, binding.keys.indexOf(key) % 2 === 0 ? -1 : 1),
+  }));
+
+/** The keys as `--help` and the manual list them. */
+export const keyTable = (): string[][] =>
+  KEYS.map(({ label, keys, help }) => [label ?? keys.join(' '), help]);

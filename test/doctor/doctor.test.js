@@ -1,0 +1,133 @@
+import { once } from 'node:events';
+import { mkdirSync, readdirSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { dirname } from 'node:path';
+import { createInterface } from 'node:readline';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { diagnose, gatherFacts } from '../../src/cli/doctor/doctor.ts';
+import { DoctorReport } from '../../src/cli/doctor/report.ts';
+import { settingsOf } from '../../src/cli/settings.ts';
+import { checkRenderer } from '../../src/mirror/readiness.ts';
+import { FakeSession } from '../support/claude.js';
+import { scratchHome } from '../support/home.js';
+import { run, startDaemon } from '../support/programs.js';
+
+/** Each check's rows as `status detail → remedy`, by name. */
+function rowsOf({ checks }) {
+  const rows = {};
+  for (const { name, status, detail, remedy } of checks) {
+    expect(remedy === null, `${name} has a remedy unless it is ok`).toBe(status === 'ok');
+    rows[name] = `${rows[name] ?? ''}${status} ${detail} → ${remedy}\n`;
+  }
+  return rows;
+}
+
+async function doctor(scratch) {
+  const { stdout, exitCode } = await run(scratch, 'mishkan-watch', ['doctor', '--json']);
+  return { exitCode, ...rowsOf(DoctorReport.parse(JSON.parse(stdout))) };
+}
+
+test('an empty home is told where it was searched, and stays empty', async () => {
+  const scratch = scratchHome();
+  const { stdout, exitCode } = await run(scratch, 'mishkan-watch', ['doctor']);
+  expect(exitCode).toBe(0);
+  expect(stdout).toMatch(new RegExp(`! claude_dir +no folder at ${scratch.claude}\n +→ .*CLAUDE_CONFIG_DIR`));
+  expect(stdout).toMatch(/✓ renderer +xterm is ready/);
+  expect(stdout).toMatch(/○ daemon +not running/);
+  expect(readdirSync(scratch.home)).toEqual([]);
+});
+
+test('broken files and unpriced models are named', async () => {
+  const scratch = scratchHome();
+  const session = new FakeSession(scratch);
+  session.append(session.prompt(), session.reply({ model: 'claude-unheard-of-9' }));
+  const broken = [
+    '.claude/mishkan/models.json',
+    '.claude/.claude.json',
+    '.agent-tty/sessions/A/session.json',
+  ];
+  const paths = broken.map((path) => scratch.write(path, '{ nonsense'));
+  scratch.write('.claude/settings.json', '{ nonsense');
+  const { daemon } = await startDaemon(scratch);
+  const rows = await doctor(scratch);
+  for (const path of paths) expect(rows.sources).toContain(path);
+  expect(rows.prices).toMatch(/^warn .*claude-unheard-of-9 → .*models\.json/);
+  expect(rows.hooks).toMatch(/^warn .*settings\.json/);
+  expect(rows.daemon).toMatch(`ok pid ${daemon.pid}`);
+  expect(rows.socket).toMatch(`ok ${scratch.socket}`);
+  daemon.kill('SIGKILL');
+  await daemon;
+  expect((await doctor(scratch)).socket).toMatch(/^info .*left over/);
+});
+
+test('a file in the way of the socket is a failure', async () => {
+  const scratch = scratchHome();
+  scratch.write('.claude/mishkan/run/watch.sock', 'notes');
+  expect(await doctor(scratch)).toMatchObject({
+    exitCode: 1,
+    socket: expect.stringMatching(/^fail .*not a socket/),
+  });
+});
+
+test('a daemon of another version is named, and its state is not used', async () => {
+  const scratch = scratchHome();
+  mkdirSync(dirname(scratch.socket), { recursive: true });
+  const older = createServer((socket) =>
+    createInterface({ input: socket })
+      .on('error', () => {})
+      .on('line', (line) => {
+        const reply = { type: 'reply', id: JSON.parse(line).id, result: { pid: 7, version: '0.0.1' } };
+        socket.write(`${JSON.stringify(reply)}\n`);
+      }),
+  ).listen(scratch.socket);
+  scratch.onCleanup(() => older.close());
+  await once(older, 'listening');
+  const rows = await doctor(scratch);
+  expect(rows.daemon).toMatch(/^warn pid 7 is version 0\.0\.1.*mishkan-watchd stop/);
+  expect(rows.sources).toMatch(/^ok/);
+});
+
+describe('what this machine cannot be made to show', () => {
+  let facts;
+  beforeAll(async () => void (facts = await gatherFacts(settingsOf({}))));
+  const terminal = { size: [120, 40], term: 'xterm-256color', locale: 'C.UTF-8', colourBits: 8 };
+  const denied = { cause: 'EACCES: permission denied', missing: false };
+
+  test.each([
+    ['node', { node: '20.9.0' }, /^fail 20\.9\.0 is too old → Install Node 20\.19/],
+    ['node', { node: '100.1.0', platform: 'darwin' }, /^ok/],
+    [
+      'watch_limits',
+      { watching: { trial: { cause: 'ENOSPC' } }, platform: 'linux' },
+      /^warn .*polled → .*sysctl/,
+    ],
+    ['watch_limits', { watching: { trial: { value: 1 }, maxWatches: 100 } }, /^warn only 100 inotify/],
+    ['terminal', { terminal }, /^ok xterm-256color, 120x40, 256 colours/],
+    [
+      'terminal',
+      { terminal: { ...terminal, size: [60, 20], locale: 'C' } },
+      /^warn 60x20.*\nwarn the locale is C/,
+    ],
+    [
+      'terminal',
+      { terminal: { ...terminal, term: 'dumb', colourBits: 1 } },
+      /^warn TERM is dumb.*\ninfo no colour/,
+    ],
+    ['socket', { socket: { file: denied, canCreate: denied } }, /^fail .*cannot be created \(EACCES/],
+    ['daemon', { daemon: { cause: 'it does not answer' } }, /^fail it does not answer/],
+  ])('%s with %j', (name, changed, row) => {
+    expect(rowsOf(diagnose({ ...facts, ...changed }))[name]).toMatch(row);
+  });
+
+  test('an unreadable folder is a failure', () => {
+    const folders = { ...facts.folders, projects: { path: '/p', entries: denied } };
+    expect(rowsOf(diagnose({ ...facts, folders })).projects_dir).toMatch(/^fail \/p: EACCES/);
+  });
+
+  test('a missing optional renderer is no failure, and comes with its install command', async () => {
+    const readiness = await checkRenderer('libghostty-vt', () => Promise.reject(new Error('not installed')));
+    const report = diagnose({ ...facts, renderers: [['libghostty-vt', readiness]] });
+    expect(rowsOf(report).renderer).toMatch(/^info .*not available.*npm install @coder\/libghostty-vt-node/);
+    expect(report.ok).toBe(true);
+  });
+});
