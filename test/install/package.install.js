@@ -141,18 +141,17 @@ test('installed from the tarball without the native package, with a client that 
   expect(stdout).toMatch(/^\d+ busy/);
 });
 
-test.each([
-  ['with', []],
-  ['without', ['--omit=optional']],
-])('installed from a git URL, %s the native package', async (_, flags) => {
+test('installed from a git URL without the native package', async () => {
   const home = strangersHome();
-  await home.run('npm', ['install', ...flags, await repositoryIn(home)]);
-  await expectWorking(home, { native: flags.length === 0 });
+  await home.run('npm', ['install', '--omit=optional', await repositoryIn(home)]);
+  await expectWorking(home, { native: false });
 });
 
-test('installed globally from a git URL', async () => {
+test('installed globally from a git URL, once the flag that npm needs for it is given', async () => {
   const home = strangersHome();
-  await home.run('npm', ['install', '--global', '--prefix', home.path('global'), await repositoryIn(home)]);
+  const install = ['install', '--global', '--prefix', home.path('global'), await repositoryIn(home)];
+  await expect(home.run('npm', install)).rejects.toThrow('add --install-links');
+  await home.run('npm', [...install, '--install-links']);
   await expectWorking(home, { native: true });
 });
 
