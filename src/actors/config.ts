@@ -10,6 +10,8 @@ export interface Config {
   /** The default agent-tty home, and the file in which others are registered. */
   terminalHome: string;
   terminalRegistry: string;
+  /** The folder in a project to which Graphify writes. */
+  graphifyOut: string;
   /** Multiplies every polling period. Tests shorten them with MISHKAN_POLL_SCALE. */
   pollScale: number;
 }

@@ -1,9 +1,9 @@
 import type { Batch } from '../state/cursors.ts';
 import type { Document } from '../state/facts.ts';
 import type { FoundSession, SessionFile } from '../state/files.ts';
+import type { Readings } from '../state/polled/readings.ts';
 import type { ModelTable } from '../state/prices.ts';
 import type { Mark, Range } from '../state/ranges.ts';
-import type { Polled } from '../state/schema/harness.ts';
 
 /** A file to read, and what the aggregator already has of it. */
 export interface Target {
@@ -36,7 +36,7 @@ export interface Hub {
   settled(version: number): void;
   /** Replaces the source's list of what is wrong, for `status` and `doctor`. */
   report(problems: string[]): void;
-  publish(values: Partial<Polled>): void;
+  publish(values: Readings): void;
   found(held: FoundSession[], gone: string[]): void;
   /** Drops every session but these. */
   keepOnly(ids: string[]): void;

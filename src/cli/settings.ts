@@ -37,6 +37,7 @@ export function settingsOf(flags: Flags, env: NodeJS.ProcessEnv = process.env): 
       claudeJson: join(env.CLAUDE_CONFIG_DIR ? claude : home, '.claude.json'),
       terminalHome: resolve(env.AGENT_TTY_HOME || join(home, '.agent-tty')),
       terminalRegistry: join(state, 'agent-tty/homes.json'),
+      graphifyOut: env.GRAPHIFY_OUT || 'graphify-out',
       pollScale: Number(env.MISHKAN_POLL_SCALE) || 1,
     },
   };

@@ -2,8 +2,9 @@ import { ringOf } from './events.ts';
 import { compareText, READER } from './files.ts';
 import { diff, type Patch, pointer } from './patch.ts';
 import { PolledState } from './polled/polled-state.ts';
+import type { Readings } from './polled/readings.ts';
 import type { Event, EventRing } from './schema/event.ts';
-import type { ActorState, HarnessState, Polled, Roots, Source } from './schema/harness.ts';
+import type { ActorState, HarnessState, Roots, Source } from './schema/harness.ts';
 import type { Session } from './schema/session.ts';
 import { Sessions, type SessionsOptions } from './sessions.ts';
 
@@ -58,7 +59,7 @@ export class Harness {
     this.problems.set(actor, problems);
   }
 
-  publish(values: Partial<Polled>): void {
+  publish(values: Readings): void {
     this.polled.publish(values, this.options.now());
   }
 

@@ -105,7 +105,11 @@ test('finds the definitions of every origin, each once', async () => {
     },
   });
   expect(catalog.agents[ada].tools).toBe('Read, Bash');
-  expect(catalog.workflows[audit]).toMatchObject({ description: 'Checks', phases: ['Scan'] });
+  expect(catalog.workflows[audit]).toMatchObject({
+    description: 'Checks',
+    when_to_use: 'Weekly',
+    phases: ['Scan'],
+  });
   expect(catalog.org).toMatchObject([
     { id: 'web', hebrew: 'פָּנִים', agents: [{ alias: 'ada', short: 'lead', role: null }] },
   ]);

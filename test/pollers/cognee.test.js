@@ -120,7 +120,7 @@ test.for(['cognee', 'database'])(
     await becomes({ status: 'stale', nodes: 100 });
     await expect.poll(() => client.actor('cognee')).toMatchObject({ state: 'stale', restarts: 0 });
     expect((await client.actor('cognee')).timeouts).toBeGreaterThan(0);
-    service.answer = answer;
+    await service.recover(answer);
     await becomes({ status: 'up', nodes: 100, detail: null });
     await expect.poll(() => client.actor('cognee')).toMatchObject({ state: 'running' });
   },

@@ -46,10 +46,10 @@ test('shows a graph that was built earlier, and tells once of each new one', asy
 });
 
 test('a file that is no graph is named, and costs only its own project', async () => {
-  const scratch = scratchHome();
+  const scratch = scratchHome({ GRAPHIFY_OUT: 'renamed' });
   const place = (folder, content) => (
     sessionIn(scratch, folder),
-    scratch.write(`${folder}/graphify-out/graph.json`, content)
+    scratch.write(`${folder}/renamed/graph.json`, content)
   );
   place('good', `\ufeff${JSON.stringify(graph(4), null, 2).replaceAll('\n', '\r\n\r\n')}`);
   const [fifo, huge, other] = [place('fifo', ''), place('huge', ''), place('other', { files: [] })];

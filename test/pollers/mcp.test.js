@@ -92,7 +92,7 @@ test('refused is down, a hang is stale, and both recover by themselves', async (
     .toMatchObject({ state: 'stale', last_error: expect.stringContaining(flaky.origin) });
   expect((await client.actor('mcp')).timeouts).toBeGreaterThan(0);
 
-  flaky.answer = reply(200);
+  await flaky.recover(reply(200));
   await reaches('up');
   await expect.poll(() => client.actor('mcp')).toMatchObject({ state: 'running' });
   expect(client.state.mcp_servers['user:steady']).toMatchObject({ status: 'up', since });
@@ -147,6 +147,14 @@ test('namesakes stay apart, and stdio or disabled servers are left alone', async
   });
   expect([up, untouched].map(({ requests }) => requests.length)).toEqual([1, 0]);
   expect(existsSync(scratch.path('launched'))).toBe(false);
+});
+
+test('the recorded home: stdio servers have the status that its transcripts tell of', async () => {
+  const { mcp_servers } = await snapshot(scratchHome().copyFixture('claude-home', '.claude'));
+  expect(Object.values(mcp_servers)).toMatchObject([
+    { name: 'notes', scope: 'user', status: 'up', last_call: { tool: expect.any(String) } },
+    { name: 'broken', project: '/home/dev/code/shop', status: 'down', last_call: null },
+  ]);
 });
 
 test('no secret reaches the socket, the status or the server, and no redirect is followed', async () => {

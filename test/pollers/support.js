@@ -19,9 +19,11 @@ export function sessionIn(scratch, folder) {
 
 /** An HTTP server on a free loopback port. Assign to `answer` to change what it does. */
 export async function serve(scratch, answer) {
+  let latest;
   const server = createServer(async (request, response) => {
     const { method, url, headers } = request;
     service.requests.push({ method, url, headers });
+    latest = [request, response];
     await service.answer(request, response);
   });
   const service = {
@@ -29,6 +31,12 @@ export async function serve(scratch, answer) {
     requests: [],
     port: 0,
     open: () => once(server.listen(service.port, '127.0.0.1'), 'listening'),
+    /** Ends a hang, for the request that is waiting too. */
+    async recover(next) {
+      service.answer = next;
+      if (latest[1].headersSent) latest[1].end();
+      else if (!latest[1].destroyed) await next(...latest);
+    },
     close() {
       server.close();
       server.closeAllConnections();

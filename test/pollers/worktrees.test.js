@@ -102,7 +102,10 @@ test('tells of additions and removals once, through failures and restarts', asyn
 test('a hanging git is stale, is killed with its children, and holds up nothing else', async () => {
   const scratch = hurriedHome();
   const [slow, quick] = [repository(scratch, 'slow'), repository(scratch, 'quick')];
-  wrapGit(scratch, `[ -e "$2/hang" ] && { sleep 600 & echo $! >> "$HOME/sleepers"; wait; }`);
+  wrapGit(
+    scratch,
+    `[ -e "$2/hang" ] && { sleep 600 & echo $! >> "$HOME/sleepers"; while [ -e "$2/hang" ]; do sleep 0.1; done; kill $!; }`,
+  );
   const { client } = await startDaemon(scratch);
   scratch.write('slow/hang', '');
   await until(() => existsSync(scratch.path('sleepers')));

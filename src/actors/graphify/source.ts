@@ -65,7 +65,7 @@ export function graphifySource({ config, hub, actor }: SourceContext): Obey {
   function look(): Promise<void> {
     const targets = new Map<string, Target>();
     for (const project of projects) {
-      const path = resolve(project, 'graphify-out', 'graph.json');
+      const path = resolve(project, config.graphifyOut, 'graph.json');
       const stamp = stampOf(path);
       if (stamp !== null) targets.set(project, { path, stamp });
     }

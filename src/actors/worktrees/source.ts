@@ -50,12 +50,15 @@ export function worktreesSource({ config, hub, actor }: SourceContext): Obey {
   let projects: string[] = [];
   let periods = 0;
   let located = new Map<string, { repository: Repository; period: number }>();
-  function locate(): Promise<void> {
+  /** Finds the projects' repositories, except for those that are known to be `sound`. */
+  function locate(sound = new Set<string>()): Promise<void> {
     const before = located;
     located = new Map();
     for (const project of projects) {
-      const repository = repositoryOf(project);
-      const found = repository ? { repository, period: periods } : before.get(project);
+      const known = before.get(project);
+      const repository =
+        known && sound.has(known.repository.gitDir) ? known.repository : repositoryOf(project);
+      const found = repository ? { repository, period: periods } : known;
       if (found && periods - found.period <= GRACE_PERIODS) located.set(project, found);
     }
     return polls.set(new Map([...located.values()].map(({ repository }) => [repository.gitDir, repository])));
@@ -66,11 +69,12 @@ export function worktreesSource({ config, hub, actor }: SourceContext): Obey {
   let failures = 0;
   actor.every(PERIOD_MS * config.pollScale, () => {
     periods++;
-    void locate();
     const { items } = polls;
     const quiet = items.filter((item) => !hasFailed(item) && !hasChanged(item));
-    const spreading = items.filter(hasFailed).length > failures;
-    failures = items.filter(hasFailed).length;
+    void locate(new Set(quiet.map(({ target }) => target.gitDir)));
+    const failed = items.filter(hasFailed).length;
+    const spreading = failed > failures;
+    failures = failed;
     const spared = new Set(spreading ? [] : quiet.sort((a, b) => a.polledAt - b.polledAt).slice(1));
     void polls.run((item) => !spared.has(item));
   });

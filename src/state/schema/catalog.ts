@@ -44,7 +44,7 @@ export const Skill = Definition.extend({
 });
 export type Skill = z.infer<typeof Skill>;
 
-export const SavedWorkflow = Definition.extend({ phases: z.array(z.string()).nullable() });
+export const SavedWorkflow = Definition.extend({ when_to_use: text, phases: z.array(z.string()).nullable() });
 export type SavedWorkflow = z.infer<typeof SavedWorkflow>;
 
 export const Catalog = z.object({
