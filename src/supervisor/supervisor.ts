@@ -78,6 +78,9 @@ export class Supervisor {
 
   private async stopAll(children: Child[]): Promise<void> {
     this.sequence++;
+    // One that is still on its way up would find what it depends on gone, and count that as a crash.
+    for (const child of children)
+      if (child instanceof Actor && child.health.uptimeMs === null) void child.stop();
     for (const child of children.toReversed()) {
       if (child instanceof Actor) this.cancelRetry(child);
       await child.stop();

@@ -68,3 +68,17 @@ export class FakeSession {
     return this;
   }
 }
+
+/** A session's events in order, or only those of one type. */
+export const eventsIn = (session, type) =>
+  Object.values(session.recent_events)
+    .filter((event) => !type || event.type === type)
+    .sort((a, b) => a.ts.localeCompare(b.ts) || a.offset - b.offset);
+
+export const ago = (ms) => new Date(Date.now() - ms).toISOString();
+
+export const taskNotification = (taskId, status = 'completed', more = '') =>
+  `<task-notification>\n<task-id>${taskId}</task-id>\n<status>${status}</status>\n${more}</task-notification>`;
+
+/** No process has a pid this high. */
+export const DEAD_PID = 5_000_001;

@@ -1,0 +1,188 @@
+import { once } from 'node:events';
+import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { expect, test } from 'vitest';
+import { Status } from '../../src/protocol/frames.ts';
+import { FakeSession } from '../support/claude.js';
+import { scratchHome } from '../support/home.js';
+import { json, openClient, run, snapshot, startDaemon, stopDaemon } from '../support/programs.js';
+import { until } from '../support/until.js';
+
+const watchd = (home, ...args) => run(home, 'mishkan-watchd', args);
+const status = (home, ...args) => json(home, 'mishkan-watchd', ['status', '--json', ...args]);
+
+function isRunning(pid) {
+  try {
+    // A container may have nobody to reap an orphan.
+    return (
+      process.kill(pid, 0) &&
+      !(existsSync('/proc') && /\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8')))
+    );
+  } catch {
+    return false;
+  }
+}
+
+/** `tail` is a viewer that needs no terminal. */
+async function startViewer(home) {
+  const viewer = run(home, 'mishkan-watch', ['tail', '--json']);
+  home.onCleanup(() => (viewer.kill(), stopDaemon(home)));
+  viewer.said = '';
+  for (const stream of [viewer.stdout, viewer.stderr]) stream.on('data', (chunk) => (viewer.said += chunk));
+  const following = (times) =>
+    until(
+      () => viewer.said.split('Following').length > times,
+      () => viewer.said,
+    );
+  await following(1);
+  return { viewer, following };
+}
+
+test('start, status, restart and stop', async () => {
+  const home = scratchHome();
+  const one = new FakeSession(home);
+  home.write(one.file, `{broken\n${JSON.stringify(one.reply())}\n`);
+  expect(await watchd(home, 'status')).toMatchObject({
+    exitCode: 1,
+    stdout: '',
+    stderr: expect.stringContaining('no daemon'),
+  });
+  const { daemon, client } = await startDaemon(home);
+  expect([statSync(home.socket).mode & 0o777, statSync(dirname(home.socket)).mode & 0o777]).toEqual([
+    0o600, 0o700,
+  ]);
+
+  expect((await watchd(home, 'restart', 'transcripts')).exitCode).toBe(0);
+  expect(await watchd(home, 'restart', 'nobody')).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining('aggregator, sessions'),
+  });
+  expect((await client.sync()).sessions[one.id].usage.requests).toBe(1);
+  const { pid, actors } = Status.parse(await status(home));
+  expect(pid).toBe(daemon.pid);
+  expect(actors.find((actor) => actor.name === 'transcripts')).toMatchObject({
+    state: 'running',
+    restarts: 1,
+    timeouts: 0,
+    skipped: 1,
+    last_error: null,
+  });
+  const { stdout } = await watchd(home, 'status');
+  expect(stdout).toMatch(/│ {2}├─ transcripts +● running +\S+ +1 +0 +1$/m);
+  expect(stdout).toContain(`${one.path}: 1 skipped, the first at byte 0: not valid JSON`);
+
+  expect((await watchd(home, 'stop')).exitCode).toBe(0);
+  expect((await daemon).exitCode).toBe(0);
+  expect(readdirSync(dirname(home.socket))).toEqual([]);
+});
+
+test('a stale socket is reclaimed by exactly one of several daemons that start at once', async () => {
+  const home = scratchHome();
+  const { daemon } = await startDaemon(home);
+  daemon.kill('SIGKILL');
+  await daemon;
+  const rivals = [1, 2, 3].map(() => watchd(home, 'start'));
+  const ended = [];
+  for (const rival of rivals) void rival.then((result) => ended.push(result));
+  await until(() => ended.length === 2);
+  expect(ended).toMatchObject(
+    [1, 2].map(() => ({ exitCode: 1, stderr: expect.stringMatching(/already running|has taken/) })),
+  );
+  expect((await status(home)).pid).toBe(rivals.find((rival) => rival.exitCode === null).pid);
+});
+
+test("a suspended daemon keeps its socket, and a user's file is never replaced", async () => {
+  const home = scratchHome();
+  const { daemon } = await startDaemon(home);
+  daemon.kill('SIGSTOP');
+  const refused = await watchd(home, 'start').finally(() => daemon.kill('SIGCONT'));
+  expect(refused).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('does not answer') });
+  expect((await status(home)).pid).toBe(daemon.pid);
+  const file = home.write('notes.txt', 'keep');
+  expect(await watchd(home, '--socket', file, 'start')).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining('is not a socket'),
+  });
+  expect(readFileSync(file, 'utf8')).toBe('keep');
+});
+
+test('a path too long for a socket works, and a name too long is refused', async () => {
+  const home = scratchHome();
+  const socket = home.path('a'.repeat(150), 'watch.sock');
+  const daemon = watchd(home, 'start', '--socket', socket);
+  await once(daemon.stderr, 'data');
+  expect((await status(home, '--socket', socket)).pid).toBe(daemon.pid);
+  expect(statSync(socket).isSocket()).toBe(true);
+  const { exitCode, stderr } = await watchd(home, 'start', '--socket', home.path('b'.repeat(150)));
+  expect([exitCode, stderr]).toEqual([
+    1,
+    expect.stringMatching(/^mishkan-watchd: the socket's file name is over 101 bytes[^\n]*$/),
+  ]);
+});
+
+test('viewers share a daemon on demand, which exits after the last is killed and leaves nothing', async () => {
+  const home = scratchHome();
+  const viewers = await Promise.all([startViewer(home), startViewer(home)]);
+  const { pid, on_demand, viewers: count } = await status(home);
+  expect([on_demand, count]).toEqual([true, 2]);
+  for (const { viewer } of viewers) viewer.kill('SIGKILL');
+  await until(() => !isRunning(pid));
+  expect(readdirSync(dirname(home.socket))).toEqual([]);
+});
+
+test('start takes over from a daemon on demand, and a viewer outlives the death of either', async () => {
+  const home = scratchHome();
+  const one = new FakeSession(home).register();
+  const { viewer, following } = await startViewer(home);
+  const before = await status(home);
+  const { daemon } = await startDaemon(home, []);
+  await following(2);
+  await until(() => !isRunning(before.pid));
+  expect(await status(home)).toMatchObject({ pid: daemon.pid, on_demand: false });
+  daemon.kill('SIGKILL');
+  await following(3);
+  one.append(one.reply({ id: 'survived' }));
+  await until(() => viewer.said.includes('token_usage:survived'));
+});
+
+test('a command that asks for other roots or another --since gets a tree of its own, which writes nothing', async () => {
+  const home = scratchHome();
+  const one = new FakeSession(home);
+  one.append(one.reply({ timestamp: '2020-01-01T00:00:00Z' }));
+  expect(Object.keys((await snapshot(home)).sessions)).toEqual([one.id]);
+  expect(readdirSync(home.claude)).toEqual(['projects']);
+  await startDaemon(home, []);
+  expect((await snapshot(home, [])).sessions).toEqual({});
+  expect((await snapshot(home)).sessions[one.id].recent_events).toMatchObject([{ type: 'token_usage' }]);
+  const moved = await json(home, 'mishkan-watch', ['--projects-dir', 'nowhere', 'snapshot']);
+  expect(moved.roots.projects_dir).toBe(home.path('nowhere'));
+});
+
+test('a Claude folder that is missing, appears, is deleted and comes back is followed, socket and all', async () => {
+  const home = scratchHome();
+  const { client } = await startDaemon(home);
+  for (const round of [1, 2]) {
+    const one = new FakeSession(home, { cwd: `/work/${round}` });
+    one.append(one.reply());
+    await expect.poll(() => Object.keys(client.state.sessions)).toEqual([one.id]);
+    one.append(one.reply());
+    await expect.poll(() => client.state.sessions[one.id].usage.requests).toBe(2);
+    rmSync(home.claude, { recursive: true, maxRetries: 5 });
+    await expect.poll(() => client.state.sessions).toEqual({});
+    await until(() => existsSync(home.socket));
+    expect((await (await openClient(home)).sync()).sessions).toEqual({});
+  }
+});
+
+test.each([
+  ['mishkan-watch', ['snapsot'], 'Did you mean snapshot?'],
+  ['mishkan-watch', ['usage', '--since', 'lately'], 'such as 90m'],
+  ['mishkan-watch', ['usage', '--by', 'week'], 'session, day, project, model'],
+  ['mishkan-watchd', [], 'Usage:'],
+  ['mishkan-watchd', ['restart'], 'missing required argument'],
+])('%s %j is a wrong call', async (name, args, message) => {
+  const { exitCode, stdout, stderr } = await run(scratchHome(), name, args);
+  expect([exitCode, stdout]).toEqual([2, '']);
+  expect(stderr).toContain(message);
+  expect(stderr).not.toMatch(/^ +at /m);
+});

@@ -1,0 +1,211 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { busFacts } from '../../src/formats/bus/line.ts';
+import { roleOf } from '../../src/formats/claude/layout.ts';
+import { parseRegistryEntry } from '../../src/formats/claude/registry.ts';
+import { parseAgentMeta, parseModelCalls, parseTitle } from '../../src/formats/claude/side-files.ts';
+import { parseRunScript } from '../../src/formats/claude/workflow-script.ts';
+import { parseRunSummary } from '../../src/formats/claude/workflow.ts';
+import { formatLine } from '../../src/formats/hooks/line.ts';
+import { eventsOfHook } from '../../src/formats/hooks/payload.ts';
+import { badRecordCause } from '../../src/formats/json.ts';
+import { LINE_PARSERS } from '../../src/formats/line-parsers.ts';
+import { FactCollector } from '../../src/formats/logs.ts';
+import { parseModels } from '../../src/formats/models.ts';
+import { Harness } from '../../src/state/harness.ts';
+import { PriceList } from '../../src/state/prices.ts';
+import { HarnessState } from '../../src/state/schema/harness.ts';
+import { FakeSession } from '../support/claude.js';
+import { fixture } from '../support/scratch.js';
+
+const projects = fixture('claude-home/projects');
+const recorded = readdirSync(projects, { recursive: true, withFileTypes: true }).flatMap((entry) => {
+  const path = join(entry.parentPath, entry.name);
+  const role = entry.isFile() && roleOf(relative(projects, path).replace(/^[^/]+\//, ''));
+  return role ? [{ kind: role.kind, text: readFileSync(path, 'utf8') }] : [];
+});
+const textsOf = (kind) => recorded.filter((file) => file.kind === kind).map((file) => file.text);
+const linesOf = (texts) =>
+  texts.flatMap((text) => text.trim().split('\n')).filter((line) => line.length < 5000);
+const busLines = linesOf([readFileSync(fixture('hook-payloads.jsonl'), 'utf8')]).flatMap((line) =>
+  eventsOfHook(JSON.parse(line)).map((event) => formatLine(event, 1.7e12).trim()),
+);
+
+const odd = fc.oneof(
+  fc.jsonValue({ maxDepth: 2 }),
+  fc.constantFrom(
+    null,
+    -1,
+    1e308,
+    2 ** 53,
+    0.5,
+    '',
+    '__proto__',
+    'constructor',
+    '\x1b[2J',
+    '\ud800',
+    '+275760-09-13T00:00:00Z',
+    '9999-99-99',
+    [[]],
+    { length: 1e9 },
+    { toString: 1 },
+  ),
+);
+
+function placesIn(value) {
+  return value && typeof value === 'object'
+    ? Object.keys(value).flatMap((key) => [[value, key], ...placesIn(value[key])])
+    : [];
+}
+
+/** A real text with some of its values replaced, or with a stretch of its characters replaced. */
+const mutationOf = (texts, { json = true } = {}) =>
+  fc.oneof(
+    {
+      weight: json ? 5 : 0,
+      arbitrary: fc
+        .tuple(
+          fc.constantFrom(...texts),
+          fc.array(fc.tuple(fc.noBias(fc.nat()), odd), { minLength: 1, maxLength: 4 }),
+        )
+        .map(([text, changes]) => {
+          const record = JSON.parse(text);
+          const places = placesIn(record);
+          for (const [index, value] of changes) Reflect.set(...places[index % places.length], value);
+          return JSON.stringify(record);
+        }),
+    },
+    fc
+      .tuple(fc.constantFrom(...texts), fc.noBias(fc.nat()), fc.nat(40), fc.string({ unit: 'binary' }))
+      .map(([text, at, length, insert]) => {
+        const from = at % text.length;
+        return text.slice(0, from) + insert.replaceAll('\n', '') + text.slice(from + length);
+      }),
+  );
+
+/** The state of one session whose only file gave these facts, or this document. */
+function stateOf(kind, content) {
+  const role = {
+    kind,
+    session: 's',
+    agent: kind === 'agent_meta' ? 'a' : null,
+    run: kind === 'transcript' ? null : 'r',
+  };
+  const harness = new Harness(
+    { prices: new PriceList(), since: 'all', now: () => 1.8e12, onFile() {} },
+    { claude_dir: '', projects_dir: '', log_dir: '' },
+  );
+  const registration = {
+    process: 'alive',
+    pid: 1,
+    cwd: null,
+    startedMs: null,
+    status: 'busy',
+    statusMs: null,
+    waitingFor: null,
+  };
+  harness.sessions.tellsNews = true;
+  harness.sessions.hold({
+    id: 's',
+    files: [{ ...role, path: '/f', bornMs: 2e12 }],
+    registration,
+    hasRegistry: true,
+    hot: true,
+  });
+  if (Array.isArray(content)) {
+    const collector = new FactCollector(role, LINE_PARSERS[kind]);
+    content.forEach((line, offset) => collector.line(line, offset));
+    harness.sessions.apply({
+      path: '/f',
+      generation: 1,
+      from: 0,
+      to: content.length,
+      mark: { end: content.length },
+      modifiedMs: 0,
+      facts: collector.facts,
+    });
+  } else harness.sessions.setDocument('/f', 1, content);
+  harness.takeChanges();
+  return HarnessState.parse(JSON.parse(JSON.stringify(harness.state()))).sessions.s;
+}
+
+const maker = new FakeSession(null);
+const NEIGHBOURS = {
+  transcript: [
+    (id) => maker.reply({ id, model: 'neighbour' }),
+    (session) => session.usage_by_model.neighbour.requests,
+  ],
+  journal: [
+    (agentId) => ({ type: 'started', agentId }),
+    (session) => ['first', 'last'].filter((id) => session.agents[id]).length,
+  ],
+  bus: [
+    (type) => ({ ts: '2026-01-01T00:00:00Z', type }),
+    (session) => Object.keys(session.recent_events).filter((id) => /^(first|last):/.test(id)).length,
+  ],
+};
+
+test.each([
+  [
+    'transcript',
+    linesOf(textsOf('transcript')).filter((line) =>
+      /"type":"(user|assistant|system|queue-operation)"|deferred_tools/.test(line),
+    ),
+  ],
+  ['journal', linesOf(textsOf('journal'))],
+  ['bus', busLines],
+])('mutated lines of a %s give a valid state, and their neighbours still count', (kind, lines) => {
+  const [neighbour, count] = NEIGHBOURS[kind];
+  const [first, last] = ['first', 'last'].map((id) => JSON.stringify(neighbour(id)));
+  const property = fc.property(fc.array(mutationOf(lines), { minLength: 1, maxLength: 12 }), (mutated) => {
+    expect(count(stateOf(kind, [first, ...mutated, last]))).toBe(2);
+  });
+  fc.assert(property, { seed: 3, numRuns: Number(process.env.FUZZ_RUNS ?? 300) });
+});
+
+test.each(
+  [
+    ['agent_meta', parseAgentMeta, textsOf('agent_meta')],
+    ['title', parseTitle, textsOf('title')],
+    ['run_summary', parseRunSummary, textsOf('run_summary')],
+    ['run_script', parseRunScript, textsOf('run_script'), { json: false }],
+    ['model_calls', parseModelCalls, linesOf(textsOf('model_calls'))],
+    ['registry entry', parseRegistryEntry, [readFileSync(fixture('claude-home/sessions/4450.json'), 'utf8')]],
+    ['models.json', parseModels, ['{"house":{"input":1,"output":2,"long_context":{"above":9,"input":2}}}']],
+  ].map(([kind, parse, texts, options]) => [kind, parse, mutationOf(texts, options)]),
+)('a mutated %s is read, or refused with a cause', (kind, parse, mutation) => {
+  const property = fc.property(mutation, (text) => {
+    let document;
+    try {
+      document = parse(text);
+    } catch (error) {
+      return void expect(badRecordCause(error)).toMatch(/^no/);
+    }
+    expect(document.kind ? stateOf(kind, document).status : typeof document).toMatch(/busy|object/);
+  });
+  fc.assert(property, { seed: 4, numRuns: Number(process.env.FUZZ_RUNS ?? 300) });
+});
+
+test('a script is parsed and never run', () => {
+  const script = `globalThis.ran = true; export const meta = { name: 'x', phases: [{ title: (globalThis.ran = 'A') }] };
+    phase('A'); await parallel(items.map(work)); for (const x of y) await parallel([a, b]);`;
+  expect(parseRunScript(script)).toMatchObject({
+    name: 'x',
+    phases: null,
+    stages: [{ phase: 'A', agents: null, barrier: true }],
+  });
+  expect(globalThis.ran).toBeUndefined();
+});
+
+test('a huge or deeply nested payload is cut down', () => {
+  const deep = JSON.parse(`${'{"a":'.repeat(3000)}1${'}'.repeat(3000)}`);
+  const wide = Array.from({ length: 5000 }, (_, index) => `item ${index}`);
+  const [{ payload }] = busFacts(
+    { ts: '2026-01-01T00:00:00Z', type: 'own', payload: { deep, wide, kept: 1 } },
+    0,
+  );
+  expect(payload).toMatchObject({ kept: 1, truncated: true });
+  expect(JSON.stringify(payload).length).toBeLessThan(4200);
+});

@@ -1,0 +1,84 @@
+import { expect, test } from 'vitest';
+import { summary } from '../../src/formats/text.ts';
+import { FakeSession } from '../support/claude.js';
+import { scratchHome } from '../support/home.js';
+import { startDaemon } from '../support/programs.js';
+
+const SECRET = 'Zq9planted7Xw2Lm4Rt8Yv';
+
+const COMMANDS = [
+  `API_KEY=${SECRET} npm start`,
+  `export DB_PASSWORD="${SECRET} and more"`,
+  `curl -H 'Authorization: Bearer ${SECRET}' https://example.test`,
+  `curl -H "X-Api-Key: ${SECRET}" https://example.test`,
+  `curl -u admin:${SECRET} https://example.test`,
+  `curl -d '{"password": "${SECRET}"}' https://example.test`,
+  `git clone https://user:${SECRET}@example.test/repo.git`,
+  `wget "https://example.test/file?access_token=${SECRET}&page=2"`,
+  `deploy --token ${SECRET}`,
+  `mysql -u root -p${SECRET} shop`,
+  `echo sk-ant-${SECRET}`,
+  `echo ghp_${SECRET}`,
+  `${'x'.repeat(180)} SECRET=${SECRET}`,
+  `PASS\x1b[0mWORD=${SECRET}`,
+];
+
+test.each(COMMANDS)('masks %j', (command) => {
+  expect(summary(command)).not.toContain(SECRET.slice(0, 6));
+});
+
+test.each([
+  'git log --author=ada -p',
+  'grep -rn tokens src/tokenizer.ts',
+  'docker run -p 80:80 web',
+  'ssh git@example.test',
+])('leaves %j alone', (command) => {
+  expect(summary(command)).toBe(command);
+});
+
+test('no planted secret, prompt, reply, file content or escape sequence reaches the socket', async () => {
+  const home = scratchHome();
+  const { client } = await startDaemon(home);
+  await client.request({ op: 'subscribe', events: true });
+  const one = new FakeSession(home).register({ waitingFor: '\x1b]0;title\x07dialog', status: 'waiting' });
+  home.write(`.claude/sessions/${process.pid}.abc.key`, SECRET);
+  one.append(
+    one.prompt(`Use ${SECRET}`),
+    one.reply({
+      content: [
+        { type: 'text', text: SECRET },
+        { type: 'thinking', thinking: SECRET },
+      ],
+    }),
+  );
+  one.append({ type: 'custom-title', customTitle: '\x1b[2Jtitle\u009b31m\u202e' });
+  one.append(
+    one.call('w', 'Write', { file_path: '/a\x1b[31m', content: SECRET }),
+    one.result('w', { text: SECRET }),
+  );
+  one.append(one.call('a', 'Agent', { prompt: SECRET, description: 'Look' }));
+  one.append(
+    one.call('f', 'WebFetch', { url: `https://u:${SECRET}@example.test/?key=${SECRET}` }),
+    one.result('f'),
+  );
+  for (const [index, command] of COMMANDS.entries()) {
+    one.append(
+      one.call(`c${index}`, 'Bash', { command }),
+      one.result(`c${index}`, { error: true, text: `Failed: ${command}` }),
+    );
+    const payload = { reason: command, env: { GITHUB_TOKEN: SECRET }, headers: { Authorization: SECRET } };
+    home.append(`.claude/mishkan/logs/${one.id}.jsonl`, {
+      ts: new Date().toISOString(),
+      type: 'hook_fire',
+      payload,
+    });
+  }
+  home.write(one.file.replace('.jsonl', '/custom-title.json'), `{"password": ${SECRET}}`);
+  const state = await client.sync();
+  await client.request({ op: 'status' });
+  expect(state.sessions[one.id].tool_outcomes.error).toBe(COMMANDS.length);
+  expect(client.events().filter((event) => event.type === 'hook_fire')).toHaveLength(COMMANDS.length);
+  const wire = JSON.stringify(client.frames);
+  expect(wire).not.toContain(SECRET.slice(0, 6));
+  expect(wire).not.toMatch(/\\u00[01]|[\u007f-\u009f\u202e]/);
+});

@@ -1,0 +1,124 @@
+import { randomUUID } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import { build } from 'esbuild';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { Supervisor } from '../../src/supervisor/supervisor.ts';
+import { Scratch } from '../support/scratch.js';
+
+const scratch = new Scratch();
+const entry = pathToFileURL(scratch.path('subject.mjs'));
+beforeAll(() =>
+  build({
+    entryPoints: [fileURLToPath(new URL('subject.js', import.meta.url))],
+    outfile: fileURLToPath(entry),
+    bundle: true,
+    platform: 'node',
+    format: 'esm',
+  }),
+);
+afterAll(() => scratch.remove());
+
+async function tree(strategy, names, { limits = {}, failing = new Set() } = {}) {
+  const diary = scratch.path(randomUUID());
+  const notes = () => readFileSync(diary, 'utf8').trim().split('\n');
+  const states = [];
+  const host = { shouldFail: (name) => failing.has(name) };
+  const child = (name, restart = 'permanent') => ({
+    name,
+    entry,
+    restart,
+    host,
+    limits: { backoffMs: 1, shutdownMs: 10_000, ...limits },
+    launch: () => ({ args: { name, diary } }),
+  });
+  const supervisor = new Supervisor(
+    { name: 'root', strategy, children: names.map((name) => child(name)) },
+    (health) => states.push(`${health.name} ${health.state}`),
+  );
+  onTestFinished(() => supervisor.stop());
+  await supervisor.start();
+  const call = (name, invoke, deadlineMs = 30_000) => supervisor.actor(name).call(deadlineMs, invoke);
+  // The worker may be gone before its answer arrives.
+  const crash = (name) => call(name, (api) => api.crash()).catch(() => {});
+  const health = (name) => supervisor.actor(name)?.health;
+  return { supervisor, notes, states, child, call, crash, health };
+}
+
+test('children start in order and stop in reverse', async () => {
+  const { supervisor, notes } = await tree('one_for_one', ['a', 'b', 'c']);
+  await supervisor.stop();
+  expect(notes()).toEqual(['start a', 'start b', 'start c', 'stop c', 'stop b', 'stop a']);
+});
+
+test('one_for_one restarts only the child that crashed, and records why', async () => {
+  const { call, crash, health } = await tree('one_for_one', ['a', 'b', 'c']);
+  await crash('b');
+  await expect
+    .poll(() => health('b'))
+    .toMatchObject({ state: 'running', restarts: 1, lastError: 'Error: boom' });
+  expect([health('a').restarts, health('c').restarts]).toEqual([0, 0]);
+  expect(await call('b', (api) => api.echo(7))).toBe(7);
+});
+
+test('rest_for_one restarts the later children too, after the one that crashed', async () => {
+  const { crash, health, notes } = await tree('rest_for_one', ['a', 'b', 'c']);
+  await crash('b');
+  await expect.poll(() => health('c')).toMatchObject({ state: 'running', restarts: 1, lastError: null });
+  expect(notes().slice(3)).toEqual(['stop c', 'start b', 'start c']);
+  expect(health('a').restarts).toBe(0);
+});
+
+test('a child past its budget is degraded, spares its siblings and is retried', async () => {
+  const failing = new Set(['a']);
+  const { health, states } = await tree('one_for_one', ['a', 'b'], {
+    failing,
+    limits: { budget: 2, degradedRetryMs: 100 },
+  });
+  await expect.poll(() => states).toContain('a degraded');
+  expect(
+    states.slice(0, states.indexOf('a degraded')).filter((state) => state === 'a restarting'),
+  ).toHaveLength(2);
+  expect(health('b').state).toBe('running');
+  failing.clear();
+  await expect
+    .poll(() => health('a'))
+    .toMatchObject({ state: 'running', lastError: expect.stringContaining('a cannot start') });
+});
+
+test('a hung worker is terminated and restarted, and its pending call is rejected', async () => {
+  const { call, health, states } = await tree('one_for_one', ['a'], { limits: { pingEveryMs: 150 } });
+  await expect(call('a', (api) => api.spin())).rejects.toThrow('ended before it answered');
+  await expect.poll(() => health('a').state).toBe('running');
+  expect(states).toContain('a stale');
+  expect(health('a').timeouts).toBeGreaterThan(0);
+});
+
+test('a missed deadline counts as a timeout, and the actor is stale until the item answers', async () => {
+  const { call, health } = await tree('one_for_one', ['a']);
+  await call('a', (api) => api.poll(false));
+  await expect.poll(() => health('a')).toMatchObject({ state: 'stale', timeouts: 1, restarts: 0 });
+  await call('a', (api) => api.poll(true));
+  await expect.poll(() => health('a')).toMatchObject({ state: 'running', timeouts: 1 });
+  await expect(call('a', (api) => api.never(), 20)).rejects.toThrow('not answered within 20 ms');
+  expect(health('a').timeouts).toBe(2);
+});
+
+test('a kill on request costs none of the budget', async () => {
+  const { supervisor, health, states } = await tree('one_for_one', ['a'], { limits: { budget: 1 } });
+  for (const restarts of [1, 2, 3]) {
+    supervisor.actor('a').kill();
+    await expect.poll(() => health('a')).toMatchObject({ state: 'running', restarts });
+  }
+  expect(states).not.toContain('a degraded');
+});
+
+test('children on demand are supervised until removed; a temporary one is not restarted', async () => {
+  const { supervisor, child, crash, health } = await tree('one_for_one', []);
+  const kept = supervisor.add(child('kept'));
+  await Promise.all([kept.start(), supervisor.add(child('once', 'temporary')).start()]);
+  await Promise.all(['kept', 'once'].map(crash));
+  await expect.poll(() => [health('kept').restarts, health('once')]).toEqual([1, undefined]);
+  await supervisor.remove(kept);
+  expect(supervisor.actors()).toEqual([]);
+});
