@@ -5,8 +5,10 @@ import { build } from 'esbuild';
 /** Each shipped JSON Schema, and the zod schema that it is made from. */
 const SCHEMAS = {
   'bus-line': ['BusLine', 'src/state/schema/bus.ts'],
+  'doctor-report': ['DoctorReport', 'src/cli/doctor/report.ts'],
   frame: ['Frame', 'src/protocol/frames.ts'],
   request: ['Request', 'src/protocol/frames.ts'],
+  'screen-report': ['ScreenReport', 'src/state/schema/screen.ts'],
   state: ['HarnessState', 'src/state/schema/harness.ts'],
   'usage-report': ['UsageReport', 'src/state/schema/usage.ts'],
 };

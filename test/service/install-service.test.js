@@ -46,7 +46,7 @@ test("the unit's command and environment alone start a daemon on the same folder
     '--since',
     '7d',
     '--projects-dir',
-    'elsewhere',
+    ODD,
   );
   expect(existsSync(home.path('.config'))).toBe(false);
   const words = (key) =>
@@ -55,7 +55,7 @@ test("the unit's command and environment alone start a daemon on the same folder
       .filter((line) => line.startsWith(`${key}=`))
       .flatMap((line) => line.match(/"(?:[^"\\]|\\.)*"/g))
       .map((word) => JSON.parse(word).replaceAll('%%', '%'));
-  const [program, ...args] = words('ExecStart');
+  const [program, ...args] = words('ExecStart').map((word) => word.replace(/\$(\$?)/g, '$1'));
   const env = {
     HOME: home.home,
     ...Object.fromEntries(words('Environment').map((word) => word.split(/=(.*)/s))),
@@ -66,7 +66,7 @@ test("the unit's command and environment alone start a daemon on the same folder
   const { result } = await (await openClient(home)).request({ op: 'about' });
   expect(result).toMatchObject({
     since: '7d',
-    roots: { claude_dir: home.claude, log_dir: home.path(ODD), projects_dir: home.path('elsewhere') },
+    roots: { claude_dir: home.claude, log_dir: home.path(ODD), projects_dir: home.path(ODD) },
   });
   // A stop is no failure, so it is not followed by a restart.
   daemon.kill();

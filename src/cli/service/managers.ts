@@ -26,12 +26,12 @@ const systemd: Manager = {
       isAbsolute(XDG_CONFIG_HOME) ? XDG_CONFIG_HOME : join(home, '.config'),
       `systemd/user/${NAME}.service`,
     ),
-  // The colon stops the expansion of `$`. A wrong call, which exits 2, would only fail again.
+  // In a command, `$` is doubled too. A wrong call, which exits 2, would only fail again.
   text: ({ command, env }) => `[Unit]
 Description=mishkan-watch daemon
 
 [Service]
-ExecStart=:${command.map(unitWord).join(' ')}
+ExecStart=${command.map(unitWord).join(' ').replaceAll('$', '$$$$')}
 ${env.map(([name, value]) => `Environment=${unitWord(`${name}=${value}`)}\n`).join('')}Restart=on-failure
 RestartSec=${RESTART_SECONDS}
 RestartPreventExitStatus=2
