@@ -26,7 +26,8 @@ export interface Projection {
   hidden: { left: number; right: number; above: number; below: number };
 }
 
-const clamp = (value: number, low: number, high: number): number => Math.max(low, Math.min(value, high));
+export const clamp = (value: number, low: number, high: number): number =>
+  Math.max(low, Math.min(value, high));
 
 /** The columns [from, to) of a row. Half of a wide glyph becomes a blank. */
 export function sliceRow(runs: Run[], from: number, to: number): Run[] {

@@ -92,8 +92,14 @@ export class Dashboard implements Screen, Controls {
     this.host.replica.off('connect', this.askForHome);
   }
 
+  refreshList({ state, nowMs }: View): void {
+    this.roster.refresh(state, this.feed.logOf(this.roster.selected), nowMs);
+  }
+
   layout(view: View): Layout {
-    this.refresh(view);
+    this.refreshList(view);
+    // Once a frame, so that however many keys came at once, one terminal is asked for.
+    if (this.feed.follow(this.roster.selected)) this.live.resetPan();
     if (this.maximised) return { pane: this.live };
     const hasBar = this.opening.fromTabs || view.size.height >= STATUS_BAR_FROM_ROWS;
     return { column: present(this.panes(view), hasBar && { pane: this.statusBar, size: 1 }) };
@@ -116,16 +122,5 @@ export class Dashboard implements Screen, Controls {
     }
     const rows = Math.max(1, Math.min(this.roster.rows.length, Math.floor(height / 4)));
     return { column: [{ pane: this.list, size: rows + 1 }, live] };
-  }
-
-  /** Runs once a frame, so however many keys came at once, one terminal is asked for. */
-  private refresh({ state, nowMs }: View): void {
-    this.followSelected();
-    this.roster.refresh(state, this.feed.log, nowMs);
-    this.followSelected();
-  }
-
-  private followSelected(): void {
-    if (this.feed.follow(this.roster.selected)) this.live.resetPan();
   }
 }

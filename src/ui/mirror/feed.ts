@@ -36,6 +36,10 @@ export class ScreenFeed {
     return this.screen !== null && behind;
   }
 
+  logOf(terminal: Address | null): LogState | null {
+    return sameTerminal(terminal, this.target) ? this.log : null;
+  }
+
   /** Tells whether that is another terminal than before. */
   follow(target: Address | null): boolean {
     if (sameTerminal(target, this.target)) return false;

@@ -1,3 +1,4 @@
+import type { View } from '../model/view.ts';
 import type { Binding } from '../screen.ts';
 import type { LivePane } from './live-pane.ts';
 import type { Roster } from './roster.ts';
@@ -11,13 +12,11 @@ export interface Controls {
   /** Undoes maximising or focusing, or else opening the mode. */
   back(): void;
   leave(): void;
+  refreshList(view: View): void;
 }
 
 /** Keys that come in pairs have a direction: -1 for the first of a pair, 1 for the second. */
 type Key = Omit<Binding, 'run'> & { act(mode: Controls, direction: number): unknown };
-
-/** Further than any screen reaches. */
-const FAR = 1e6;
 
 const KEYS: Key[] = [
   {
@@ -84,7 +83,7 @@ const KEYS: Key[] = [
   {
     keys: ['home', 'end'],
     help: 'Pan to the top or the bottom left',
-    act: ({ live }, end) => live.panBy(-FAR, end * FAR),
+    act: ({ live }, end) => live.panBy(-Infinity, end * Infinity),
   },
   {
     keys: ['tab', 'shift+tab'],
@@ -100,7 +99,11 @@ const KEYS: Key[] = [
 export const mirrorKeys = (mode: Controls): Binding[] =>
   KEYS.map(({ act, ...binding }) => ({
     ...binding,
-    run: (_view, key) => act(mode, binding.keys.indexOf(key) % 2 === 0 ? -1 : 1),
+    run(view, key) {
+      // Several keys can come between two frames.
+      mode.refreshList(view);
+      act(mode, binding.keys.indexOf(key) % 2 === 0 ? -1 : 1);
+    },
   }));
 
 /** The keys as `--help` and the manual list them. */

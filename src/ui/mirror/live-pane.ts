@@ -1,5 +1,5 @@
 import { isActive } from '../../formats/agent-tty/manifest.ts';
-import { type Point, project, type Projection } from '../../mirror/projection.ts';
+import { clamp, type Point, project, type Projection } from '../../mirror/projection.ts';
 import { describeHomes, signalName } from '../../mirror/terminals.ts';
 import type { Run } from '../../state/schema/screen.ts';
 import { plural } from '../format.ts';
@@ -70,8 +70,13 @@ export class LivePane implements Pane {
   ) {}
 
   panBy(cols: number, rows: number): void {
+    if (!this.shown || this.overview) return;
+    const { left, right, above, below } = this.shown.hidden;
     this.followCursor = false;
-    this.pan = { col: this.pan.col + cols, row: this.pan.row + rows };
+    this.pan = {
+      col: clamp(this.pan.col + cols, 0, left + right),
+      row: clamp(this.pan.row + rows, 0, above + below),
+    };
   }
 
   pageBy(cols: number, rows: number): void {

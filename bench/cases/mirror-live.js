@@ -1,0 +1,79 @@
+import { setTimeout as pause } from 'node:timers/promises';
+import { execa } from 'execa';
+import { FakeTerminal } from '../../test/support/agent-tty.js';
+import { startDaemon } from '../../test/support/programs.js';
+import { openTerminal } from '../../test/support/tmux.js';
+import { cpuPercent, median, percentile } from '../measure.js';
+
+const PERIOD_MS = 50;
+const WARM_UP = 40;
+const SAMPLES = 200;
+
+/** Resolves to a function that waits for the viewer to write a text, as tmux reports it to a control client. */
+async function listen(scratch, viewer) {
+  const socket = await viewer.tmux('display', '-p', '#{socket_path}');
+  const control = execa('tmux', ['-S', socket, '-C', 'attach'], { buffer: false, reject: false });
+  scratch.onCleanup(() => control.kill());
+  let [seen, check] = ['', () => {}];
+  control.stdout.on('data', (chunk) => {
+    seen += chunk;
+    check();
+  });
+  await new Promise((resolve) => (check = resolve));
+  return (text) => {
+    seen = '';
+    return new Promise((resolve) => (check = () => seen.includes(text) && resolve()));
+  };
+}
+
+const logLine = (mark) => `\x1b[32m✓\x1b[m ${mark} ${'test/queue.test.ts passed '.repeat(2)}\r\n`;
+
+/** An editor's whole screen, scrolled by a line, with a colour for each word. The mark is in its last row. */
+function editorFrame(mark, step) {
+  const word = (n) => `\x1b[38;5;${1 + ((n * 37) % 230)}m${(n * 7919).toString(36).padEnd(10)}`;
+  const row = (n) =>
+    `\x1b[33m${String(n).padStart(5)} ${Array.from({ length: 11 }, (_, at) => word(n * 11 + at)).join('')}\x1b[K`;
+  const rows = Array.from({ length: 39 }, (_, at) => row(step + at));
+  return `\x1b[H${rows.join('\r\n')}\r\n\x1b[0;7m${mark.padEnd(119)}\x1b[m`;
+}
+
+async function measure(scratch, size, draw) {
+  const terminal = new FakeTerminal(scratch, size).output('ready');
+  const { daemon } = await startDaemon(scratch, [], { keepFrames: false });
+  const viewer = await openTerminal(scratch, { cols: size.cols + 40, rows: size.rows + 16 });
+  await viewer.launch('mishkan-watch', ['dashboard']);
+  await viewer.waitFor('ready');
+  const shell = await viewer.tmux('display', '-p', '#{pane_pid}');
+  const viewerPid = Number((await execa('pgrep', ['-P', shell])).stdout);
+  const written = await listen(scratch, viewer);
+  let step = 0;
+  async function append(count) {
+    const delays = [];
+    while (delays.length < count) {
+      const mark = `mark-${++step}-end`;
+      const [data, visible, start] = [draw(mark, step), written(mark), performance.now()];
+      // A pty hands over at most 4 KB at a time.
+      for (let at = 0; at < data.length; at += 4096) terminal.output(data.slice(at, at + 4096));
+      await visible;
+      delays.push(performance.now() - start);
+      await pause(PERIOD_MS - delays.at(-1));
+    }
+    return delays;
+  }
+  await append(WARM_UP);
+  let delays;
+  const cpu = await cpuPercent([daemon.pid, viewerPid], async () => (delays = await append(SAMPLES)));
+  await scratch.remove();
+  return { delays, cpu };
+}
+
+export default async function ({ scratch, report }) {
+  const lines = await measure(scratch(), { cols: 80, rows: 24 }, logLine);
+  report('append to visible in tmux, p50', median(lines.delays), 'ms');
+  report('append to visible in tmux, p95', percentile(lines.delays, 0.95), 'ms', { atMost: 20 });
+  report('viewer and daemon at 20 lines/s', lines.cpu, '% core', { atMost: 8 });
+  const editor = await measure(scratch(), { cols: 120, rows: 40 }, editorFrame);
+  report('full-screen 120x40 editor, p50', median(editor.delays), 'ms');
+  report('full-screen 120x40 editor, p95', percentile(editor.delays, 0.95), 'ms', { atMost: 35 });
+  report('viewer and daemon at 20 full screens/s', editor.cpu, '% core');
+}
