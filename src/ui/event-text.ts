@@ -80,6 +80,8 @@ const WORDS: Record<string, (payload: Payload, event: Event) => Words> = {
     formatUsd(number(p.cost_estimate_usd)),
     modelOf(p),
   ],
+  session_start: (p) => ['started', string(p.source)],
+  session_stop: (p) => ['ended', string(p.reason)],
   reporter_milestone: (p) => ['milestone', string(p.team)],
   worktree_change: (p) => [string(p.op), baseName(string(p.path)), string(p.branch)],
   mcp_server: (p) => [string(p.server) ?? string(p.server_name) ?? '?', string(p.status) ?? '?'],

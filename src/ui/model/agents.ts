@@ -2,6 +2,7 @@ import type { Event } from '../../state/schema/event.ts';
 import type { AgentRef } from '../../state/schema/polled.ts';
 import type { Agent, Session } from '../../state/schema/session.ts';
 import { baseName } from '../format.ts';
+import { groupBy } from './group.ts';
 import { perView, type SessionEntry, type View } from './view.ts';
 
 /** A session's main conversation, or one of its subagents. */
@@ -10,9 +11,13 @@ export interface Member extends SessionEntry {
   agent: Agent | null;
 }
 
+export type Subagent = Member & { agent: Agent };
+
+type Timed = Pick<Agent, 'status' | 'started_at' | 'ended_at'>;
+
 export const mainOf = (entry: SessionEntry): Member => ({ ...entry, agentId: null, agent: null });
 
-export const subagentsOf = ({ id, session }: SessionEntry): (Member & { agent: Agent })[] =>
+export const subagentsOf = ({ id, session }: SessionEntry): Subagent[] =>
   Object.entries(session.agents).map(([agentId, agent]) => ({ id, session, agentId, agent }));
 
 export const memberKey = ({ id, agentId }: Member): string => `${id}/${agentId ?? ''}`;
@@ -41,6 +46,16 @@ export const isRunning = ({ status }: { status: string }): boolean => status ===
 export const newestFirst = (a: string | null, b: string | null): number =>
   a === b ? 0 : (a ?? '') < (b ?? '') ? 1 : -1;
 
+/** Running ones first, then newest first. */
+export const byRecency = (a: Timed, b: Timed): number =>
+  Number(isRunning(b)) - Number(isRunning(a)) || newestFirst(a.started_at, b.started_at);
+
+/** Subagents by the id of their parent, with null for those whose parent is not among them. */
+export function byParent(members: Subagent[]): Map<string | null, Subagent[]> {
+  const ids = new Set(members.map(({ agentId }) => agentId));
+  return groupBy(members, ({ agent }) => (ids.has(agent.parent_id) ? agent.parent_id : null));
+}
+
 /** Those that wait on the user, then those at work, then the idle and the ended. */
 function urgency({ status, agents }: Session): number {
   if (status === 'idle' && Object.values(agents).some(isRunning)) return 1;
@@ -68,7 +83,7 @@ export const liveSessions = perView((view) =>
 export const allSubagents = perView((view) => view.sessions.flatMap(subagentsOf));
 
 /** How long a subagent ran, or has run so far. */
-export function runTimeMs(view: View, run: Pick<Agent, 'status' | 'started_at' | 'ended_at'>): number | null {
+export function runTimeMs(view: View, run: Timed): number | null {
   if (isRunning(run)) return view.msSince(run.started_at);
   return run.started_at && run.ended_at ? Date.parse(run.ended_at) - Date.parse(run.started_at) : null;
 }

@@ -1,8 +1,6 @@
-import type { Agent, RunStatus, Workflow } from '../../state/schema/session.ts';
-import { isRunning, type Member, newestFirst } from './agents.ts';
+import type { RunStatus, Workflow } from '../../state/schema/session.ts';
+import { isRunning, type Subagent, byRecency } from './agents.ts';
 import { perView, type SessionEntry } from './view.ts';
-
-export type RunMember = Member & { agent: Agent };
 
 export interface Run extends SessionEntry {
   runId: string;
@@ -12,9 +10,9 @@ export interface Run extends SessionEntry {
 export interface Phase {
   /** Null for agents that were started outside any phase. */
   title: string | null;
-  /** `skipped`: it started no agent, and the run has gone past it. */
+  /** `skipped`: it started no agent, and the run has gone past it. `failed`: all of its agents did. */
   status: RunStatus | 'pending' | 'skipped';
-  members: RunMember[];
+  members: Subagent[];
   running: number;
   /** How many agents it will have. Null if the script does not say. */
   total: number | null;
@@ -30,17 +28,14 @@ export const allRuns = perView((view): Run[] =>
     .flatMap((entry) =>
       Object.entries(entry.session.workflows).map(([runId, workflow]) => ({ ...entry, runId, workflow })),
     )
-    .sort(
-      ({ workflow: a }, { workflow: b }) =>
-        Number(isRunning(b)) - Number(isRunning(a)) || newestFirst(a.started_at, b.started_at),
-    ),
+    .sort((a, b) => byRecency(a.workflow, b.workflow)),
 );
 
 export const runningRuns = perView((view) => allRuns(view).filter(({ workflow }) => isRunning(workflow)));
 
 /** The planned phases in their order, then any other that an agent names. */
 export function phasesOf({ id, session, workflow }: Run): Phase[] {
-  const byTitle = new Map<string | null, RunMember[]>(workflow.phases?.map((title) => [title, []]));
+  const byTitle = new Map<string | null, Subagent[]>(workflow.phases?.map((title) => [title, []]));
   for (const agentId of workflow.agents) {
     const agent = session.agents[agentId];
     if (!agent) continue;
@@ -52,14 +47,14 @@ export function phasesOf({ id, session, workflow }: Run): Phase[] {
     const planned = title === null ? undefined : workflow.planned_agents[title];
     const statuses = members.map(({ agent }) => agent.status);
     const unreached = isRunning(workflow) && index > reached ? 'pending' : 'skipped';
-    const worst = (['running', 'failed', 'unfinished', 'completed'] as const).find((status) =>
+    const furthest = (['running', 'unfinished', 'completed', 'failed'] as const).find((status) =>
       statuses.includes(status),
     );
     return {
       title,
       members,
       total: planned === undefined ? null : Math.max(planned, members.length),
-      status: worst ?? unreached,
+      status: furthest ?? unreached,
       running: statuses.filter((status) => status === 'running').length,
     };
   });

@@ -7,7 +7,7 @@ export type Keyed<T> = T & { key: string };
 export const keyed = <T>(record: Record<string, T>): Keyed<T>[] =>
   Object.entries(record).map(([key, value]) => ({ key, ...value }));
 
-type Service = McpServer | CogneeStore;
+export type Service = McpServer | CogneeStore;
 
 const servicesOf = <T extends Service>(view: View, record: Record<string, T>): Keyed<T>[] =>
   keyed(record)

@@ -2,6 +2,9 @@ import type { View } from '../model/view.ts';
 import { dotted, type Line, line, lineWidth, look } from '../paint/line.ts';
 import type { Binding } from '../screen.ts';
 
+/** Lower than this, the tabs give the footer's row to their panels. */
+export const FOOTER_FROM_ROWS = 30;
+
 const GLYPHS: Record<string, string> = { up: '↑', down: '↓', left: '←', right: '→' };
 
 export const labelOf = ({ label, keys }: Binding): string =>

@@ -16,7 +16,7 @@ import {
 import { bodyOf, compose, paneAt, type Placed } from './compose.ts';
 import { Help } from './help.ts';
 import type { Input } from './input.ts';
-import { bindingFor, footer, shellKeys } from './keys.ts';
+import { bindingFor, footer, FOOTER_FROM_ROWS, shellKeys } from './keys.ts';
 import { banner, centred, linkTrouble, obstacle } from './notices.ts';
 import { Pacer } from './pacer.ts';
 import { type Placement, type Scene, Stage } from './stage.tsx';
@@ -24,8 +24,6 @@ import type { Tty } from './tty.ts';
 
 const IDLE_MS = 1000;
 const NOTICE_MS = 2500;
-/** Lower than this, the tabs give the footer's row to their panels. */
-const FOOTER_FROM_ROWS = 30;
 
 /** The screen that is there when no other is. */
 export interface Home extends Screen {

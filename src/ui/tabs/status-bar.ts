@@ -1,10 +1,11 @@
-import { baseName, formatElapsed } from '../format.ts';
+import { baseName, formatElapsed, plural } from '../format.ts';
 import { allSubagents, isRunning, liveSessions } from '../model/agents.ts';
 import { runningRuns } from '../model/runs.ts';
 import { costText, periodOf, totalUsage, tokensText } from '../model/usage.ts';
 import type { View } from '../model/view.ts';
 import { dotted, type Line, line, lineWidth, look, type Part, span, spread, tint } from '../paint/line.ts';
 import type { Pane } from '../screen.ts';
+import { FOOTER_FROM_ROWS } from '../shell/keys.ts';
 import { troubledSources } from '../widgets/panel.ts';
 
 /** In a narrow terminal the least needed items go first. */
@@ -28,20 +29,22 @@ function figures(view: View): Item[] {
     [1, tokens('cache_read', 'cached')],
     [10, [look.dim('est. '), look.strong(costText(usage))]],
     [7, (active > 0 ? look.running : look.dim)(`${active} active`)],
-    [runs > 0 ? 4 : 0, (runs > 0 ? look.workflow : look.dim)(`${runs} wf`)],
+    [runs > 0 ? 2 : 0, (runs > 0 ? look.workflow : look.dim)(`${runs} wf`)],
     [8, count('waiting') > 0 && span(`⏸ ${count('waiting')} waiting`, { fg: 'warn', bold: true })],
   ];
 }
 
 function remarks(view: View): Item[] {
   const { catching_up, since } = view.state;
+  const problems = Object.values(view.state.sources).flatMap((source) => source.problems).length;
   const [trouble, ...others] = troubledSources(view);
   return [
     [9, catching_up && look.warn('⟳ catching up')],
     [6, trouble && look.warn(`⟳ ${trouble}${others.length > 0 ? ` +${others.length}` : ''}`)],
+    [2, problems > 0 && look.warn(`${plural(problems, 'problem')}: see doctor`)],
     [9, view.project !== null && look.warn(`${baseName(view.project)} only`)],
     [9, look.dim(periodOf(since))],
-    [2, view.size.height < 30 && [look.key('?'), look.dim(' help')]],
+    [6, view.size.height < FOOTER_FROM_ROWS && [look.key('?'), look.dim(' help')]],
   ];
 }
 

@@ -13,23 +13,18 @@ export interface TabLabel {
 
 type Labelling = (tab: TabLabel, number: number) => Line;
 
-const title = (text: string, active: boolean): Line => [
-  span(text, active ? { fg: 'focus', bold: true, underline: true } : { fg: 'dim' }),
-];
+const title = ({ name, active }: TabLabel, number: number): Line =>
+  active
+    ? [span(`${number} ${name}`, { fg: 'focus', bold: true, underline: true })]
+    : line(look.strong(`${number}`), look.dim(` ${name}`));
 const flag = ({ unseen }: TabLabel): Line => line(unseen ? look.alarm('!') : ' ');
 
 /** From the fullest to the tightest. The first that fits is used. */
 const LABELLINGS: Labelling[] = [
   (tab, number) =>
-    line(
-      tab.active ? span('●', { fg: 'focus' }) : look.faint('○'),
-      title(`${number} ${tab.name}`, tab.active),
-      flag(tab),
-      ' ',
-    ),
-  (tab, number) => line(title(`${number} ${tab.name}`, tab.active), flag(tab)),
-  (tab, number) =>
-    line(title(tab.active ? `${number} ${tab.name}` : `${number}`, tab.active), flag(tab), ' '),
+    line(tab.active ? span('●', { fg: 'focus' }) : look.faint('○'), title(tab, number), flag(tab), ' '),
+  (tab, number) => line(title(tab, number), flag(tab)),
+  (tab, number) => line(tab.active ? title(tab, number) : `${number}`, flag(tab), ' '),
 ];
 
 export class TabBar implements Pane {

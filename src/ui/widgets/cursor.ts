@@ -5,7 +5,8 @@ export class Cursor<T> {
   index = 0;
   /** The index of the item on each line that was last drawn. */
   owners: number[] = [];
-  private key: string | null = null;
+  /** Of the item that it is pinned to. */
+  key: string | null = null;
   private top = 0;
 
   constructor(private readonly keyOf: (item: T) => string) {}

@@ -57,6 +57,12 @@ export function whoOf(event: Event, view: View): string {
   return ref ? nameOfRef(view, ref) : event.project ? baseName(event.project) : '';
 }
 
+/** The agent alone, for a list that gives the project elsewhere. */
+export const agentOf = ({ agent, subagent_id, session }: Event): string =>
+  agent ?? (subagent_id ? 'agent' : session ? 'main' : 'daemon');
+
+export const agentCell = (event: Event): Part => event.agent ?? look.dim(agentOf(event));
+
 /** Whether a call that has not returned can still be running. */
 function isUnderWay({ session: id, subagent_id, type }: Event, view: View): boolean {
   const session = view.state.sessions[id ?? ''];
@@ -157,9 +163,12 @@ export function searchText(event: Event): string {
 export function eventSubject(event: Event, { state }: View): Subject {
   const session = state.sessions[event.session ?? ''];
   const transcript = session?.agents[event.subagent_id ?? '']?.transcript ?? session?.transcript ?? null;
+  // First in the JSON, as the pane is low.
+  const { ts, type, tool, outcome, duration_ms, payload } = event;
+  const telling = { ts, type, tool, outcome, duration_ms, payload };
   return {
     agent: refOfEvent(event),
     project: event.project,
-    detail: () => ({ title: event.type, source: ['transcript', transcript], json: event }),
+    detail: () => ({ title: event.type, source: ['transcript', transcript], json: { ...telling, ...event } }),
   };
 }

@@ -1,5 +1,5 @@
 import { perView, type View } from '../model/view.ts';
-import { fit, type Line, line, look, type Part, span, tint } from '../paint/line.ts';
+import { fit, type Line, line, look, type Part, shorten, span, tint } from '../paint/line.ts';
 import type { Size } from '../paint/painter.ts';
 import type { Tone } from '../paint/theme.ts';
 import { Cursor } from './cursor.ts';
@@ -80,7 +80,7 @@ export class ListPanel<T> extends Panel {
       this.drawItem(items[index] as T, index, view, width),
     );
     const above = items.length > 0 ? header : sentences(this.spec.empty(view), width);
-    return [...above.map((row) => line(' ', row)), ...rows];
+    return [...above.map((row) => line(' ', shorten(row, width))), ...rows];
   }
 
   protected collect(view: View): T[] {
@@ -104,7 +104,9 @@ export class ListPanel<T> extends Panel {
   private drawItem(item: T, index: number, view: View, width: number): Line[] {
     const selected = index === this.cursor.index && this.marksSelection();
     const mark = !selected ? ' ' : this.focused ? FOCUS_MARK : LEAD_MARK;
-    const bg = (selected && (this.focused ? 'selected' : 'surface')) || this.spec.tint?.(item, view);
+    const own = this.spec.tint?.(item, view);
+    // A row's own tint tells of its state, and outranks a selection that the user has not made.
+    const bg = selected && (this.cursor.pinned || !own) ? (this.focused ? 'selected' : 'surface') : own;
     const rows = this.spec.draw(item, view, width, selected).map((row) => line(mark, fit(row, width), ' '));
     const before = index > 0 && this.spec.before?.(item, width, view);
     return [...(before ? [line(' ', before)] : []), ...(bg ? rows.map((row) => tint(row, bg)) : rows)];

@@ -1,5 +1,5 @@
 import type { View } from '../model/view.ts';
-import { fit, type Line, line, look, paragraph, type Part } from '../paint/line.ts';
+import { fit, type Line, line, look, paragraph, type Part, shorten } from '../paint/line.ts';
 import type { Size } from '../paint/painter.ts';
 import { type Motion, moved, Panel, type PanelSpec } from './panel.ts';
 
@@ -38,7 +38,7 @@ export class TextPanel extends Panel {
     const topic = this.spec.topic?.(view);
     const top = topic === this.topic ? Math.max(0, Math.min(this.top, lines.length - height)) : 0;
     Object.assign(this, { top, topic, height, total: lines.length });
-    return lines.slice(top, top + height).map((row) => line(' ', row));
+    return lines.slice(top, top + height).map((row) => line(' ', shorten(row, width - 2)));
   }
 
   focusable(): boolean {

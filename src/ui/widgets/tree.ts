@@ -52,7 +52,7 @@ export class TreePanel<T> extends ListPanel<TreeRow<T>> {
       subject: (row, view) => tree.subject(row.value, view),
       draw({ value, depth, open }, view, width, selected) {
         const indent = blank(2 * Math.min(depth, MAX_INDENT_LEVELS));
-        const lead = line(indent, open === null ? depth === 0 && '  ' : look.dim(open ? '▾ ' : '▸ '));
+        const lead = line(indent, open === null ? '  ' : look.dim(open ? '▾ ' : '▸ '));
         const rows = tree.draw(value, view, width - lineWidth(lead), selected);
         return rows.map((row, index) => line(index === 0 ? lead : blank(lineWidth(lead)), row));
       },
@@ -111,7 +111,11 @@ export class TreePanel<T> extends ListPanel<TreeRow<T>> {
   private rows(nodes: TreeNode<T>[], depth: number): TreeRow<T>[] {
     return nodes.flatMap((node) => {
       const { children = [] } = node;
-      const open = children.length > 0 ? (this.folds.get(node.key) ?? !node.closed) : null;
+      // A node that would close by itself, as a session does at its end, stays open around the selection.
+      const opens = (): boolean =>
+        !node.closed ||
+        (this.cursor.pinned && descendants(children).some(({ key }) => key === this.cursor.key));
+      const open = children.length > 0 ? (this.folds.get(node.key) ?? opens()) : null;
       return [{ ...node, depth, open }, ...(open ? this.rows(children, depth + 1) : [])];
     });
   }

@@ -4,7 +4,7 @@ import { ranked } from '../../model/group.ts';
 import { perView, type View } from '../../model/view.ts';
 import { fit, type Line, line, lineWidth, look, span, tint } from '../../paint/line.ts';
 import type { Binding, Pane } from '../../screen.ts';
-import { errorRule, EVENT_COLUMN, searchText } from '../../widgets/event-cells.ts';
+import { agentCell, agentOf, errorRule, EVENT_COLUMN, searchText } from '../../widgets/event-cells.ts';
 import { type Choice, Picker } from '../../widgets/picker.ts';
 import { StreamPanel } from '../../widgets/stream.ts';
 import { table, tabular } from '../../widgets/table.ts';
@@ -19,16 +19,13 @@ interface Facet {
   chosen: string | null;
 }
 
-const agentOf = ({ agent, subagent_id, session }: Event): string =>
-  agent ?? (subagent_id ? 'agent' : session ? 'main' : 'daemon');
-
 const { time, outcome, type, gist, took } = EVENT_COLUMN;
 const columns = table<Event>([
   time,
   outcome,
   { ...type, from: 60 },
   { title: 'project', width: 14, from: 100, cell: ({ project }) => project && look.dim(baseName(project)) },
-  { title: 'agent', width: 12, cell: (event) => (event.agent ? event.agent : look.dim(agentOf(event))) },
+  { title: 'agent', width: 12, cell: agentCell },
   gist,
   { ...took, from: 70 },
 ]);

@@ -2,26 +2,42 @@ import type { Event } from '../../../state/schema/event.ts';
 import { baseName, formatElapsed, formatModel, formatPercent, formatTokens, plural } from '../../format.ts';
 import { agentName, memberKey, runTimeMs, sessionTitle } from '../../model/agents.ts';
 import { contextShare, costText, sumUsage, tokensText } from '../../model/usage.ts';
-import type { View } from '../../model/view.ts';
+import { perView, type View } from '../../model/view.ts';
 import { dotted, type Line, look } from '../../paint/line.ts';
-import { EVENT_COLUMN, searchText } from '../../widgets/event-cells.ts';
+import { agentCell, EVENT_COLUMN, searchText } from '../../widgets/event-cells.ts';
 import type { Filter } from '../../widgets/filter.ts';
 import { StreamPanel } from '../../widgets/stream.ts';
 import { type Column, table } from '../../widgets/table.ts';
 import { filteredBadge, unlessFiltered } from '../filter-line.ts';
 import { type Branch, isProject } from './tree.ts';
 
-const { time, outcome, who, story, took } = EVENT_COLUMN;
+const { time, outcome, story, took } = EVENT_COLUMN;
+
+const placeOf = ({ session, subagent_id, offset }: Event): string => `${session}/${subagent_id}/${offset}`;
+
+/** A request and the call that it made come from one record, and share a row. */
+const requests = perView(
+  (view) =>
+    new Map(view.events.filter(({ type }) => type === 'token_usage').map((event) => [placeOf(event), event])),
+);
+
+function withoutRepeats(events: Event[]): Event[] {
+  const calls = new Set(events.filter(({ type }) => type === 'tool_call').map(placeOf));
+  return events.filter((event) => event.type !== 'token_usage' || !calls.has(placeOf(event)));
+}
 
 const tokens: Column<Event> = {
   title: 'tok',
   width: 6,
   align: 'right',
-  from: 100,
-  cell: ({ tokens_in, tokens_out }) =>
-    tokens_out !== undefined && look.dim(formatTokens((tokens_in ?? 0) + tokens_out)),
+  cell(event, view) {
+    const { tokens_in = 0, tokens_out } =
+      (event.type === 'tool_call' && requests(view).get(placeOf(event))) || event;
+    return tokens_out !== undefined && look.dim(formatTokens(tokens_in + tokens_out));
+  },
 };
-const OF_MANY = table([time, outcome, { ...who, width: 10 }, story, took, tokens]);
+const agent: Column<Event> = { title: 'agent', width: 9, cell: agentCell };
+const OF_MANY = table([time, outcome, agent, story, took, { ...tokens, from: 70 }]);
 const OF_ONE = table([time, outcome, story, took, tokens]);
 
 function belongs(event: Event, branch: Branch): boolean {
@@ -71,10 +87,7 @@ export function createHistory(filter: Filter, chosen: (view: View) => Branch | u
     topic: (view) => about(view, (branch) => (isProject(branch) ? `${branch.project}` : memberKey(branch))),
     items: (view) =>
       about(view, (branch) =>
-        filter.select(
-          view.events.filter((event) => belongs(event, branch)),
-          searchText,
-        ),
+        filter.select(withoutRepeats(view.events.filter((event) => belongs(event, branch))), searchText),
       ) ?? [],
     header: (view, width) => [
       about(view, (branch) => summary(branch, view)) ?? [],

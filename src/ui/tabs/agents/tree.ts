@@ -6,7 +6,8 @@ import {
   mainOf,
   type Member,
   memberKey,
-  newestFirst,
+  byParent,
+  byRecency,
   roleOf,
   sessionsByUrgency,
   sessionTitle,
@@ -25,25 +26,29 @@ export interface Project {
   entries: SessionEntry[];
 }
 
-export type Branch = Project | Member;
+/** With `earlier`, it is the node that holds that many of a session's older subagents. */
+export type Branch = Project | (Member & { earlier?: number });
+
+/** So many of a session's ended subagents stay in view, so that they do not push other sessions out of it. */
+const ENDED_IN_VIEW = 5;
 
 export const isProject = (branch: Branch): branch is Project => 'entries' in branch;
 
 function sessionNode(entry: SessionEntry): TreeNode<Branch> {
-  const { agents, status } = entry.session;
-  const members = subagentsOf(entry).sort(
-    ({ agent: a }, { agent: b }) =>
-      Number(isRunning(b)) - Number(isRunning(a)) || newestFirst(a.started_at, b.started_at),
-  );
-  const byParent = groupBy(members, ({ agent: { parent_id } }) =>
-    parent_id && agents[parent_id] ? parent_id : null,
-  );
+  const families = byParent(subagentsOf(entry).sort((a, b) => byRecency(a.agent, b.agent)));
   const nodeOf = (member: Member): TreeNode<Branch> => ({
     key: memberKey(member),
     value: member,
-    children: byParent.get(member.agentId)?.map(nodeOf),
+    children: families.get(member.agentId)?.map(nodeOf),
   });
-  return { ...nodeOf(mainOf(entry)), closed: status === 'ended' };
+  const { children = [], ...node } = nodeOf(mainOf(entry));
+  const inView = (families.get(null) ?? []).filter(({ agent }) => isRunning(agent)).length + ENDED_IN_VIEW;
+  if (children.length > inView + 1) {
+    const earlier = children.splice(inView);
+    const value = { ...mainOf(entry), earlier: earlier.length };
+    children.push({ key: `${node.key} earlier`, value, children: earlier, closed: true });
+  }
+  return { ...node, children, closed: entry.session.status === 'ended' };
 }
 
 const roots = (view: View): TreeNode<Branch>[] =>
@@ -57,10 +62,11 @@ function draw(branch: Branch, view: View, width: number, selected: boolean): Lin
   if (isProject(branch)) {
     return [spread(look.strong(baseName(branch.project)), look.dim(`${branch.entries.length}`), width)];
   }
+  if (branch.earlier) return [[look.dim(`${branch.earlier} earlier`)]];
   const { session, agent } = branch;
   const over = agent ? !isRunning(agent) : session.status === 'ended';
   const name = agent ? agentName(agent) : sessionTitle(branch);
-  const about = agent && (roleOf(view, agent) ?? agent.description);
+  const about = agent && [roleOf(view, agent), agent.description].filter(Boolean).join(' · ');
   const errors = (agent ?? session).tool_outcomes.error;
   const marks = joined(
     [drivesTerminal(view, branch) && SYMBOL.terminal, errors > 0 && look.error(`${errors}✗`)],

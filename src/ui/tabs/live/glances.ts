@@ -9,6 +9,7 @@ import {
   type Keyed,
   linkedWorktrees,
   mcpServers,
+  type Service,
 } from '../../model/services.ts';
 import type { View } from '../../model/view.ts';
 import { fit, joined, type Line, line, look, type Part, spread } from '../../paint/line.ts';
@@ -46,41 +47,43 @@ export const createWorktrees = (): ListPanel<Keyed<Worktree>> =>
     subject: (tree) => ({ ...plainSubject(baseName(tree.key), tree, tree.repository), agent: tree.owner }),
   });
 
+function serviceMarks(services: Service[]): { down: boolean; mark: Part }[] {
+  return services.map((service) => {
+    const size = 'nodes' in service &&
+      service.nodes !== null && [
+        ' ',
+        look.strong(formatCount(service.nodes)),
+        ' ',
+        sparkline(service.history.slice(-8), 'knowledge'),
+      ];
+    return {
+      down: service.status === 'down',
+      mark: [SERVICE_SYMBOL[service.status], ` ${distinctName(service, services)}`, size],
+    };
+  });
+}
+
+/** What is down comes first, as the line may be cut. */
+const downFirst = (marks: ReturnType<typeof serviceMarks>): Part[] =>
+  marks.toSorted((a, b) => Number(b.down) - Number(a.down)).map(({ mark }) => mark);
+
 export function knowledgeLines(view: View): Line[] {
-  const row = (name: string, items: Part[]): Line[] =>
-    items.length > 0 ? [line(fit(look.dim(name), 9), joined(items, '   '))] : [];
-  const stores = cogneeStores(view);
-  // What is down comes first, as the line may be cut.
-  const servers = mcpServers(view).toSorted(
-    (a, b) => Number(b.status === 'down') - Number(a.status === 'down'),
-  );
-  return [
-    ...row(
-      'cognee',
-      stores.map((store) => [
-        SERVICE_SYMBOL[store.status],
-        ` ${distinctName(store, stores)}`,
-        store.nodes !== null && [
-          ' ',
-          look.strong(formatCount(store.nodes)),
-          ' ',
-          sparkline(store.history.slice(-8), 'knowledge'),
-        ],
-      ]),
-    ),
-    ...row(
-      'graphify',
-      graphs(view).map(({ key, nodes }) => [
-        `${baseName(key)} `,
-        look.strong(formatCount(nodes)),
-        look.dim(' nodes'),
-      ]),
-    ),
-    ...row(
-      'mcp',
-      servers.map((server) => [SERVICE_SYMBOL[server.status], ` ${distinctName(server, servers)}`]),
-    ),
-  ];
+  const [stores, servers] = [serviceMarks(cogneeStores(view)), serviceMarks(mcpServers(view))];
+  const sizes = graphs(view).map(({ key, nodes }) => [
+    `${baseName(key)} `,
+    look.strong(formatCount(nodes)),
+    look.dim(' nodes'),
+  ]);
+  const rows: [string | null, Part[]][] = view.compact
+    ? [[null, [...downFirst([...stores, ...servers]), ...sizes]]]
+    : [
+        ['cognee', downFirst(stores)],
+        ['graphify', sizes],
+        ['mcp', downFirst(servers)],
+      ];
+  return rows
+    .filter(([, items]) => items.length > 0)
+    .map(([name, items]) => line(name && fit(look.dim(name), 9), joined(items, '  ')));
 }
 
 export const createKnowledge = (): TextPanel =>

@@ -3,6 +3,7 @@ import { toolName } from '../../event-text.ts';
 import { baseName, formatElapsed, relativeTo } from '../../format.ts';
 import {
   agentName,
+  byParent,
   drivesTerminal,
   isRunning,
   liveSessions,
@@ -16,7 +17,7 @@ import {
   subagentsOf,
 } from '../../model/agents.ts';
 import { perView, type View } from '../../model/view.ts';
-import { type Line, line, look, type Part, span, spread } from '../../paint/line.ts';
+import { blank, fit, joined, type Line, look, type Part, span, spread } from '../../paint/line.ts';
 import type { Tone } from '../../paint/theme.ts';
 import { ListPanel } from '../../widgets/list.ts';
 import { memberSubject } from '../../widgets/subjects.ts';
@@ -26,14 +27,23 @@ import { whereWeLooked } from '../whereabouts.ts';
 const SPAWN_FLASH_MS = 800;
 /** Long enough to be seen, as the end of an agent is read a moment after it happens. */
 const END_FLASH_MS = 1500;
+const MAX_DEPTH = 3;
 
-const members = perView((view): Member[] =>
-  liveSessions(view).flatMap((entry) => [
-    mainOf(entry),
-    ...subagentsOf(entry)
-      .filter(({ agent }) => isRunning(agent) || view.within(agent.ended_at, END_FLASH_MS))
-      .sort((a, b) => newestFirst(a.agent.started_at, b.agent.started_at)),
-  ]),
+type Row = Member & { depth: number };
+
+const members = perView((view): Row[] =>
+  liveSessions(view).flatMap((entry) => {
+    const families = byParent(
+      subagentsOf(entry)
+        .filter(({ agent }) => isRunning(agent) || view.within(agent.ended_at, END_FLASH_MS))
+        .sort((a, b) => newestFirst(a.agent.started_at, b.agent.started_at)),
+    );
+    const rowsOf = (member: Member, depth: number): Row[] => [
+      { ...member, depth: Math.min(depth, MAX_DEPTH) },
+      ...(families.get(member.agentId) ?? []).flatMap((child) => rowsOf(child, depth + 1)),
+    ];
+    return rowsOf(mainOf(entry), 0);
+  }),
 );
 
 const callOf = ({ session, agent }: Member, { tool, target }: CurrentTool): Part => [
@@ -41,46 +51,59 @@ const callOf = ({ session, agent }: Member, { tool, target }: CurrentTool): Part
   target && ` ${relativeTo(session.project, relativeTo(agent?.worktree, target))}`,
 ];
 
-/** What it is doing now, under its name. */
-function activity(member: Member, view: View, width: number): Line[] {
+/** What it is doing now. A call's time comes last. Null for a session at rest. */
+function activity(member: Row, view: View): { what: Part[]; time?: Part } | null {
   const { session, agent } = member;
   const call = (agent ?? session).current_tool;
-  const under = (what: Part, time?: Part): Line =>
-    spread([look.faint(agent ? '    └ ' : '  └ '), what], time, width);
   if (!agent && session.status === 'waiting') {
-    const reason = under(look.warn(session.waiting_for ?? 'waiting for you'));
-    return call ? [reason, line('    ', callOf(member, call))] : [reason];
+    return { what: [look.warn(session.waiting_for ?? 'waiting for you'), call && callOf(member, call)] };
   }
-  if (call) return [under(callOf(member, call), look.dim(formatElapsed(view.msSince(call.since))))];
+  if (call) return { what: [callOf(member, call)], time: look.dim(formatElapsed(view.msSince(call.since))) };
   // The line is kept between calls, so that the rows below do not jump.
-  return agent || session.status === 'busy'
-    ? [under(look.dim(agent && !isRunning(agent) ? agent.status : '…'))]
-    : [];
+  if (!agent && session.status !== 'busy') return null;
+  return { what: [look.aside(agent && !isRunning(agent) ? agent.status : 'working…')] };
 }
 
-function draw(member: Member, view: View, width: number, selected: boolean): Line[] {
+function identity(member: Row, view: View): { name: Part; time: Part } {
   const { session, agent } = member;
-  const terminal = drivesTerminal(view, member) && [SYMBOL.terminal, ' '];
-  const symbol = memberSymbol(member, selected);
   if (agent) {
-    const about = agent.description ?? roleOf(view, agent);
-    const role = agent.description && roleOf(view, agent);
-    const name = [
-      look.strong(agentName(agent)),
-      role && look.info(` ${role}`),
-      about && look.dim(` ${about}`),
-    ];
-    const time = formatElapsed(runTimeMs(view, agent));
-    return [spread(['  ', symbol, name], [terminal, time], width), ...activity(member, view, width)];
+    const role = roleOf(view, agent);
+    return {
+      name: [
+        look.strong(agentName(agent)),
+        role && look.info(` ${role}`),
+        agent.description && look.dim(` ${agent.description}`),
+      ],
+      time: formatElapsed(runTimeMs(view, agent)),
+    };
   }
-  const resting = session.status === 'idle';
-  const project = (resting ? span : look.strong)(baseName(session.project));
-  const since =
-    session.status_since ?? (session.status === 'busy' ? session.started_at : session.last_record_at);
-  const fg = session.status === 'waiting' ? 'warn' : resting ? 'dim' : 'text';
-  const time = span(formatElapsed(view.msSince(since)), { fg, bold: fg === 'warn' });
-  const name = [symbol, project, look.dim(` ${sessionTitle(member)}`)];
-  return [spread(name, [terminal, time], width), ...activity(member, view, width)];
+  const { status, status_since, started_at, last_record_at } = session;
+  const since = status_since ?? (status === 'busy' ? started_at : last_record_at);
+  const fg = status === 'waiting' ? 'warn' : status === 'idle' ? 'dim' : 'text';
+  return {
+    name: [
+      (status === 'idle' ? span : look.strong)(baseName(session.project)),
+      look.dim(` ${sessionTitle(member)}`),
+    ],
+    time: span(formatElapsed(view.msSince(since)), { fg, bold: fg === 'warn' }),
+  };
+}
+
+function draw(member: Row, view: View, width: number, selected: boolean): Line[] {
+  const { name, time } = identity(member, view);
+  const { what = [], time: callTime } = activity(member, view) ?? {};
+  const indent = blank(2 * member.depth);
+  const who = [indent, memberSymbol(member, selected), name];
+  const terminal = drivesTerminal(view, member) && [SYMBOL.terminal, ' '];
+  if (view.compact) {
+    // Rows are scarcer than columns here.
+    const doing = what.length > 0 ? [fit(who, Math.round(width * 0.36)), ' ', joined(what, ' ')] : who;
+    return [spread(doing, [terminal, fit(time, 6, 'right')], width)];
+  }
+  const below = what
+    .filter(Boolean)
+    .map((part, index) => spread([indent, look.faint(index === 0 ? '  └ ' : '    '), part], callTime, width));
+  return [spread(who, [terminal, time], width), ...below];
 }
 
 function flash({ session, agent }: Member, view: View): Tone | false {
@@ -89,11 +112,8 @@ function flash({ session, agent }: Member, view: View): Tone | false {
   return agent.status === 'completed' ? 'doneTint' : 'errorTint';
 }
 
-export const rosterRows = (view: View): number =>
-  members(view).reduce((rows, member) => rows + 1 + activity(member, view, 0).length, 0);
-
-export const createRoster = (): ListPanel<Member> =>
-  new ListPanel({
+export const createRoster = (): ListPanel<Row> =>
+  new ListPanel<Row>({
     title: 'ACTIVE',
     sources: ['sessions', 'transcripts'],
     items: members,

@@ -4,7 +4,7 @@ import { present } from '../../screen.ts';
 import { type CreateTab, snug } from '../tab.ts';
 import { createFeed } from './feed.ts';
 import { createKnowledge, createRuns, createWorktrees, knowledgeLines } from './glances.ts';
-import { createRoster, rosterRows } from './roster.ts';
+import { createRoster } from './roster.ts';
 
 const MAX_ROSTER_COLUMNS = 72;
 
@@ -37,11 +37,11 @@ export const liveTab: CreateTab = (filter) => {
       return {
         column: present(
           // In steps, so that the feed does not shift with every agent that comes or goes.
-          snug(roster, Math.ceil((rosterRows(view) || 8) / 4) * 4, Math.floor(height * 0.42)),
+          snug(roster, Math.ceil((roster.items(view).length || 8) / 4) * 4, Math.floor(height * 0.42)),
           { pane: feed },
           roomy &&
             pair.length > 0 && { row: pair, size: 1 + Math.min(2, Math.max(rows.runs, rows.worktrees)) },
-          roomy && rows.knowledge > 0 && snug(knowledge, rows.knowledge, height >= 30 ? 3 : 1),
+          roomy && knowledgePart,
         ),
       };
     },

@@ -1,8 +1,7 @@
 import type { AgentDefinition, OrgAgent, OrgGroup } from '../../../state/schema/catalog.ts';
-import { agentName, allSubagents, isRunning, newestFirst } from '../../model/agents.ts';
+import { agentName, allSubagents, byRecency, isRunning, type Subagent } from '../../model/agents.ts';
 import { byOrigin, definitions } from '../../model/catalog.ts';
 import { groupBy } from '../../model/group.ts';
-import type { RunMember } from '../../model/runs.ts';
 import type { View } from '../../model/view.ts';
 
 /** All that is known of an agent type. */
@@ -11,7 +10,7 @@ export interface Person {
   post: OrgAgent | null;
   definition: AgentDefinition | null;
   /** Running ones first, then newest first. */
-  runs: RunMember[];
+  runs: Subagent[];
 }
 
 export interface Team {
@@ -32,10 +31,7 @@ export const runningCount = (node: Team | Person): number =>
 export function teamsOf(view: View): Team[] {
   const { org, agents } = view.state.catalog;
   const id = (name: string): string => name.toLowerCase();
-  const sorted = allSubagents(view).toSorted(
-    ({ agent: a }, { agent: b }) =>
-      Number(isRunning(b)) - Number(isRunning(a)) || newestFirst(a.started_at, b.started_at),
-  );
+  const sorted = allSubagents(view).toSorted((a, b) => byRecency(a.agent, b.agent));
   const runs = groupBy(sorted, ({ agent }) => id(agentName(agent)));
   const defined = definitions(view, agents);
   const byName = groupBy(defined, ({ name }) => id(name));

@@ -1,6 +1,5 @@
 import { baseName, formatClock, formatElapsed, plural } from '../../format.ts';
-import { runTimeMs } from '../../model/agents.ts';
-import type { RunMember } from '../../model/runs.ts';
+import { runTimeMs, type Subagent } from '../../model/agents.ts';
 import { costText, sumUsage, tokensText } from '../../model/usage.ts';
 import type { View } from '../../model/view.ts';
 import { dotted, type Line, line, look, paragraph } from '../../paint/line.ts';
@@ -11,7 +10,7 @@ import { isTeam, type Person, runningCount, type Team } from './people.ts';
 
 const RUNS_SHOWN = 20;
 
-const runColumns = table<RunMember>([
+const runColumns = table<Subagent>([
   { title: '', width: 1, cell: ({ agent }) => RUN_SYMBOL[agent.status] },
   { title: 'started', width: 8, cell: ({ agent }) => look.dim(formatClock(agent.started_at)) },
   { title: 'project', width: 14, from: 56, cell: ({ session }) => baseName(session.project) },

@@ -21,13 +21,26 @@ export const usageTab: CreateTab = (filter) => {
           Math.max(2, view.sessions.length + 2),
           Math.floor(view.size.height * (view.compact ? 0.34 : 0.4)),
         ),
-        {
-          row: [
-            { pane: agents, grow: 7 },
-            { pane: models, grow: 7 },
-            { pane: tools, grow: 6 },
-          ],
-        },
+        view.compact
+          ? {
+              row: [
+                { pane: agents, grow: 7 },
+                { pane: models, grow: 7 },
+                { pane: tools, grow: 6 },
+              ],
+            }
+          : {
+              row: [
+                {
+                  column: [
+                    { pane: agents },
+                    snug(models, Math.max(3, models.items(view).length + 1), view.size.height >> 3),
+                  ],
+                  grow: 3,
+                },
+                { pane: tools, grow: 2 },
+              ],
+            },
       ],
     }),
   };

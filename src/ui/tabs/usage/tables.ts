@@ -35,7 +35,7 @@ const byCost = ({ usage: a }: Spender, { usage: b }: Spender): number =>
 
 const tokens = (title: string, of: (usage: Usage) => number, from = 0): Column<Spender> => ({
   title,
-  width: 6,
+  width: 7,
   align: 'right',
   from,
   cell: ({ usage }) => tokensText(usage, of),
@@ -122,8 +122,12 @@ interface Share extends Spender {
 }
 
 function shareList(title: string, noun: string, shares: (view: View) => Share[]): ListPanel<Share> {
+  const items = perView((view) => shares(view).sort(byCost));
+  const shareOf = ({ usage }: Share, view: View): number =>
+    (usage.cost_usd ?? 0) / (items(view).reduce((sum, other) => sum + (other.usage.cost_usd ?? 0), 0) || 1);
   const columns = table<Share>([
-    { title: noun, cell: ({ label }) => label },
+    { title: noun, grow: 2, cell: ({ label }) => label },
+    { title: 'share', from: 66, cell: (share, view, width) => meter(shareOf(share, view), width, 'info') },
     {
       title: 'reqs',
       width: 6,
@@ -137,7 +141,7 @@ function shareList(title: string, noun: string, shares: (view: View) => Share[])
   ]);
   return new ListPanel<Share>({
     title,
-    items: (view) => shares(view).sort(byCost),
+    items,
     key: ({ name }) => name,
     ...tabular(columns),
     empty: () => [`Tokens and cost of each ${noun} appear here.`],

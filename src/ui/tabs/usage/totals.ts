@@ -30,12 +30,10 @@ function tiles(view: View, width: number): Line[] {
     ['cache write', tokensText(usage, cacheWrites)],
     ['requests', formatCount(usage.requests)],
   ] as const;
-  const shown = figures.slice(0, Math.floor((width + 1) / 11));
-  const cells = Math.min(14, Math.floor(width / shown.length));
-  const widthOf = (name: string): number => Math.max(cells - 1, name.length + 1);
+  const widthOf = (name: string): number => Math.max(9, name.length) + (width < 70 ? 1 : 2);
   return [
-    line(shown.map(([name]) => fit(look.dim(name), widthOf(name)))),
-    line(shown.map(([name, value]) => fit(look.strong(value), widthOf(name)))),
+    line(figures.map(([name]) => fit(look.dim(name), widthOf(name)))),
+    line(figures.map(([name, value]) => fit(look.strong(value), widthOf(name)))),
   ];
 }
 

@@ -1,7 +1,14 @@
 import { toolName } from '../../event-text.ts';
 import { baseName, formatClock, formatDuration, formatElapsed, formatModel } from '../../format.ts';
-import { agentName, isRunning, memberKey, runTimeMs, sessionTitle } from '../../model/agents.ts';
-import { type Phase, phasesOf, type Run, runKey, type RunMember, runName } from '../../model/runs.ts';
+import {
+  agentName,
+  isRunning,
+  memberKey,
+  runTimeMs,
+  sessionTitle,
+  type Subagent,
+} from '../../model/agents.ts';
+import { type Phase, phasesOf, type Run, runKey, runName } from '../../model/runs.ts';
 import { costText, sumUsage, tokensText } from '../../model/usage.ts';
 import type { View } from '../../model/view.ts';
 import { dotted, type Line, line, look, paragraph, type Part, span, spread } from '../../paint/line.ts';
@@ -21,7 +28,7 @@ interface Stage extends Phase {
   barrier: boolean;
 }
 
-type Node = Stage | RunMember;
+type Node = Stage | Subagent;
 
 const isStage = (node: Node): node is Stage => 'members' in node;
 
@@ -29,7 +36,7 @@ interface Figures {
   name: Part;
   model: Part;
   timeMs: number | null;
-  usage: RunMember['agent']['usage'];
+  usage: Subagent['agent']['usage'];
 }
 
 const columns = table<Figures>([
@@ -74,12 +81,14 @@ function stageLines(stage: Stage, view: View, width: number): Line[] {
       .flatMap(({ agent }) => agent.ended_at ?? [])
       .sort()
       .at(-1) ?? null;
+  const failed = members.filter(({ agent }) => agent.status === 'failed').length;
   const fannedOut = running > 0 && (stage.total ?? members.length) > 1;
   const row = columns.row(
     {
       name: [
         RUN_SYMBOL[status],
         span(` ${name}`, running > 0 ? { fg: 'workflow', bold: true } : { fg: 'dim', bold: true }),
+        failed > 0 && look.error(`  ${failed} failed`),
         fannedOut && barrier && look.warn('  ⏸ barrier'),
       ],
       model: null,
@@ -92,11 +101,10 @@ function stageLines(stage: Stage, view: View, width: number): Line[] {
   return fannedOut ? [row, fanOut(stage, width)] : [row];
 }
 
-function agentLine({ agent }: RunMember, view: View, width: number): Line {
+function agentLine({ agent }: Subagent, view: View, width: number): Line {
   const text = agent.description ?? agentName(agent);
   const type = agent.description && agent.name !== 'workflow-subagent' && agent.name;
   const name = [
-    '  ',
     RUN_SYMBOL[agent.status],
     ' ',
     isRunning(agent) ? look.strong(text) : text,
