@@ -3,32 +3,22 @@ import xterm from '@xterm/headless';
 
 const [CELL_W, CELL_H, BASELINE, MARGIN] = [8, 17, 13, 12];
 const [FOREGROUND, BACKGROUND] = ['#d8dee9', '#0f1117'];
-const FONT = `font-family="ui-monospace,Menlo,Consolas,'DejaVu Sans Mono',monospace" font-size="13.3"`;
+const FONT = `font-family="ui-monospace,Menlo,Consolas,'DejaVu Sans Mono',monospace" font-size="13.3" style="font-variant-emoji:text;font-variant-ligatures:none"`;
 const BASIC =
   '2e3440 e06c75 98c379 e5c07b 61afef c678dd 56b6c2 d8dee9 5c6370 ff7b86 b5e890 ffd68a 7cc3ff de9bf5 70d5e0 ffffff'.split(
     ' ',
   );
 
-/** Lines and blocks are drawn as shapes, since no font makes them meet. A line's arms: left, right, up, down. */
-const ARMS = {
-  '─': 'lr',
-  '━': 'lr',
-  '│': 'ud',
-  '┌': 'rd',
-  '╭': 'rd',
-  '┐': 'ld',
-  '╮': 'ld',
-  '└': 'ru',
-  '╰': 'ru',
-  '┘': 'lu',
-  '╯': 'lu',
-  '├': 'udr',
-  '┤': 'udl',
-  '┬': 'lrd',
-  '┴': 'lru',
-  '┼': 'lrud',
-};
+// Lines and blocks are drawn as shapes, since no font makes them meet.
 const BLOCKS = '▁▂▃▄▅▆▇█';
+const SHADES = { '░': '.25', '▒': '.5', '▓': '.85' };
+/** The line characters that have each arm. */
+const ARMS = {
+  left: '─━═┐╮┘╯┤╡┬╤┴╧┼╪',
+  right: '─━═┌╭└╰├╞┬╤┴╧┼╪',
+  up: '│┃║└╰┘╯├╞┤╡┴╧┼╪',
+  down: '│┃║┌╭┐╮├╞┤╡┬╤┼╪',
+};
 
 const hex = (...channels) => `#${channels.map((value) => value.toString(16).padStart(2, '0')).join('')}`;
 
@@ -63,16 +53,15 @@ function shapeOf(char, x, y) {
     const height = Math.round(((BLOCKS.indexOf(char) + 1) * CELL_H) / BLOCKS.length);
     return box(x, y + CELL_H - height, CELL_W, height);
   }
-  const weight = char === '━' ? 3 : 1;
-  const [midX, midY] = [x + CELL_W / 2, y + (CELL_H - weight) / 2];
-  const arms = {
-    l: box(x, midY, CELL_W / 2, weight),
-    r: box(midX, midY, CELL_W / 2, weight),
-    u: box(midX, y, 1, midY - y + 1),
-    d: box(midX, midY, 1, y + CELL_H - midY),
-  };
-  if (ARMS[char] === 'lr') return box(x, midY, CELL_W, weight);
-  return ARMS[char] && [...ARMS[char]].map((arm) => arms[arm]).join('');
+  if (SHADES[char]) return box(x, y + 2, CELL_W, CELL_H - 4);
+  const [left, right, up, down] = Object.values(ARMS).map((chars) => chars.includes(char));
+  const [midX, midY] = [x + CELL_W / 2, y + (CELL_H - 1) / 2];
+  const [fromX, fromY] = [left ? x : midX, up ? y : midY];
+  const [width, height] = [(right ? x + CELL_W : midX + 1) - fromX, (down ? y + CELL_H : midY + 1) - fromY];
+  const strokes = (heavy, double) => (heavy === char ? [-1, 0, 1] : double.includes(char) ? [-1, 1] : [0]);
+  const across = left || right ? strokes('━', '═╡╞╤╧╪').map((step) => box(fromX, midY + step, width, 1)) : [];
+  const along = up || down ? strokes('┃', '║').map((step) => box(midX + step, fromY, 1, height)) : [];
+  return [...across, ...along].join('');
 }
 
 function addTo(groups, key, item) {
@@ -86,7 +75,7 @@ function rowSvg(line, y) {
     const [char, x, { ink, paper }] = [cell.getChars().trim(), column * CELL_W, styleOf(cell)];
     if (paper !== BACKGROUND) addTo(papers, `fill="${paper}"`, box(x, y, CELL_W, CELL_H));
     const shape = char && shapeOf(char, x, y);
-    if (shape) addTo(shapes, ink, shape);
+    if (shape) addTo(shapes, SHADES[char] ? `${ink} fill-opacity="${SHADES[char]}"` : ink, shape);
     else if (char) addTo(glyphs, ink, { char, x });
   }
   // Every character has its own position, so the columns hold in any font.

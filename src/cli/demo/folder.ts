@@ -18,7 +18,7 @@ const remove = (path: string): void => rmSync(path, { recursive: true, force: tr
 export class DemoFolder {
   readonly root = realpathSync(mkdtempSync(join(tmpdir(), 'mishkan-demo-')));
   // No handler sees SIGKILL, but this shell sees its input close.
-  private readonly janitor = spawn('/bin/sh', ['-c', 'read _; rm -rf -- "$0"', this.root], {
+  private readonly janitor = spawn('/bin/sh', ['-c', 'read _; command -p rm -rf -- "$0"', this.root], {
     detached: true,
     stdio: ['pipe', 'ignore', 'ignore'],
   });

@@ -9,10 +9,14 @@ import { scriptOf } from './workflow.ts';
 import type { World } from './world.ts';
 
 /** Plays one story for ever, a session each time. Only the last ended session is kept, which bounds the disk use. */
-function* repeat(world: World, open: () => DemoSession, story: (session: DemoSession) => Act): Act {
+function* repeat(
+  world: World,
+  open: (round: number) => DemoSession,
+  story: (session: DemoSession) => Act,
+): Act {
   let previous: string[] = [];
-  for (;;) {
-    const session = open();
+  for (let round = 0; ; round++) {
+    const session = open(round);
     yield* story(session);
     session.end();
     for (const file of previous) world.folder.remove(file);
@@ -30,13 +34,16 @@ export function playStory(world: World): void {
   const billing = new Project(world, 'demo-billing', 'audit', 960);
   const docs = new Project(world, 'demo-docs', 'main', 210);
   const cast = [
-    [shop, 'Fix the rounding of cart totals', MODELS.opus, fixTheCart],
-    [billing, 'Audit the invoice service', MODELS.opus, auditBilling],
-    [docs, 'Publish the release notes', MODELS.sonnet, publishNotes],
-    [shop, 'Plan tax zones', MODELS.haiku, planTaxes],
+    [shop, ['Fix coupon rounding', 'Fix cart totals'], MODELS.opus, fixTheCart],
+    [billing, ['Audit payments', 'Audit invoices'], MODELS.opus, auditBilling],
+    [docs, ['Publish the notes', 'Publish the manual'], MODELS.sonnet, publishNotes],
+    [shop, ['Survey VAT rules', 'Plan tax zones'], MODELS.haiku, planTaxes],
   ] as const;
-  for (const [project, title, model, story] of cast)
-    stage.start(repeat(world, () => new DemoSession(world, project, title, model), story));
+  for (const [project, [first, second], model, story] of cast) {
+    const open = (round: number): DemoSession =>
+      new DemoSession(world, project, round % 2 ? second : first, model);
+    stage.start(repeat(world, open, story));
+  }
   stage.open();
   for (const project of [shop, billing, docs]) project.makeWorktrees();
 }
