@@ -6,7 +6,11 @@ const { npm_config_global, npm_config_install_links } = process.env;
 const root = process.cwd();
 
 // npm would link the package to its temporary clone, delete the clone and report success.
-if (npm_config_global === 'true' && npm_config_install_links !== 'true' && basename(root).startsWith('git-clone')) {
+if (
+  npm_config_global === 'true' &&
+  npm_config_install_links !== 'true' &&
+  basename(root).startsWith('git-clone')
+) {
   console.error('To install mishkan-watch globally from a git URL, add --install-links to the npm command.');
   process.exit(1);
 }

@@ -1,7 +1,7 @@
 import { appendFileSync, createReadStream } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { setTimeout as pause } from 'node:timers/promises';
-import unicode11 from '@xterm/addon-unicode11';
+import { Unicode11Addon } from '@xterm/addon-unicode11';
 import xterm from '@xterm/headless';
 import { FakeTerminal } from '../../test/support/agent-tty.js';
 import { openClient, startDaemon } from '../../test/support/programs.js';
@@ -31,7 +31,7 @@ function writeLog(scratch, megabytes) {
 async function bareMs({ log }) {
   const start = performance.now();
   const emulator = new xterm.Terminal({ cols: 80, rows: 24, allowProposedApi: true, logLevel: 'off' });
-  emulator.loadAddon(new unicode11.Unicode11Addon());
+  emulator.loadAddon(new Unicode11Addon());
   emulator.unicode.activeVersion = '11';
   await new Promise((resolve) =>
     createInterface({ input: createReadStream(log) })
