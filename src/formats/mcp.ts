@@ -31,7 +31,7 @@ export interface UserConfig {
 function serverEntry(name: string, entry: Json): ServerEntry {
   const url = string(entry.url) ?? string(entry.endpoint);
   const named = /^[a-z][\w-]{0,19}$/i.exec(string(entry.type) ?? string(entry.transport) ?? '')?.[0];
-  const transport = named ?? (url !== null && entry.command === undefined ? 'http' : 'stdio');
+  const transport = named?.toLowerCase() ?? (url !== null && entry.command === undefined ? 'http' : 'stdio');
   if (transport === 'stdio' || url === null) return { name, transport, address: null, fault: null };
   const address = addressOf(url);
   const fault = url.includes('${') ? 'its URL depends on a variable' : 'its URL is not a valid HTTP address';

@@ -166,9 +166,11 @@ test('broken files are named, and cost only their own entries', async () => {
     'user good',
     'user good',
   ]);
-  expect((await run(scratch, 'mishkan-watchd', ['status'])).stdout).toContain(
-    'org.json: has no list of groups',
-  );
+  for (const [program, command] of [
+    ['mishkan-watchd', 'status'],
+    ['mishkan-watch', 'doctor'],
+  ])
+    expect((await run(scratch, program, [command])).stdout).toContain('org.json: has no list of groups');
 });
 
 test('definitions past the limit are refused by name, and a change in the last is still noticed', async () => {

@@ -244,6 +244,13 @@ test('a graph in any chunks counts as it does when parsed whole, and no part of 
   );
 });
 
+test('front matter that nests without end is refused, or costs only its own field', () => {
+  const agent = (field) => () => parseAgent(`---\nname: ada\n${field}\n---\n`);
+  expect(agent(`description: ${'['.repeat(60_000)}`)).toThrow('not valid YAML at line 3');
+  expect(agent(`hooks:\n  ${'- '.repeat(30_000)}`)()).toMatchObject({ name: 'ada' });
+  expect(agent(`description: ${'x'.repeat(70_000)}`)).toThrow('limit of 64 KiB');
+});
+
 test('a graph with one endless value is refused', () => {
   expect(() => countGraph(`{"nodes":["${'x'.repeat(17 * 2 ** 20)}"]}`, 2 ** 20)).toThrow('limit of 16 MiB');
 });

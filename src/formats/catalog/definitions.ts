@@ -3,6 +3,8 @@ import { identifier, summary } from '../text.ts';
 import { splitFrontMatter } from './front-matter.ts';
 import { MAX_TRIGGERS, prose } from './prose.ts';
 
+const TRIGGER = /\buse\s(?:this\sskill\s|this\s|it\s)?when\b[:*_ \t]*(.+?)(?:\.\s|\.?$)/gim;
+
 export interface AgentFile {
   name: string;
   description: string | null;
@@ -36,11 +38,7 @@ export interface SkillFile {
 export function parseSkill(text: string): SkillFile {
   const { fields, body } = splitFrontMatter(text);
   const phrases = [fields?.description, fields?.when_to_use, body]
-    .flatMap((part) => [
-      ...(string(part) ?? '').matchAll(
-        /\buse (?:this skill |this |it )?when\b[:*_ \t]*(.+?)(?:\.\s|\.?$)/gim,
-      ),
-    ])
+    .flatMap((part) => [...(string(part) ?? '').matchAll(TRIGGER)])
     .slice(0, MAX_TRIGGERS);
   return {
     hasFrontMatter: fields !== null,

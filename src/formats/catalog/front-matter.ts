@@ -2,9 +2,13 @@ import { parseDocument } from 'yaml';
 import { BadRecord, isObject, type Json } from '../json.ts';
 
 const MAX_FRONT_MATTER_CHARS = 64 * 1024;
+/** Each level of nesting takes one of these marks. A stack overflow inside the parser can abort the process. */
+const STRUCTURE = /[[{]|[-?:]\s/g;
+const MAX_STRUCTURE_MARKS = 300;
 const FIELD = /^(name|description|model|tools|category|when_to_use):(.*(?:\n(?:[ \t-].*|$))*)/gm;
 
 function parseYaml(text: string): Json | null {
+  if ((text.match(STRUCTURE)?.length ?? 0) > MAX_STRUCTURE_MARKS) return null;
   try {
     // The failsafe schema keeps `name: 1.10` a string.
     const document = parseDocument(text, { schema: 'failsafe', uniqueKeys: false, logLevel: 'silent' });
