@@ -51,11 +51,15 @@ export const wholePatch = (screen: Screen): ScreenPatch => ({
   lines: Object.fromEntries(screen.lines.entries()),
 });
 
-/** Rows that the patch leaves out keep their identity, so that what was drawn from them can be reused. */
-export const patched = (screen: Screen | null, patch: ScreenPatch): Screen => ({
-  ...patch,
-  lines: Array.from({ length: patch.rows }, (_, row) => patch.lines[row] ?? screen?.lines[row] ?? []),
-});
+/** Rows that stay or merely move keep their identity, so that what was drawn from them can be reused. */
+export function patched(screen: Screen | null, patch: ScreenPatch): Screen {
+  const lines: Run[][] = [];
+  for (let row = 0; row < patch.rows; row++) {
+    const line = patch.lines[row] ?? row;
+    lines.push(typeof line === 'number' ? (screen?.lines[line] ?? []) : line);
+  }
+  return { ...patch, lines };
+}
 
 /** Turns a series of screens into patches. The first has every row. */
 export class ScreenDiffer {
@@ -64,10 +68,18 @@ export class ScreenDiffer {
 
   /** Null if nothing has changed. */
   next({ lines, ...rest }: Screen): ScreenPatch | null {
-    const [rows, head] = [lines.map((runs) => JSON.stringify(runs)), JSON.stringify(rest)];
-    const changed = [...lines.entries()].filter(([row]) => rows[row] !== this.rows[row]);
-    if (changed.length === 0 && head === this.head) return null;
-    [this.rows, this.head] = [rows, head];
-    return { ...rest, lines: Object.fromEntries(changed) };
+    const [before, head] = [this.rows, JSON.stringify(rest)];
+    const changed: ScreenPatch['lines'] = {};
+    let same = head === this.head;
+    this.head = head;
+    this.rows = lines.map((runs, row) => {
+      const json = JSON.stringify(runs);
+      if (json === before[row]) return json;
+      const formerRow = before.indexOf(json);
+      changed[row] = formerRow < 0 ? runs : formerRow;
+      same = false;
+      return json;
+    });
+    return same ? null : { ...rest, lines: changed };
   }
 }

@@ -17,10 +17,10 @@ export const inHomes = (terminal: Terminal, { home, onlyHome }: HomeScope): bool
 export const describeHomes = ({ home, onlyHome }: HomeScope): string =>
   onlyHome ? home : `${home} and the registered homes`;
 
-export const newestFirst = (a: Terminal, b: Terminal): number => {
-  const [left, right] = [`${a.created_at ?? ''}${a.id}${a.home}`, `${b.created_at ?? ''}${b.id}${b.home}`];
-  return left < right ? 1 : left > right ? -1 : 0;
-};
+const descending = (a: string, b: string): number => (a < b ? 1 : a > b ? -1 : 0);
+
+export const newestFirst = (a: Terminal, b: Terminal): number =>
+  descending(a.created_at ?? '', b.created_at ?? '') || descending(a.id, b.id) || descending(a.home, b.home);
 
 /** The status with how it came about, such as `exited (code 3)`. */
 export function badge({ status, starting, exit_code, exit_signal }: Terminal): string {
@@ -37,13 +37,10 @@ export const driverName = ({ driver }: Terminal): string | null =>
 
 /** The terminal with this key, or the only one whose id starts so; else why there is none. */
 export function findTerminal(terminals: Record<string, Terminal>, wanted: string): Terminal | string {
-  const all = Object.entries(terminals);
-  const exact = all.filter(([key, { id }]) => key === wanted || id === wanted);
   const prefix = wanted.toUpperCase();
-  const matches =
-    exact.length > 0 ? exact : all.filter(([key]) => prefix && key.toUpperCase().startsWith(prefix));
-  const [first] = exact.filter(([key]) => key === wanted).concat(matches.length === 1 ? matches : []);
-  if (first) return first[1];
+  const matches = Object.entries(terminals).filter(([key]) => prefix && key.toUpperCase().startsWith(prefix));
+  const found = matches.length === 1 ? matches[0] : matches.find(([key]) => key.length === wanted.length);
+  if (found) return found[1];
   if (matches.length === 0) return `no terminal session has the id "${wanted}"`;
   const keys = matches.slice(0, MAX_CANDIDATES).map(([key]) => key);
   const more = matches.length > keys.length ? ', …' : '';

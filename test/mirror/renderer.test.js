@@ -65,6 +65,15 @@ test('a patch holds only the rows that changed, and rebuilds the screen', () => 
   expect(patches.map((patch) => (shown = patched(shown, patch)))).toEqual(screens);
 });
 
+test('rows that scroll are not sent again', () => {
+  const differ = new ScreenDiffer();
+  const [before, after] = [render('a\r\nb\r\nc\r\nd'), render('b\r\nc\r\nd\r\ne')];
+  differ.next(before);
+  const patch = differ.next(after);
+  expect(patch.lines).toEqual({ 0: 1, 1: 2, 2: 3, 3: [{ text: 'e' }] });
+  expect(patched(before, patch)).toEqual(after);
+});
+
 test('readiness says what is missing and how to install it', async () => {
   expect(await checkRenderer('libghostty-vt', async () => {})).toEqual({ ready: true });
   const missing = await checkRenderer('libghostty-vt', () => Promise.reject(new Error('no such package')));

@@ -35,7 +35,9 @@ export const Screen = z.object({
 export type Screen = z.infer<typeof Screen>;
 
 export const ScreenPatch = Screen.extend({
-  lines: z.record(z.string(), z.array(Run)).describe('The rows that changed, by number from 0'),
+  lines: z
+    .record(z.string(), z.union([z.array(Run), z.int()]))
+    .describe('The rows that changed, by number from 0: their runs, or where they were on the screen before'),
 });
 export type ScreenPatch = z.infer<typeof ScreenPatch>;
 

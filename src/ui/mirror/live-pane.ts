@@ -28,12 +28,22 @@ const spanOf = ({ text, width = text.length, ...style }: Run): Span => ({
   style: { ...UNSTYLED, ...(style as Style) },
 });
 
+/** Rows keep their identity from one screen to the next, so most are converted only once. */
+const converted = new WeakMap<Run[], Line>();
+
+function lineOf(runs: Run[]): Line {
+  const spans = converted.get(runs) ?? runs.map(spanOf);
+  converted.set(runs, spans);
+  return spans;
+}
+
 /** The projection in the middle of the pane. */
 function letterboxed({ lines, size }: Projection, { width, height }: Size): Line[] {
   const [left, top] = [(width - size.cols) >> 1, (height - size.rows) >> 1];
   return Array.from({ length: height }, (_, y) => {
-    const spans = lines[y - top]?.map(spanOf);
-    if (!spans) return [blank(width, LETTERBOX)];
+    const runs = lines[y - top];
+    if (!runs) return [blank(width, LETTERBOX)];
+    const spans = lineOf(runs);
     const rest = blank(size.cols - lineWidth(spans), UNSTYLED);
     return [blank(left, LETTERBOX), ...spans, rest, blank(width - left - size.cols, LETTERBOX)];
   });
