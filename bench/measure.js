@@ -25,3 +25,33 @@ export async function cpuPercent(pids, work) {
   await work();
   return (100 * (used() - before)) / (performance.now() - start);
 }
+
+/** The highest RSS that a process is seen to have until `done` settles. */
+export async function peakRssMb(pid, done) {
+  let peak = 0;
+  const sample = () => {
+    try {
+      const highWater =
+        process.platform === 'linux' && /VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'));
+      peak = Math.max(peak, highWater ? highWater[1] / 1024 : rssMb(pid));
+    } catch {
+      // It has just ended.
+    }
+  };
+  const timer = setInterval(sample, 20);
+  await done.finally(() => clearInterval(timer));
+  sample();
+  return peak;
+}
+
+export async function timedMs(work) {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}
+
+/** Time and memory must grow no faster than the work, so a case runs at a tenth of its size and then whole. */
+export async function atBothSizes(report, measure) {
+  await measure(0.1, (label, value, unit) => report(`  (a tenth) ${label}`, value, unit));
+  await measure(1, report);
+}

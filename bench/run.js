@@ -2,9 +2,10 @@ import { readdirSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { Scratch } from '../test/support/scratch.js';
 
-// Usage: npm run bench [-- CASE...]. Each file in cases/ exports `default async ({ scratch, report }) => {}`.
-const all = readdirSync(new URL('cases', import.meta.url)).map((name) => name.replace(/\.js$/, ''));
-const wanted = process.argv.length > 2 ? process.argv.slice(2) : all;
+// Usage: node bench/run.js cases|soak [NAME...]. Each file there exports `default async ({ scratch, report }) => {}`.
+const [folder, ...named] = process.argv.slice(2);
+const all = readdirSync(new URL(folder, import.meta.url)).map((name) => name.replace(/\.js$/, ''));
+const wanted = named.length > 0 ? named : all;
 const unknown = wanted.filter((name) => !all.includes(name));
 if (unknown.length > 0) {
   console.error(`No such case: ${unknown.join(', ')}. There are: ${all.join(', ')}`);
@@ -30,7 +31,7 @@ for (const name of wanted) {
   const homes = [];
   const scratch = () => homes[homes.push(new Scratch()) - 1];
   try {
-    await (await import(`./cases/${name}.js`)).default({ scratch, report });
+    await (await import(`./${folder}/${name}.js`)).default({ scratch, report });
   } finally {
     for (const home of homes) await home.remove();
   }

@@ -6,8 +6,8 @@ import { LogTail, type Poll } from '../../tail/log-tail.ts';
 import type { BacklogTask } from '../reader/backlog.ts';
 import { factsIn } from '../reader/followed.ts';
 
-// Only Linux keeps a priority for each thread. Elsewhere this would slow the whole daemon.
-if (process.platform === 'linux') setPriority(19);
+// Only Linux keeps a priority for each thread. Much lower, and a busy build would starve it.
+if (process.platform === 'linux') setPriority(5);
 
 export default function parseChunk({ file: role, mark, from, to }: BacklogTask): Poll<Fact[]> {
   const parse = LINE_PARSERS[role.kind as LogKind];
