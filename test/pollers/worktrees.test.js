@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { chmodSync, existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { scratchHome } from '../support/home.js';
@@ -7,6 +7,8 @@ import { until } from '../support/until.js';
 import { expectLiveLines, hurriedHome, problems, restart, sessionIn, told } from './support.js';
 
 const realGit = `${execFileSync('sh', ['-c', 'command -v git'])}`.trim();
+
+const hasEnded = (pid) => /^\s*(Z|$)/.test(spawnSync('ps', ['-o', 'stat=', '-p', pid]).stdout);
 
 function repository(scratch, folder) {
   const session = sessionIn(scratch, folder);
@@ -106,7 +108,7 @@ test('a hanging git is stale, is killed with its children, and holds up nothing 
     scratch,
     `[ -e "$2/hang" ] && { sleep 600 & echo $! >> "$HOME/sleepers"; while [ -e "$2/hang" ]; do sleep 0.1; done; kill $!; }`,
   );
-  const { client } = await startDaemon(scratch);
+  const { client, daemon } = await startDaemon(scratch);
   scratch.write('slow/hang', '');
   await until(() => existsSync(scratch.path('sleepers')));
   await expectLiveLines(client, quick.session);
@@ -116,15 +118,20 @@ test('a hanging git is stale, is killed with its children, and holds up nothing 
   await until(() => client.state.worktrees[slow.path].stale);
   await expect.poll(() => client.actor('worktrees')).toMatchObject({ state: 'stale', restarts: 0 });
   expect((await client.actor('worktrees')).timeouts).toBeGreaterThan(0);
-  const [sleeper] = readFileSync(scratch.path('sleepers'), 'utf8').split('\n');
-  const running = () =>
-    `${execFileSync('sh', ['-c', `ps -o stat= -p ${sleeper} || true`])}`.replace(/Z.*|\s/g, '');
-  await until(() => running() === '');
+  const sleepers = () => readFileSync(scratch.path('sleepers'), 'utf8').split('\n').slice(0, -1);
+  await until(() => hasEnded(sleepers()[0]));
 
   rmSync(scratch.path('slow/hang'));
   await until(() => !client.state.worktrees[slow.path].stale);
   await expect.poll(() => client.actor('worktrees')).toMatchObject({ state: 'running' });
   expect(told(client, 'worktree_change')).toEqual([]);
+
+  const { length } = sleepers();
+  scratch.write('slow/hang', '');
+  await until(() => sleepers().length > length);
+  daemon.kill();
+  await daemon;
+  await until(() => sleepers().every(hasEnded));
 });
 
 test('a refresh asks git only about repositories whose files have changed', async () => {

@@ -6,6 +6,7 @@ import { type Config, installDirs } from '../config.ts';
 import type { Files } from '../polling/files.ts';
 
 const MAX_DEPTH = 4;
+const MAX_FOLDERS = 8000;
 export const MAX_DEFINITIONS = 2000;
 /** Claude Code's own stock of plugins, which holds those that are not installed too. */
 const PLUGIN_STOCK = ['cache', 'data', 'marketplaces', 'repos'];
@@ -62,15 +63,14 @@ export function findFiles(files: Files, places: Place[], kind: keyof typeof SUFF
     const listed = files.list(folder);
     if (!listed || visited.has(listed.real)) return;
     visited.add(listed.real);
+    const refuse = (what: string, limit: number): void =>
+      files.complain(join(place.folder, kind), [`${what} past the limit of ${limit} are left out`]);
     // Below `skills`, a folder is one skill with its resources, or else a group of skills.
     const grouped = kind === 'skills' && depth > 1;
     const isSkill = grouped && listed.names.includes('SKILL.md');
     for (const name of isSkill ? ['SKILL.md'] : listed.names) {
-      if (Math.max(found.length, visited.size / 4) >= MAX_DEFINITIONS) {
-        return files.complain(join(place.folder, kind), [
-          `${kind} past the limit of ${MAX_DEFINITIONS} are left out`,
-        ]);
-      }
+      if (found.length >= MAX_DEFINITIONS) return refuse(kind, MAX_DEFINITIONS);
+      if (visited.size > MAX_FOLDERS) return refuse('folders', MAX_FOLDERS);
       const file = join(folder, name);
       if (name.endsWith(SUFFIX[kind]) && grouped === isSkill) found.push({ place, file });
       else if (kind !== 'workflows' && depth < MAX_DEPTH && name !== 'node_modules')

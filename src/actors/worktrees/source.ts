@@ -82,6 +82,9 @@ export function worktreesSource({ config, hub, actor }: SourceContext): Obey {
   return async (orders) => {
     projects = orders.projects;
     await locate();
-    if (orders.refresh) await polls.run(hasChanged);
+    if (!orders.refresh) return;
+    // Twice, as the first may only join a poll that began before the change.
+    await polls.run(hasChanged);
+    await polls.run(hasChanged);
   };
 }
