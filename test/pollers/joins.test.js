@@ -106,6 +106,7 @@ test('a stdio server that fails or recovers now is news, once', () => {
   const newsOf = (sessions) => (view(sessions), state.takeNews().map(({ payload }) => payload.status));
   const saying = (status, minutes) => session('/shop', { mcp: { notes: seen(status, minutes) } });
   expect(newsOf({ a: saying('up', 1) })).toEqual([]);
+  expect(newsOf({ a: saying('unknown', 1.5) })).toEqual([]);
   expect(newsOf({ a: saying('down', 2) })).toEqual(['down']);
   expect(newsOf({ a: saying('down', 3) })).toEqual([]);
   // A session is read again from the start when one of its files is replaced.

@@ -94,7 +94,7 @@ export class McpServers {
   /** A newer sighting with another status is news. That a server works, the first time it is seen, is not. */
   private tellSighting(key: string, server: McpServer): void {
     const { status, since } = this.newest.get(key) ?? UNKNOWN;
-    if (!server.since || server.since <= (since ?? '')) return;
+    if (server.status === 'unknown' || !server.since || server.since <= (since ?? '')) return;
     this.newest.set(key, server);
     const ms = Date.parse(server.since);
     const expected = server.status === status || (status === 'unknown' && server.status === 'up');
