@@ -195,6 +195,12 @@ test('a session with only our hooks shows its current call, takes an end before 
     agents: { a1: { name: 'reviewer', status: 'running' } },
   });
   expect(session.recent_events['tool_call:x1']).toMatchObject({ outcome: 'completed', duration_ms: 3 });
+  const stopped = await read(log.hook('Interrupt', { reason: 'permission_denied' }));
+  expect(stopped).toMatchObject({ current_tool: null, tool_outcomes: { ok: 1, denied: 1 } });
+  expect(stopped.recent_events['tool_call:x2']).toMatchObject({
+    outcome: 'blocked',
+    payload: { reason: 'denied' },
+  });
   expect(await read(log.hook('SessionEnd', { reason: 'other' }))).toMatchObject({
     status: 'ended',
     current_tool: null,

@@ -52,15 +52,17 @@ function addsToTranscript({ ledger, members }: Scene, fact: BusFact): boolean {
 export function busEvents(scene: Scene): Event[] {
   const { bus, hasTranscript } = scene.ledger;
   if (!bus) return [];
-  const copies = new Map<string, Event>();
+  const copies = new Map<string, BusLine>();
   for (const line of bus.copies) {
     if (bus.isEcho(line) || (hasTranscript && !addsToTranscript(scene, line.fact))) continue;
-    const event = busEvent(scene, line);
-    const known = copies.get(event.id);
+    const { id } = busEvent(scene, line);
     // Hooks run side by side, so a call's end may be written before its start.
-    if (!known || known.outcome === 'started') copies.set(event.id, event);
+    if ((copies.get(id)?.fact.outcome ?? 'started') === 'started') copies.set(id, line);
   }
-  return [...bus.own.map((line) => busEvent(scene, line)), ...copies.values()];
+  return [...bus.own, ...copies.values()].map((line) => {
+    const fact = bus.concluded(line.fact);
+    return busEvent(scene, fact === line.fact ? line : { ...line, fact, memo: null });
+  });
 }
 
 /** A copy is not announced in a session whose transcript will announce the original. */

@@ -4,6 +4,7 @@ import type { Event } from '../schema/event.ts';
 import { insertBounded } from '../session/recent.ts';
 
 const MAX_RECENT_LINES = 600;
+const STRAGGLER_MS = 2000;
 
 /** Logs that hold no session's events. */
 export const isLooseLog = (session: string): boolean => session === 'unknown' || session === 'milestones';
@@ -46,9 +47,9 @@ export class BusLog {
   firstMs = Infinity;
   firstPlace: BusLine | null = null;
   last: BusLine | null = null;
-  /** The newest line that ends whatever the session was doing. */
-  lastBreak: BusLine | null = null;
-  lastStart: BusLine | null = null;
+  private lastStart: BusLine | null = null;
+  private lastStop: BusLine | null = null;
+  private readonly interrupts: BusLine[] = [];
   /** For each log, where the lines of mishkan-emit begin. */
   private readonly emitterFrom = new Map<string, number>();
 
@@ -58,9 +59,9 @@ export class BusLog {
 
   /** Asynchronous hooks may finish just after the session has. */
   get hasStopped(): boolean {
-    const { lastBreak, lastStart } = this;
-    if (lastBreak?.fact.type !== 'session_stop') return false;
-    return this.lastMs - lastBreak.fact.ms < 2000 && !(lastStart && compareLines(lastStart, lastBreak) > 0);
+    const { lastStop, lastStart } = this;
+    if (!lastStop || (lastStart && compareLines(lastStart, lastStop) > 0)) return false;
+    return this.lastMs - lastStop.fact.ms < STRAGGLER_MS;
   }
 
   add(path: string, fact: BusFact): BusLine {
@@ -70,7 +71,8 @@ export class BusLog {
     this.firstMs = Math.min(this.firstMs, fact.ms);
     this.last = newest(this.last);
     if (fact.project && !(this.firstPlace && compareLines(this.firstPlace, line) < 0)) this.firstPlace = line;
-    if (fact.type === 'session_stop' || fact.type === 'interrupt') this.lastBreak = newest(this.lastBreak);
+    if (fact.type === 'interrupt') insertBounded(this.interrupts, line, compareLines, Infinity);
+    if (fact.type === 'session_stop') this.lastStop = newest(this.lastStop);
     if (fact.type === 'session_start') this.lastStart = newest(this.lastStart);
     if (fact.type === 'tool_call' && fact.outcome === 'started' && fact.callId && fact.legacy) {
       this.emitterFrom.set(path, Math.min(fact.offset, this.emitterFrom.get(path) ?? Infinity));
@@ -78,6 +80,16 @@ export class BusLog {
     if (COUNTED.has(fact.type)) this.counted.push(line);
     insertBounded(isCopy(fact) ? this.copies : this.own, line, compareLines, MAX_RECENT_LINES);
     return line;
+  }
+
+  /** A call that the user cut short gets no end of its own. This gives its start the end that it had. */
+  concluded(fact: BusFact): BusFact {
+    if (fact.type !== 'tool_call' || fact.outcome !== 'started') return fact;
+    const end = this.interrupts.find(
+      ({ fact: { ms, agentId } }) => ms >= fact.ms && agentId === fact.agentId,
+    );
+    const reason = end?.fact.payload.reason === 'permission_denied' ? 'denied' : 'interrupted';
+    return end ? { ...fact, outcome: 'blocked', payload: { ...fact.payload, reason } } : fact;
   }
 
   /** A line of the original hooks about a call that mishkan-emit, running beside them, tells of too. */

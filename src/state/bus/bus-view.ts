@@ -130,7 +130,7 @@ function spendOf(lines: BusFact[], prices: PriceList): Partial<Session> {
 export function busView(bus: BusLog, prices: PriceList, abandonedBeforeMs: number): Partial<Session> {
   const lines = bus.counted.sort(compareLines).flatMap((line) => (bus.isEcho(line) ? [] : line.fact));
   const ofType = (type: string): BusFact[] => lines.filter((line) => line.type === type);
-  const calls = callsOf(ofType('tool_call'));
+  const calls = callsOf(ofType('tool_call')).map((call) => bus.concluded(call));
   const skill_uses: Session['skill_uses'] = {};
   for (const { payload, ms } of ofType('skill_invoke')) {
     const skill = textOf(payload.skill ?? payload.skill_name);
@@ -144,7 +144,7 @@ export function busView(bus: BusLog, prices: PriceList, abandonedBeforeMs: numbe
   });
   const own = calls.filter((call) => !call.agentId);
   return {
-    ...activity(calls, own, Math.max(abandonedBeforeMs, bus.lastBreak?.fact.ms ?? -Infinity)),
+    ...activity(calls, own, abandonedBeforeMs),
     ...spendOf(ofType('token_usage'), prices),
     compactions: ofType('compaction').length,
     skill_uses,
