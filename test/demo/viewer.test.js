@@ -51,3 +51,17 @@ test.each(['SIGTERM', 'SIGHUP', 'SIGKILL'])('it cleans up after %s, and needs no
   process.kill(pid, signal);
   await expect.poll(leftovers).toEqual([]);
 });
+
+test.each([
+  ['that is missing', 'export TMPDIR=/nowhere'],
+  ['with no room', 'ulimit -f 20'],
+])('a temporary folder %s gets a message', async (_, before) => {
+  const home = scratchHome();
+  mkdirSync(home.path('tmp'));
+  const terminal = await openTerminal(home, { env: { TMPDIR: home.path('tmp') } });
+  await terminal.type(`${before}; PS1='ended $? '`);
+  await terminal.press('Enter');
+  await terminal.launch('mishkan-watch', ['--demo']);
+  expect(await terminal.waitFor('ended 1')).toContain('cannot start the demo');
+  expect(readdirSync(home.path('tmp'))).toEqual([]);
+});

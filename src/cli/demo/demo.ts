@@ -17,31 +17,28 @@ export interface Demo {
   close(): void;
 }
 
-function makeFolder(): DemoFolder {
-  try {
-    return new DemoFolder();
-  } catch (error) {
-    throw new UserError(`the demo needs a temporary folder (set TMPDIR): ${(error as Error).message}`);
-  }
-}
-
 /** Starts a scripted team of agents in a temporary home. It writes the files that real ones would. */
 export async function startDemo(historyMs = HISTORY_MS): Promise<Demo> {
-  const [folder, services] = [makeFolder(), new Services()];
-  await services.start(folder);
-  const stage = new Stage(historyMs);
-  playStory({ stage, folder });
+  const [stage, services] = [new Stage(historyMs), new Services()];
+  let folder: DemoFolder | undefined;
+  const close = (): void => {
+    stage.stop();
+    services.stop();
+    folder?.dispose();
+  };
+  try {
+    folder = new DemoFolder();
+    await services.start(folder);
+    playStory({ stage, folder });
+  } catch (error) {
+    close();
+    if (!(error instanceof Error && 'syscall' in error)) throw error;
+    throw new UserError(`cannot start the demo, which writes a few MB under TMPDIR: ${error.message}`);
+  }
   const env = {
     HOME: folder.root,
     CLAUDE_CONFIG_DIR: folder.path('.claude'),
     MISHKAN_POLL_SCALE: POLL_SCALE,
   };
-  return {
-    settings: settingsOf({}, env),
-    close() {
-      stage.stop();
-      services.stop();
-      folder.dispose();
-    },
-  };
+  return { settings: settingsOf({}, env), close };
 }
