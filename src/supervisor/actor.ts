@@ -66,7 +66,8 @@ export class Actor {
   /** Terminates the actor on request. That is no fault of its own, so it costs none of its budget. */
   kill(): void {
     this.crashes = [];
-    this.lose('restarting', 0);
+    void this.stop();
+    this.parent.lost(this, 0);
   }
 
   /** Calls the actor's API. Rejects if the actor is down, dies first or misses the deadline. */

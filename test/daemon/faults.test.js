@@ -115,6 +115,17 @@ test('a sleep and a jump of the clock, either way, restart nothing and lose noth
   expect(actors.filter((actor) => actor.restarts > 0)).toEqual([]);
 });
 
+test('a script that overflows the parser is named, and the daemon lives', async () => {
+  const home = scratchHome();
+  const one = new FakeSession(home);
+  home.write(`${one.append(one.reply()).folder}/workflows/scripts/deep-wf_1.js`, '`${'.repeat(1e5));
+  const { client } = await startDaemon(home);
+  expect(await client.actor('workflows')).toMatchObject({
+    restarts: 0,
+    problems: [expect.stringContaining('not valid JavaScript')],
+  });
+});
+
 test('a line past the limit is skipped and counted, and its neighbours are read', async () => {
   const home = scratchHome();
   const one = new FakeSession(home);

@@ -1,4 +1,4 @@
-import { type AnyNode, parse } from 'acorn';
+import { type AnyNode, Parser } from 'acorn';
 import type { RunScript, Stage } from '../../state/facts.ts';
 import { BadRecord, type Json, object } from '../json.ts';
 import { summary } from '../text.ts';
@@ -26,10 +26,23 @@ function literal(node: AnyNode | null | undefined): unknown {
   }
 }
 
+// On a stack overflow acorn compiles a regular expression, which at that depth aborts the whole process.
+const ScriptParser = Parser.extend(
+  (Base) =>
+    class extends Base {
+      catchStackOverflow<T>(parse: () => T): T {
+        return parse();
+      }
+    },
+);
+
 function statementsOf(script: string): AnyNode[] {
   try {
-    return parse(script, { ecmaVersion: 'latest', sourceType: 'module', allowReturnOutsideFunction: true })
-      .body;
+    return ScriptParser.parse(script, {
+      ecmaVersion: 'latest',
+      sourceType: 'module',
+      allowReturnOutsideFunction: true,
+    }).body;
   } catch (error) {
     const line = (error as { loc?: { line: number } }).loc?.line;
     throw new BadRecord(`not valid JavaScript at line ${line ?? '?'}`);
