@@ -8,6 +8,8 @@ import { openClient, startDaemon } from '../../test/support/programs.js';
 import { median, rssMb } from '../measure.js';
 
 const ROUNDS = 3;
+/** V8 hands back what a start has left behind about 8 s later. Before that, RSS is no baseline. */
+const SETTLE_MS = 12_000;
 const LAST = 'the last line';
 
 /** A build's coloured output, in events of about 1 KB. */
@@ -42,9 +44,9 @@ async function bareMs({ log }) {
 }
 
 /** From the request to the last screen, on a daemon of its own, with the start of the follower included. */
-async function follow(scratch, { home, id }) {
+async function follow(scratch, { home, id }, settleMs = 1000) {
   const { daemon } = await startDaemon(scratch, [], { keepFrames: false });
-  await pause(1000);
+  await pause(settleMs);
   const before = rssMb(daemon.pid);
   let [progress, finish] = [new Set(), () => {}];
   const client = await openClient(scratch, {
@@ -76,8 +78,8 @@ export default async function ({ scratch, report }) {
   report('45 MB log, follow request to last screen', ms, 'ms');
   report('  as a multiple of the bare loop', ms / bare, 'x', { atMost: 1.3 });
   report('  steps of progress shown', progress, '', { atLeast: 3 });
-  const small = await follow(home, writeLog(home, 5));
-  const large = await follow(home, writeLog(home, 500));
+  const small = await follow(home, writeLog(home, 5), SETTLE_MS);
+  const large = await follow(home, writeLog(home, 500), SETTLE_MS);
   report("follower's memory after 5 MB of log", small.mb, 'MB', { atMost: 25 });
   report("follower's memory after 500 MB of log", large.mb, 'MB', { atMost: Math.ceil(small.mb + 5) });
 }
