@@ -12,12 +12,21 @@ export async function view(command: Command, options: ViewerOptions = {}): Promi
   }
   const flags = command.optsWithGlobals<Pick<ViewerOptions, 'theme' | 'demo'>>();
   const demo = flags.demo ? await (await import('../demo/demo.ts')).startDemo() : null;
+  const settings = demo?.settings ?? settingsFor(command);
   // A daemon that has to be started gets going while the viewer's code loads.
-  const line = await openLine(demo?.settings ?? settingsFor(command), { shared: !demo });
+  const line = await openLine(settings, { shared: !demo });
   const replica = new Replica(line.dial);
   try {
     const { runViewer } = await import('../../ui/run.tsx');
-    await runViewer(replica, { theme: flags.theme, demo: flags.demo, cwd: process.cwd(), ...options });
+    const { homeScope } = await import('../terminals.ts');
+    const modeOptions = { homes: homeScope(settings.config), demo: flags.demo };
+    await runViewer(replica, {
+      theme: flags.theme,
+      demo: flags.demo,
+      cwd: process.cwd(),
+      modeOptions,
+      ...options,
+    });
   } finally {
     replica.close();
     await line.close();
@@ -36,7 +45,11 @@ export function register(program: Command): void {
       'after',
       examples('mishkan-watch', 'mishkan-watch --demo', 'mishkan-watch --since 7d --theme light'),
     )
-    .helpCommand(true);
+    .helpCommand(true)
+    .hook('preSubcommand', (_, command) => {
+      if (program.opts().demo)
+        throw new UserError(`--demo opens the main view, and does not go with "${command.name()}"`, 2);
+    });
   // With an action of its own, the program would take a mistyped command for an argument and suggest nothing.
   if (program.parseOptions(process.argv.slice(2)).operands.length > 0) return;
   program.action(() => view(program));

@@ -2,7 +2,7 @@ import type { Event } from '../../../state/schema/event.ts';
 import { baseName, formatCount } from '../../format.ts';
 import { ranked } from '../../model/group.ts';
 import { perView, type View } from '../../model/view.ts';
-import { fit, type Line, line, lineWidth, look, span, tint } from '../../paint/line.ts';
+import { fit, type Line, line, lineWidth, look, shorten, span, tint } from '../../paint/line.ts';
 import type { Binding, Pane } from '../../screen.ts';
 import { agentCell, agentOf, errorRule, EVENT_COLUMN, searchText } from '../../widgets/event-cells.ts';
 import { type Choice, Picker } from '../../widgets/picker.ts';
@@ -108,10 +108,13 @@ export const activityTab: CreateTab = (filter, host) => {
       const room = Math.max(12, Math.min(60, width - 2 - lineWidth(choices)));
       const hint = !filter.editing && filter.text === '' && look.dim('regex');
       return [
-        line(
-          ' ',
-          tint(fit([filterField(filter, room), hint], room), filter.editing ? 'selected' : 'surface'),
-          choices,
+        shorten(
+          [
+            ' ',
+            tint(fit([filterField(filter, room), hint], room), filter.editing ? 'selected' : 'surface'),
+            choices,
+          ],
+          width,
         ),
       ];
     },

@@ -10,6 +10,7 @@ import { table, tabular } from '../../widgets/table.ts';
 const graphColumns = table<Keyed<Graph>>([
   {
     title: 'project',
+    most: 32,
     cell: ({ key, stale }) => [stale && [SYMBOL.stale, ' '], look.knowledge(baseName(key))],
   },
   { title: 'nodes', width: 9, align: 'right', cell: ({ nodes }) => look.strong(formatCount(nodes)) },
@@ -42,7 +43,7 @@ export const createGraphs = (): ListPanel<Keyed<Graph>> =>
   });
 
 const serverColumns = table<McpServer>([
-  { title: 'server', grow: 2, cell: ({ name }) => name },
+  { title: 'server', grow: 2, most: 32, cell: ({ name }) => name },
   { title: 'status', width: 9, cell: ({ status }) => serviceBadge(status) },
   {
     title: 'for',

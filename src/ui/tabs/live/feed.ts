@@ -33,7 +33,13 @@ function digest(events: Event[]): Event[] {
 }
 
 const { time, outcome, who, story, took } = EVENT_COLUMN;
-const columns = table([time, outcome, { ...who, width: 12 }, story, { ...took, from: 50 }]);
+const columns = table([
+  time,
+  outcome,
+  { ...who, width: undefined, grow: 0.3, most: 22 },
+  story,
+  { ...took, from: 50 },
+]);
 
 export const createFeed = (filter: Filter): StreamPanel =>
   new StreamPanel({

@@ -1,4 +1,5 @@
 import type { SessionEntry, View } from '../../model/view.ts';
+import type { Layout } from '../../screen.ts';
 import { type CreateTab, snug } from '../tab.ts';
 import { createAgents, createModels, createSessions, createTools } from './tables.ts';
 import { createTotals, totalLines } from './totals.ts';
@@ -10,37 +11,31 @@ export const usageTab: CreateTab = (filter) => {
     return !row ? [] : row.entry ? [row.entry] : view.sessions;
   };
   const [agents, models, tools] = [createAgents(scope), createModels(scope), createTools(scope)];
+  function breakdowns(view: View): Layout {
+    const { width, height } = view.size;
+    const all = [
+      { pane: agents, grow: 7 },
+      { pane: models, grow: 7 },
+      { pane: tools, grow: 6 },
+    ];
+    if (width < 70 && height >= 36) return { column: all };
+    if (view.compact || width >= 160) return { row: all };
+    const left = [{ pane: agents }, snug(models, Math.max(3, models.items(view).length + 1), height >> 3)];
+    return {
+      row: [
+        { column: left, grow: 3 },
+        { pane: tools, grow: 2 },
+      ],
+    };
+  }
   return {
     name: 'Usage',
     filtered: sessions,
     layout: (view) => ({
       column: [
         snug(totals, totalLines(view).length, view.size.height >> 2),
-        snug(
-          sessions,
-          Math.max(2, view.sessions.length + 2),
-          Math.floor(view.size.height * (view.compact ? 0.34 : 0.4)),
-        ),
-        view.compact
-          ? {
-              row: [
-                { pane: agents, grow: 7 },
-                { pane: models, grow: 7 },
-                { pane: tools, grow: 6 },
-              ],
-            }
-          : {
-              row: [
-                {
-                  column: [
-                    { pane: agents },
-                    snug(models, Math.max(3, models.items(view).length + 1), view.size.height >> 3),
-                  ],
-                  grow: 3,
-                },
-                { pane: tools, grow: 2 },
-              ],
-            },
+        snug(sessions, view.sessions.length + 2, Math.floor(view.size.height * (view.compact ? 0.34 : 0.4))),
+        breakdowns(view),
       ],
     }),
   };

@@ -56,6 +56,7 @@ export interface SessionRow extends Spender {
 const sessionColumns = table<SessionRow>([
   {
     title: 'session',
+    most: 70,
     cell: ({ entry }, view): Part =>
       entry
         ? [memberSymbol(mainOf(entry)), sessionTitle(entry)]
@@ -84,7 +85,7 @@ const sessionColumns = table<SessionRow>([
   tokens('cached', (usage) => usage.cache_read, 90),
   {
     title: 'hits',
-    width: 4,
+    width: 5,
     align: 'right',
     from: 96,
     cell: ({ usage }) => formatPercent(cacheHitShare(usage)),
@@ -126,7 +127,7 @@ function shareList(title: string, noun: string, shares: (view: View) => Share[])
   const shareOf = ({ usage }: Share, view: View): number =>
     (usage.cost_usd ?? 0) / (items(view).reduce((sum, other) => sum + (other.usage.cost_usd ?? 0), 0) || 1);
   const columns = table<Share>([
-    { title: noun, grow: 2, cell: ({ label }) => label },
+    { title: noun, grow: 2, most: 40, cell: ({ label }) => label },
     { title: 'share', from: 66, cell: (share, view, width) => meter(shareOf(share, view), width, 'info') },
     {
       title: 'reqs',
@@ -191,7 +192,7 @@ export function createTools(scope: Scope): ListPanel<[string, number]> {
     ranked(scope(view).flatMap(({ session }) => Object.entries(session.tool_calls))),
   );
   const columns = table<[string, number]>([
-    { title: 'tool', grow: 3, cell: ([tool]) => toolName(tool) },
+    { title: 'tool', grow: 3, most: 36, cell: ([tool]) => toolName(tool) },
     {
       title: '',
       grow: 2,

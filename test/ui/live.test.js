@@ -1,0 +1,74 @@
+import { expect, test } from 'vitest';
+import { FakeSession } from '../support/claude.js';
+import { scratchHome } from '../support/home.js';
+import { run, startDaemon } from '../support/programs.js';
+import { bash, lacks, liveSession, openViewer, spawnAgent } from './support.js';
+
+test('appended lines appear, and go on appearing after the reader is restarted', async () => {
+  const home = scratchHome();
+  const session = liveSession(home, 'shop');
+  const viewer = await openViewer(home);
+  session.append(...bash(session, 'make first'));
+  await viewer.waitFor(/✓ shop +Bash make first/);
+  expect((await run(home, 'mishkan-watchd', ['restart', 'transcripts'])).exitCode).toBe(0);
+  session.append(...bash(session, 'make second'));
+  const screen = await viewer.waitFor(/✓ shop +Bash make second/);
+  expect(screen.match(/make first/g)).toHaveLength(1);
+  await viewer.waitFor('20 in · 10 out');
+});
+
+test('who waits comes first with the reason, and agents show their tool until they end', async () => {
+  const home = scratchHome();
+  liveSession(home, 'resting', { status: 'idle' });
+  const busy = liveSession(home, 'shop', { title: 'Fix the cart' });
+  const agent = spawnAgent(busy, 'reviewer', 'Check totals');
+  agent.append(agent.call('read', 'Read', { file_path: '/work/shop/src/cart.ts' }));
+  const statusUpdatedAt = Date.now() - 180_000;
+  liveSession(home, 'docs', { status: 'waiting', waitingFor: 'permission prompt', statusUpdatedAt });
+  const viewer = await openViewer(home);
+  const screen = await viewer.waitFor('└ Read');
+  const roster = screen.split('\n').map((row) => row.slice(1, 44).trim().replace(/ +/g, ' '));
+  expect(roster.slice(2, 9)).toEqual([
+    expect.stringMatching(/^⏸ docs \w+ 3m\d\ds$/),
+    '└ permission prompt',
+    expect.stringMatching(/^● shop Fix the cart /),
+    expect.stringMatching(/^└ Agent Check totals \d+s$/),
+    expect.stringMatching(/^● reviewer Check totals \d+s$/),
+    expect.stringMatching(/^└ Read src\/cart.ts \d+s$/),
+    expect.stringMatching(/^○ resting /),
+  ]);
+  expect(screen).toMatch(/2 active · 0 wf · ⏸ 1 waiting +last 24h/);
+  expect(screen).not.toMatch(/WORKTREES|KNOWLEDGE|WORKFLOWS/);
+
+  busy.append(busy.result(agent.callId));
+  await viewer.waitFor((text) => text.includes('1 active') && !text.includes('reviewer Check totals'));
+});
+
+test('an empty home says where it looked, every empty tab what would fill it, and a guess is marked', async () => {
+  const home = scratchHome();
+  const viewer = await openViewer(home, { cols: 160 });
+  const screen = await viewer.waitFor('No Claude Code session found (last 24h)');
+  expect(screen).toContain(home.path('.claude/projects'));
+  for (const tab of ['Agents', 'Workflows', 'Knowledge', 'Activity', 'Org-Ref', 'Usage', 'Skills']) {
+    const text = await viewer.tab(tab);
+    const panels = text.match(/══ (?!TOTALS|FILTER)[A-Z]/g);
+    expect(text.match(/\bappears?\b/g), text).toHaveLength(panels.length);
+  }
+  await viewer.tab('Live');
+  const unregistered = new FakeSession(home, { cwd: '/work/old-client' });
+  unregistered.append(unregistered.prompt());
+  await viewer.waitFor(/[◉○]~old-client/);
+});
+
+test('a lost daemon is reported over the last picture, and the viewer connects again', async () => {
+  const home = scratchHome();
+  const session = liveSession(home, 'shop');
+  session.append(...bash(session, 'make first'));
+  const { daemon } = await startDaemon(home, []);
+  const viewer = await openViewer(home);
+  daemon.kill('SIGKILL');
+  expect(await viewer.waitFor('Daemon disconnected')).toContain('make first');
+  session.append(...bash(session, 'make second'));
+  await viewer.waitFor('make second');
+  await viewer.waitFor(lacks('Daemon disconnected'));
+});

@@ -1,0 +1,184 @@
+import { readFileSync } from 'node:fs';
+import { Unicode11Addon } from '@xterm/addon-unicode11';
+import xterm from '@xterm/headless';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { makeEvent } from '../../src/state/events.ts';
+import { describeEvent } from '../../src/ui/event-text.ts';
+import { formatDuration, formatElapsed, formatTokens, formatUsd, pad } from '../../src/ui/format.ts';
+import { View } from '../../src/ui/model/view.ts';
+import { fit, lineWidth, span } from '../../src/ui/paint/line.ts';
+import { Painter } from '../../src/ui/paint/painter.ts';
+import { Theme } from '../../src/ui/paint/theme.ts';
+import { bindingFor, labelOf, shellKeys } from '../../src/ui/shell/keys.ts';
+import { linkTrouble } from '../../src/ui/shell/notices.ts';
+import { Tabs } from '../../src/ui/tabs/tabs.ts';
+import { panesOf } from '../../src/ui/screen.ts';
+import { Cursor } from '../../src/ui/widgets/cursor.ts';
+import { LEGEND } from '../../src/ui/widgets/symbols.ts';
+import { EventLog } from '../../src/ui/model/event-log.ts';
+import { scratchHome } from '../support/home.js';
+import { snapshot } from '../support/programs.js';
+
+const seeded = { seed: 5, numRuns: 200 };
+const textOf = (spans) => spans.map(({ text }) => text).join('');
+const unit = fc.constantFrom(
+  'a',
+  ' ',
+  '漢',
+  '🚀',
+  '👩‍💻',
+  '❤️',
+  'בְּ',
+  'é',
+  '\x1b[31m',
+  '\x07',
+  '\n',
+  '\ud800',
+  '⏸',
+);
+const hardText = fc.array(unit, { maxLength: 30 }).map((units) => units.join(''));
+
+test('figures round without lying, and unknown is ?', () => {
+  expect([999, 1000, 999_949, 999_950, 2e9, null].map(formatTokens)).toEqual([
+    '999',
+    '1.0k',
+    '999.9k',
+    '1.0M',
+    '2.0B',
+    '?',
+  ]);
+  expect([0, 0.001, 1234.5, null].map(formatUsd)).toEqual(['$0.00', '<$0.01', '$1,234.50', '?']);
+  expect([312, 999.7, 61_000, null].map(formatDuration)).toEqual(['312ms', '1.0s', '1m01s', '?']);
+  expect([-5, 8_040_000, 9e7, NaN].map(formatElapsed)).toEqual(['0s', '2h14m', '1d01h', '?']);
+  expect([pad('漢字漢字', 6), pad('x', 3, 'right')]).toEqual(['漢字… ', '  x']);
+});
+
+test('any payload of any type reads as one plain line', () => {
+  const source = readFileSync(new URL('../../src/ui/event-text.ts', import.meta.url), 'utf8');
+  const types = [...source.matchAll(/^ {2}(\w+): \(p/gm)].map(([, type]) => type);
+  const keys = [...source.matchAll(/\bp\.(\w+)/g)].map(([, key]) => key);
+  expect(types.length).toBeGreaterThan(25);
+  const payloads = fc.dictionary(fc.constantFrom(...keys), fc.oneof(fc.jsonValue(), hardText), {
+    minKeys: 20,
+    maxKeys: 40,
+  });
+  fc.assert(
+    fc.property(fc.constantFrom(...types, 'constructor', 'novel'), payloads, (type, payload) => {
+      const text = describeEvent(makeEvent(0, { id: 'x', source: 'bus', type, payload }));
+      expect(text).not.toMatch(/[\x00-\x1f]|undefined|NaN|\[object/);
+    }),
+    seeded,
+  );
+});
+
+test('the painter keeps any text in its pane, and writes only rows that changed', async () => {
+  const terminal = new xterm.Terminal({ cols: 20, rows: 2, allowProposedApi: true });
+  terminal.loadAddon(new Unicode11Addon());
+  terminal.unicode.activeVersion = '11';
+  let written = '';
+  const painter = new Painter((text) => (written += text), new Theme('dark', 24));
+  const paint = (line) => {
+    written = '';
+    painter.paint([
+      { id: 'right', rect: { x: 12, y: 0, width: 8, height: 2 }, lines: [[span('|kept')], [span('|still')]] },
+      { id: 'left', rect: { x: 0, y: 0, width: 12, height: 2 }, lines: [line, [span('steady')]] },
+    ]);
+    return new Promise((resolve) => terminal.write(written, resolve));
+  };
+  await paint([]);
+  await fc.assert(
+    fc.asyncProperty(hardText, async (text) => {
+      expect(lineWidth(fit(span(text), 9))).toBe(9);
+      await paint([span(text)]);
+      expect(written).not.toMatch(/steady|kept/);
+      expect(terminal.buffer.active.getLine(0).translateToString(false, 12)).toBe('|kept   ');
+    }),
+    seeded,
+  );
+  await paint([{ text: '\x1b[2Jx', width: 5 }]);
+  expect(terminal.buffer.active.getLine(1).translateToString()).toBe('steady      |still  ');
+});
+
+test('a cursor keeps its item selected and in view, however the list changes', () => {
+  const lists = fc.array(fc.uniqueArray(fc.nat(40), { minLength: 1, maxLength: 30 }), { minLength: 2 });
+  fc.assert(
+    fc.property(lists, fc.nat(29), fc.integer({ min: 1, max: 12 }), ([first, ...later], index, height) => {
+      const cursor = new Cursor(String);
+      cursor.pin(first, index);
+      let chosen = cursor.follow(first, 'start');
+      for (const items of later) {
+        const now = cursor.follow(items, 'start');
+        if (items.includes(chosen)) expect(now).toBe(chosen);
+        const linesOf = (item) => Array.from({ length: 1 + (item % 3) }, (_, line) => `${item}.${line}`);
+        const shown = cursor.window(items.length, height, (at) => linesOf(items[at]));
+        expect(shown).toContain(`${now}.0`);
+        expect(shown).toHaveLength(Math.min(height, items.flatMap(linesOf).length));
+        chosen = now;
+      }
+    }),
+    seeded,
+  );
+});
+
+test('no keys at any size make a pane throw or overflow, and a troubled source is marked', async () => {
+  const state = await snapshot(scratchHome().copyFixture('claude-home', '.claude'));
+  const events = new EventLog().events(state);
+  const drawAll = (tabs, size) => {
+    const view = new View(state, events, size, tabs.project);
+    return panesOf(tabs.layout(view)).map((pane) => ({
+      lines: pane.draw(view, { x: 0, y: 0, ...size }),
+      heading: pane.heading?.(view),
+    }));
+  };
+  const host = { float() {}, notify() {}, show() {}, replica: { state } };
+  const keys = new Tabs(host, {}).bindings.flatMap((binding) => binding.keys).filter((key) => key !== 's');
+  const sizes = fc.record({
+    width: fc.integer({ min: 40, max: 220 }),
+    height: fc.integer({ min: 12, max: 70 }),
+  });
+  fc.assert(
+    fc.property(
+      fc.array(fc.constantFrom(...keys), { minLength: 15, maxLength: 30 }),
+      sizes,
+      (pressed, size) => {
+        const tabs = new Tabs(host, {});
+        for (const key of pressed) {
+          const view = new View(state, events, size, tabs.project);
+          if (!tabs.capture(key)) bindingFor(tabs.bindings, key, view)?.run(view, key);
+          const lines = drawAll(tabs, size).flatMap((pane) => pane.lines);
+          expect(Math.max(...lines.map(lineWidth))).toBeLessThanOrEqual(size.width);
+          expect(lines.map(textOf).join()).not.toMatch(/undefined|NaN|\[object/);
+        }
+      },
+    ),
+    { ...seeded, numRuns: 40 },
+  );
+
+  state.sources.bus.state = 'restarting';
+  const panes = drawAll(new Tabs(host, {}), { width: 160, height: 40 });
+  const badges = panes.flatMap(({ heading }) =>
+    heading ? `${heading.title} ${textOf([heading.badge].flat())}` : [],
+  );
+  expect(badges.slice(0, 2)).toEqual(['ACTIVE ', 'FEED ⟳ bus restarting']);
+  expect(textOf(panes.at(-1).lines[0])).toContain('⟳ bus restarting');
+  expect(linkTrouble({ status: 'silent', sinceMs: 0, error: null }, 12_000)).toMatch(
+    /not responding.*12s ago/,
+  );
+});
+
+test('the manual lists exactly the keys and symbols that the viewer has', () => {
+  const manual = readFileSync(new URL('../../docs/usage.md', import.meta.url), 'utf8');
+  const tableUnder = (heading) =>
+    [
+      ...manual
+        .split(`## ${heading}\n`)[1]
+        .split('\n## ')[0]
+        .matchAll(/^\| `(.+?)` +\| (.+?) +\|$/gm),
+    ].map((row) => row.slice(1));
+  const bindings = [...new Tabs({}, {}).bindings, ...shellKeys({})];
+  expect(tableUnder('Keys')).toEqual(bindings.map((binding) => [labelOf(binding), binding.help]));
+  expect(tableUnder('Symbols')).toEqual(LEGEND.map(([symbol, meaning]) => [textOf(symbol), meaning]));
+  const keys = bindings.flatMap((binding) => binding.keys);
+  expect(new Set(keys).size).toBe(keys.length);
+});
