@@ -1,30 +1,14 @@
 import { setTimeout as pause } from 'node:timers/promises';
-import { execa } from 'execa';
 import { FakeTerminal } from '../../test/support/agent-tty.js';
 import { startDaemon } from '../../test/support/programs.js';
 import { openTerminal } from '../../test/support/tmux.js';
+import { programPid } from '../../test/ui/support.js';
 import { cpuPercent, median, percentile } from '../measure.js';
+import { control } from '../terminal.js';
 
 const PERIOD_MS = 50;
 const WARM_UP = 40;
 const SAMPLES = 200;
-
-/** Resolves to a function that waits for the viewer to write a text, as tmux reports it to a control client. */
-async function listen(scratch, viewer) {
-  const socket = await viewer.tmux('display', '-p', '#{socket_path}');
-  const control = execa('tmux', ['-S', socket, '-C', 'attach'], { buffer: false, reject: false });
-  scratch.onCleanup(() => control.kill());
-  let [seen, check] = ['', () => {}];
-  control.stdout.on('data', (chunk) => {
-    seen += chunk;
-    check();
-  });
-  await new Promise((resolve) => (check = resolve));
-  return (text) => {
-    seen = '';
-    return new Promise((resolve) => (check = () => seen.includes(text) && resolve()));
-  };
-}
 
 const logLine = (mark) => `\x1b[32m✓\x1b[m ${mark} ${'test/queue.test.ts passed '.repeat(2)}\r\n`;
 
@@ -43,9 +27,8 @@ async function measure(scratch, size, draw) {
   const viewer = await openTerminal(scratch, { cols: size.cols + 40, rows: size.rows + 16 });
   await viewer.launch('mishkan-watch', ['dashboard']);
   await viewer.waitFor('ready');
-  const shell = await viewer.tmux('display', '-p', '#{pane_pid}');
-  const viewerPid = Number((await execa('pgrep', ['-P', shell])).stdout);
-  const written = await listen(scratch, viewer);
+  const viewerPid = await programPid(viewer);
+  const { written } = await control(scratch, viewer);
   let step = 0;
   async function append(count) {
     const delays = [];

@@ -24,7 +24,7 @@ function listText(terminals: Terminal[]): string {
       badge(terminal),
       formatElapsed(Date.now() - Date.parse(terminal.created_at ?? '')),
       terminal.name ?? '-',
-      driverName(terminal) ?? '-',
+      terminal.driver ? `${driverName(terminal)} in ${terminal.driver.session.slice(0, 8)}` : '-',
       terminal.cwd ?? '?',
       terminal.command ?? '?',
     ]),

@@ -33,7 +33,7 @@ export const signalName = (signal: string): string | undefined =>
   Object.entries(constants.signals).find(([, number]) => `${number}` === signal)?.[0];
 
 export const driverName = ({ driver }: Terminal): string | null =>
-  driver && (driver.agent ?? `session ${driver.session.slice(0, 8)}`);
+  driver && (driver.agent ?? (driver.agent_id ? 'agent' : 'main'));
 
 /** The terminal with this key, or the only one whose id starts so; else why there is none. */
 export function findTerminal(terminals: Record<string, Terminal>, wanted: string): Terminal | string {

@@ -61,6 +61,8 @@ export interface Host {
   readonly replica: Replica;
   /** Paints in this turn of the event loop, however busy the state is. */
   repaint(): void;
+  /** Paints one pane at once, for a change that shows nowhere else. */
+  repaintPane(pane: Pane): void;
   /** Shows a screen over the tabs. Null closes it. */
   show(screen: Screen | null): void;
   float(overlay: Overlay | null): void;

@@ -53,9 +53,11 @@ export class Dashboard implements Screen, Controls {
 
   private readonly details: Pane = {
     id: 'terminal details',
-    draw: (_view, { width }) => {
-      const { id, command } = this.roster.selected ?? {};
-      return [shorten(id && line(' ', dotted(look.dim(id), command && look.dim(command))), width)];
+    draw: ({ state }, { width }) => {
+      const { id, command, driver } = this.roster.selected ?? {};
+      const title = driver && state.sessions[driver.session]?.title;
+      const parts = [id, command, title && `» ${title}`].map((text) => text && look.dim(text));
+      return [shorten(line(' ', dotted(...parts)), width)];
     },
   };
 
@@ -65,7 +67,9 @@ export class Dashboard implements Screen, Controls {
     private readonly opening: { selected: Terminal | null; fromTabs: boolean },
   ) {
     this.roster = new Roster(all, homes, opening.selected);
-    this.feed = new ScreenFeed(host.replica, renderer, () => host.repaint());
+    this.feed = new ScreenFeed(host.replica, renderer, (onlyCells) =>
+      onlyCells ? host.repaintPane(this.live) : host.repaint(),
+    );
     this.list = new ListPane(this.roster);
     this.live = new LivePane(this.roster, this.feed);
     this.statusBar = statusBar(demo);

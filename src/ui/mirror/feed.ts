@@ -20,12 +20,13 @@ export class ScreenFeed {
   failure: string | null = null;
   private target: Address | null = null;
   private outdated = false;
+  private news: { onlyCells: boolean } | null = null;
   private retry: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly replica: Replica,
     private readonly renderer: RendererName,
-    private readonly changed: () => void,
+    private readonly changed: (onlyCells: boolean) => void,
   ) {
     replica.on('frame', this.receive).on('connect', this.ask);
   }
@@ -66,17 +67,27 @@ export class ScreenFeed {
         if (target !== this.target || connection.stream.destroyed) return;
         this.failure = error.message;
         this.retry = setTimeout(this.ask, RETRY_MS);
-        this.changed();
+        this.changed(false);
       });
   };
 
   private readonly receive = (frame: Frame): void => {
     if (frame.type !== 'screen' || !sameTerminal({ id: frame.terminal, home: frame.home }, this.target))
       return;
+    this.announce(frame.log.status === this.log?.status);
     this.log = frame.log;
     this.outdated = frame.stale;
     this.failure = frame.failure && `The follower keeps crashing: ${frame.failure}`;
     if (frame.patch) this.screen = patched(this.screen, frame.patch);
-    this.changed();
   };
+
+  /** Frames that arrive together are announced once, after the last. */
+  private announce(onlyCells: boolean): void {
+    if (this.news) return void (this.news.onlyCells &&= onlyCells);
+    const news = (this.news = { onlyCells });
+    queueMicrotask(() => {
+      this.news = null;
+      this.changed(news.onlyCells);
+    });
+  }
 }

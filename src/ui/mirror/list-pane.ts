@@ -13,7 +13,6 @@ import { badgeOf, symbolOf } from './status.ts';
 
 const CARD_ROWS = 3;
 const AGE_CELLS = 6;
-const BADGE_CELLS = 'exited (signal 15)'.length;
 
 function driverOf(terminal: Terminal): Part {
   const name = driverName(terminal);
@@ -26,6 +25,8 @@ const folderOf = ({ cwd }: Terminal, room: number): Part =>
 
 const nameOf = ({ name, id }: Terminal): Part => (name ? look.strong(name) : span(id));
 
+const doingOf = (terminal: Terminal): Part => [badgeOf(terminal), ' ', terminal.command ?? '?'];
+
 const ageOf = (terminal: Terminal, view: View): Part =>
   look.dim(formatElapsed(view.msSince(terminal.created_at)));
 
@@ -34,7 +35,7 @@ function card(terminal: Terminal, view: View, width: number): Line[] {
   const folder = folderOf(terminal, width - 2 - (driver.length > 0 ? lineWidth(driver) + 1 : 0));
   return [
     spread([symbolOf(terminal), ' ', nameOf(terminal)], ageOf(terminal, view), width),
-    fit(['  ', badgeOf(terminal), ' ', terminal.command ?? '?'], width),
+    fit(['  ', doingOf(terminal)], width),
     spread(['  ', folder], driver, width),
   ];
 }
@@ -42,12 +43,10 @@ function card(terminal: Terminal, view: View, width: number): Line[] {
 const ROWS = table<Terminal>([
   { title: '', width: 1, cell: symbolOf },
   { title: 'name', grow: 2, cell: nameOf },
-  { title: 'status', width: BADGE_CELLS, cell: badgeOf },
   {
-    title: 'command',
-    grow: 3,
-    from: 50,
-    cell: (terminal) => [driverOf(terminal), terminal.driver && ' ', terminal.command ?? '?'],
+    title: 'status and command',
+    grow: 5,
+    cell: (terminal, _view, width) => spread(doingOf(terminal), driverOf(terminal), width),
   },
   { title: 'folder', grow: 2, from: 70, cell: (terminal, _view, width) => folderOf(terminal, width) },
   { title: 'age', width: AGE_CELLS, align: 'right', cell: ageOf },

@@ -20,6 +20,13 @@ export const paneAt = (placed: Placed[], x: number, y: number): Placed | undefin
     ({ rect }) => x >= rect.x && x < rect.x + rect.width && y >= rect.y && y < rect.y + rect.height,
   );
 
+export function picture(view: View, item: Placed, dividers: Rect[]): Picture {
+  const { pane, rect, floats } = item;
+  const body = pane.draw(view, bodyOf(item));
+  const lines = pane.heading ? [rule(pane.heading(view), rect, dividers), ...body] : body;
+  return { id: pane.id, rect, lines, floats };
+}
+
 /** Draws the panes, with their rules and the dividers between them. */
 export function compose(view: View, placed: Placed[], { dividers }: Placement): Picture[] {
   const ruled = placed.filter(({ pane, rect }) => pane.heading && rect.height > 0).map(({ rect }) => rect);
@@ -29,11 +36,6 @@ export function compose(view: View, placed: Placed[], { dividers }: Placement): 
       rect,
       lines: divider(rect, ruled, dividers),
     })),
-    ...placed.map((item): Picture => {
-      const { pane, rect, floats } = item;
-      const body = pane.draw(view, bodyOf(item));
-      const lines = pane.heading ? [rule(pane.heading(view), rect, dividers), ...body] : body;
-      return { id: pane.id, rect, lines, floats };
-    }),
+    ...placed.map((item) => picture(view, item, dividers)),
   ];
 }

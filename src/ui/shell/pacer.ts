@@ -15,6 +15,11 @@ export class Pacer {
   /** `paint` returns in how many milliseconds it wants to be called again. */
   constructor(private readonly paint: () => number) {}
 
+  /** Whether a frame will be painted in this turn of the event loop. */
+  get imminent(): boolean {
+    return this.immediate !== undefined;
+  }
+
   now(): void {
     if (!this.stopped) this.immediate ??= setImmediate(() => this.run());
   }

@@ -13,7 +13,7 @@ import {
   present,
   type Screen,
 } from '../screen.ts';
-import { bodyOf, compose, paneAt, type Placed } from './compose.ts';
+import { bodyOf, compose, paneAt, picture, type Placed } from './compose.ts';
 import { Help } from './help.ts';
 import type { Input } from './input.ts';
 import { bindingFor, footer, FOOTER_FROM_ROWS, shellKeys } from './keys.ts';
@@ -89,6 +89,12 @@ export class Shell implements Host {
 
   repaint(): void {
     this.pacer.now();
+  }
+
+  repaintPane(pane: Pane): void {
+    const [view, item] = [this.view(), this.placed.find((placed) => placed.pane === pane)];
+    if (!view || !item || this.overlay || this.pacer.imminent) return this.repaint();
+    this.guarded(() => this.painter.paint([picture(view, item, this.placement?.dividers ?? [])]));
   }
 
   show(screen: Screen | null): void {
