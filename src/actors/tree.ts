@@ -16,7 +16,7 @@ export const SOURCES = [
 
 export const entryOf = (name: string): URL => new URL(`../../dist/workers/${name}.js`, import.meta.url);
 
-type Wiring = Pick<ChildSpec, 'launch' | 'host'>;
+type Wiring = Pick<ChildSpec, 'launch' | 'host' | 'limits'>;
 
 const child = (name: string, wiring: Wiring): ChildSpec => ({
   name,
@@ -31,7 +31,7 @@ export const treeOf = (aggregator: Wiring, source: (name: string) => Wiring): Gr
   strategy: 'rest_for_one',
   children: [
     { name: 'followers', strategy: 'one_for_one', children: [] },
-    child('aggregator', aggregator),
+    child('aggregator', { ...aggregator, limits: { youngHeapMb: 12 } }),
     { name: 'sources', strategy: 'one_for_one', children: SOURCES.map((name) => child(name, source(name))) },
   ],
 });

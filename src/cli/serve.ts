@@ -8,7 +8,7 @@ import { UserError } from './errors.ts';
 import { type Settings, settingsOf } from './settings.ts';
 
 const DRAIN_MS = 1500;
-const CHECK_SOCKET_MS = 1000;
+const CHECK_SOCKET_MS = 2000;
 /** How long a daemon that was started on demand waits for its next viewer, and for its first. */
 const LINGER_MS = 3000;
 const FIRST_VIEWER_MS = 10_000;

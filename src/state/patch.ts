@@ -24,7 +24,10 @@ export function sameJson(a: unknown, b: unknown): boolean {
 }
 
 /** A record of plain values, such as a usage, changes in one piece. */
-const isFlat = (value: Dictionary): boolean => !Object.values(value).some(isDictionary);
+function isFlat(value: Dictionary): boolean {
+  for (const key in value) if (isDictionary(value[key])) return false;
+  return true;
+}
 
 /** Appends the patches that turn `before` into `after`. Parts that they share by identity cost nothing. */
 export function diff(before: unknown, after: unknown, path: string, patches: Patch[], depth: number): void {

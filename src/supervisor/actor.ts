@@ -101,14 +101,20 @@ export class Actor {
           this.parent.changed(this);
         },
       };
-      const thread = new Thread(this.spec.entry, launch, uplink, (cause) => current() && this.crash(cause));
+      const thread = new Thread(
+        this.spec.entry,
+        this.limits.youngHeapMb,
+        launch,
+        uplink,
+        (cause) => current() && this.crash(cause),
+      );
       this.thread = thread;
       const started = await within(this.limits.startMs, () => thread.call((control) => control.start()));
       if (!current()) return false;
       if (started === MISSED) throw new Error(`did not start within ${this.limits.startMs} ms`);
       this.phase = 'running';
       this.startedAt = performance.now();
-      this.watchdog = setInterval(() => this.ping(thread), this.limits.pingEveryMs);
+      this.pingLater(thread);
       this.parent.changed(this);
       return true;
     } catch (error) {
@@ -117,7 +123,19 @@ export class Actor {
     }
   }
 
+  /** On a beat that all actors share, so that an idle process wakes once for them all. */
+  private pingLater(thread: Thread): void {
+    const { pingEveryMs } = this.limits;
+    const now = performance.now();
+    this.watchdog = setTimeout(
+      () => this.ping(thread),
+      (Math.round(now / pingEveryMs) + 1) * pingEveryMs - now,
+    );
+  }
+
   private ping(thread: Thread): void {
+    this.pingLater(thread);
+    if (thread.hasRested() && this.unanswered === 0) return;
     const missed = this.unanswered++;
     if (missed === 1) this.timedOut('not answering');
     if (missed >= this.limits.hungAfterPings) this.crash('stopped answering and was terminated');
@@ -157,7 +175,7 @@ export class Actor {
 
   private release(phase: 'restarting' | 'degraded'): Thread | undefined {
     const { thread } = this;
-    clearInterval(this.watchdog);
+    clearTimeout(this.watchdog);
     this.turn++;
     this.thread = undefined;
     this.starting = undefined;

@@ -9,6 +9,8 @@ export interface Limits {
   degradedRetryMs: number;
   startMs: number;
   shutdownMs: number;
+  /** A small heap for new objects is collected often and stays small. Unlike other heap limits, it cannot abort. */
+  youngHeapMb: number;
   pingEveryMs: number;
   /** Unanswered ping periods before a worker counts as hung. Counted, not timed, so sleep cannot trip it. */
   hungAfterPings: number;
@@ -21,7 +23,8 @@ export const DEFAULT_LIMITS: Limits = {
   degradedRetryMs: 30_000,
   startMs: 20_000,
   shutdownMs: 100,
-  pingEveryMs: 4000,
+  youngHeapMb: 3,
+  pingEveryMs: 3000,
   hungAfterPings: 4,
 };
 

@@ -16,12 +16,20 @@ export class Thread {
   private readonly channel = new MessageChannel();
   private readonly pending = new Set<(error: Error) => void>();
   private ended = false;
+  private idleMs = 0;
 
-  constructor(entry: URL, launch: Launch, uplink: Uplink<unknown>, onDeath: (cause: string) => void) {
+  constructor(
+    entry: URL,
+    youngHeapMb: number,
+    launch: Launch,
+    uplink: Uplink<unknown>,
+    onDeath: (cause: string) => void,
+  ) {
     const { port1, port2 } = this.channel;
     serveOn(port1, uplink);
     this.worker = new Worker(entry, {
       workerData: { args: launch.args, uplink: port2 } satisfies WorkerData<unknown>,
+      resourceLimits: { maxYoungGenerationSizeMb: youngHeapMb },
       transferList: [port2, ...(launch.ports ?? [])],
     });
     this.control = connectTo(this.worker);
@@ -37,6 +45,13 @@ export class Thread {
         .then(resolve, reject)
         .finally(() => this.pending.delete(reject));
     });
+  }
+
+  /** Whether the thread has waited for work since the last time this was asked. Asking does not wake it. */
+  hasRested(): boolean {
+    const before = this.idleMs;
+    this.idleMs = this.worker.performance.eventLoopUtilization().idle;
+    return this.idleMs > before;
   }
 
   async terminate(): Promise<void> {

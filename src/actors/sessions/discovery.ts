@@ -1,4 +1,4 @@
-import { join, relative } from 'node:path';
+import { basename, join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { busRoleOf } from '../../formats/bus/layout.ts';
 import { projectFolderOf, sessionOfEntry } from '../../formats/claude/layout.ts';
@@ -44,19 +44,21 @@ export class Discovery {
   /** The session that a path belongs to, and where that places it. */
   placeOf(path: string): { id: string; project?: string; busLog?: string } | null {
     const { projects_dir, log_dir } = this.config.roots;
-    const bus = busRoleOf(relative(log_dir, path));
+    const bus = path.startsWith(`${log_dir}/`) && busRoleOf(path.slice(log_dir.length + 1));
     if (bus) return { id: bus.session, busLog: path };
-    const [project = '..', entry] = relative(projects_dir, path).split('/');
-    if (project === '..' || !entry || !isSession(entry)) return null;
-    return { id: sessionOfEntry(entry), project: join(projects_dir, project) };
+    const [project, entry] = path.startsWith(`${projects_dir}/`)
+      ? path.slice(projects_dir.length + 1).split('/', 2)
+      : [];
+    if (!entry || !isSession(entry)) return null;
+    return { id: sessionOfEntry(entry), project: `${projects_dir}/${project}` };
   }
 
   look(id: string, { projects, busLogs }: Places): Sighting {
-    const { projects_dir, log_dir } = this.config.roots;
+    const { projects_dir } = this.config.roots;
     const cwd = this.registry.bySession.get(id)?.cwd;
     const likely = cwd && !id.includes('/') ? [join(projects_dir, projectFolderOf(cwd))] : [];
     const all = [...new Set([...projects, ...likely])].map((project) => this.walker.holdings(project, id));
-    const logs = [...busLogs].flatMap((path) => sessionFile(path, busRoleOf(relative(log_dir, path))));
+    const logs = [...busLogs].flatMap((path) => sessionFile(path, busRoleOf(basename(path))));
     const files = [...all.flatMap((holdings) => holdings.files), ...logs];
     return {
       files,

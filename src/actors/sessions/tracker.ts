@@ -10,7 +10,7 @@ import { Discovery, noPlaces, type Places } from './discovery.ts';
 
 const CHECK_EVERY_MS = 2000;
 /** A full scan waits this many times as long as it took, within these bounds. */
-const SCAN_REST_FACTOR = 1000;
+const SCAN_REST_FACTOR = 3000;
 const MAX_SCAN_REST_MS = 120_000;
 /** Besides the live sessions, this many of the newest are watched; twice as many between two scans. */
 const RECENT_SESSIONS = 32;
@@ -95,6 +95,8 @@ export class Tracker {
   private changed(path: string, entries: boolean): void {
     const { roots } = this.context.config;
     const place = this.discovery.placeOf(path);
+    // A write to a file of a watched session is its reader's business.
+    if (place && !entries && this.held.get(place.id)?.found.hot) return;
     if (path === modelFileOf(roots)) this.readModels();
     else if (dirname(path) === this.discovery.registry.folder) this.registryDue = true;
     else if (!place) {
@@ -102,11 +104,10 @@ export class Tracker {
       if (dirname(path) === roots.projects_dir)
         this.recentProjects = [path, ...this.recentProjects].slice(0, RECENT_PROJECTS);
       else if (!this.fixedFolders().includes(path)) return;
-    } else if (entries || !this.held.get(place.id)?.found.hot) {
-      // A write to a file of a watched session is its reader's business.
+    } else {
       if (this.hot.size < 2 * RECENT_SESSIONS) this.hot.add(place.id);
       this.note(path);
-    } else return;
+    }
     void this.send();
   }
 

@@ -6,7 +6,7 @@ import { identifier, summary } from '../text.ts';
 
 const MAX_COMMAND_CHARS = 4000;
 const MAX_TERMINALS = 8;
-const ULID = /\b[0-7][0-9A-HJKMNP-TV-Z]{25}\b/g;
+const ULID = /\b0[0-9A-HJKMNP-TV-Z]{25}\b/g;
 /** Only where a command begins, so that `grep graphify query.md` is none. */
 const GRAPHIFY =
   /(?:^|[;&|(\n])\s{0,20}(?:\w{1,40}=\S{0,200} |(?:uvx?|pipx|run|time|python3?|-m) ){0,6}(?:[\w./~-]{0,200}\/)?graphify +(update|scan|query|search|path|explain)\b([^;&|\n]*)/;
