@@ -7,7 +7,8 @@ import { cpuPercent, median, percentile } from '../measure.js';
 import { control } from '../terminal.js';
 
 const PERIOD_MS = 50;
-const WARM_UP = 40;
+/** Long enough to leave out the one-off collections that V8 runs in each worker about 8 s after its start. */
+const WARM_UP = 240;
 const SAMPLES = 200;
 
 const logLine = (mark) => `\x1b[32m✓\x1b[m ${mark} ${'test/queue.test.ts passed '.repeat(2)}\r\n`;
