@@ -8,7 +8,7 @@ import type { Supervisor } from '../supervisor/supervisor.ts';
 import { realHome } from './terminals/census.ts';
 import { Mirror } from './terminals/mirror.ts';
 
-export const MAX_FOLLOWERS = 32;
+const MAX_FOLLOWERS = 32;
 /** A follower that nobody watches is kept this long, so that going back to it costs no replay. */
 const LINGER_MS = 5000;
 const MAX_LINGERING = 3;

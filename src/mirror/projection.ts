@@ -30,7 +30,7 @@ export const clamp = (value: number, low: number, high: number): number =>
   Math.max(low, Math.min(value, high));
 
 /** The columns [from, to) of a row. Half of a wide glyph becomes a blank. */
-export function sliceRow(runs: Run[], from: number, to: number): Run[] {
+function sliceRow(runs: Run[], from: number, to: number): Run[] {
   const slice: Run[] = [];
   let start = 0;
   for (const run of runs) {

@@ -2,7 +2,7 @@ import type { Size } from '../formats/agent-tty/size.ts';
 import type { Step } from './renderer.ts';
 import type { Entry } from './source.ts';
 
-export const MAX_SIZE: Size = { cols: 1000, rows: 1000 };
+const MAX_SIZE: Size = { cols: 1000, rows: 1000 };
 const USUAL_SIZE: Size = { cols: 80, rows: 24 };
 
 const named = ({ cols, rows }: Size): string => `${cols}x${rows}`;

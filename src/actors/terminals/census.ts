@@ -7,7 +7,7 @@ import type { Terminal } from '../../state/schema/terminal.ts';
 import type { Config } from '../config.ts';
 import { Home, stampOf } from './home.ts';
 
-export const MAX_REGISTERED_HOMES = 256;
+const MAX_REGISTERED_HOMES = 256;
 
 /** A home as terminals name it: with symlinks resolved, as far as it exists. */
 export function realHome(path: string): string {

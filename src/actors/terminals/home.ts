@@ -7,7 +7,7 @@ import type { Terminal } from '../../state/schema/terminal.ts';
 import { causeOf, isMissing } from '../../tail/file.ts';
 import { isAlive } from './host.ts';
 
-export const MAX_TERMINALS_PER_HOME = 5000;
+const MAX_TERMINALS_PER_HOME = 5000;
 
 /** A file changed twice within its timestamp's resolution looks unchanged, so a recent stamp is not trusted. */
 const SETTLE_MS = 2000;

@@ -11,6 +11,9 @@ import type { ActorHealth, Launch } from '../../supervisor/spec.ts';
 import type { Supervisor } from '../../supervisor/supervisor.ts';
 import { entryOf } from '../tree.ts';
 
+/** In a smaller nursery, slices of the log outlive it and pile up; a larger one only adds to the size. */
+const LIMITS = { youngHeapMb: 6 };
+
 export interface FollowerArgs {
   folder: string;
   renderer: RendererName;
@@ -40,7 +43,7 @@ export class Mirror {
     private readonly group: Supervisor,
   ) {
     this.host = { publish: (update) => this.publish(update) };
-    const wiring = { host: this.host, launch: () => this.launch() };
+    const wiring = { host: this.host, launch: () => this.launch(), limits: LIMITS };
     this.actor = group.add({ name, entry: entryOf('follower'), restart: 'permanent', ...wiring });
   }
 

@@ -7,7 +7,7 @@ import type { Terminal } from '../../state/schema/terminal.ts';
 
 const RETRY_MS = 2000;
 
-export type Address = Pick<Terminal, 'id' | 'home'>;
+type Address = Pick<Terminal, 'id' | 'home'>;
 
 export const sameTerminal = (a: Address | null, b: Address | null): boolean =>
   a?.id === b?.id && a?.home === b?.home;
