@@ -9,6 +9,7 @@ const SCHEMAS = {
   frame: ['Frame', 'src/protocol/frames.ts'],
   request: ['Request', 'src/protocol/frames.ts'],
   'screen-report': ['ScreenReport', 'src/state/schema/screen.ts'],
+  snapshot: ['Snapshot', 'src/state/schema/harness.ts'],
   state: ['HarnessState', 'src/state/schema/harness.ts'],
   'usage-report': ['UsageReport', 'src/state/schema/usage.ts'],
 };

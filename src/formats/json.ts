@@ -32,6 +32,7 @@ export function parseObject(text: string): Json {
     value = JSON.parse(text);
   } catch (error) {
     if (text.includes('\0')) throw new BadRecord('not UTF-8 text (save it as UTF-8)');
+    if (text.includes('}\r{')) throw new BadRecord('not lines that end in LF or CRLF');
     const position = /position (\d+)/.exec(String(error))?.[1];
     const line = position && text.slice(0, Number(position)).split('\n').length;
     throw new BadRecord(line && text.includes('\n') ? `not valid JSON at line ${line}` : 'not valid JSON');

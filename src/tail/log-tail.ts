@@ -28,13 +28,16 @@ function isWholeRecord(file: OpenFile, from: number, to: number): boolean {
   }
 }
 
+/** Lines that end in CR alone would be waited for in silence. As one bad line, they are reported. */
+const hasBareCr = (file: OpenFile, from: number): boolean => file.read(from, 64 * 1024).includes('}\r{');
+
 /** Where the file's last whole line ends, given an earlier such end and how far past it there is no LF. */
 export function endOfLines(file: OpenFile, previousEnd: number, searched: number): number {
   const { size } = file.stats;
   const from = Math.max(previousEnd, searched);
   if (size === from) return previousEnd;
   const end = lastLineEnd(file, from, size) ?? previousEnd;
-  return end < size && isWholeRecord(file, end, size) ? size : end;
+  return end < size && (isWholeRecord(file, end, size) || hasBareCr(file, end)) ? size : end;
 }
 
 /** Follows one append-only log of JSON lines. It holds no descriptor and no bytes between polls. */

@@ -41,6 +41,24 @@ test('FIFOs, symlink loops and folders that are named like files cost only thems
   expect((await daemon).exitCode).toBe(0);
 });
 
+test('folders behind symbolic links are watched, not merely scanned', async () => {
+  const home = scratchHome({ MISHKAN_POLL_SCALE: '1000' });
+  const target = home.path('a/much/longer/path/on/another/disk/than/the/link/to/it/has');
+  mkdirSync(`${target}/projects`, { recursive: true });
+  mkdirSync(`${target}/project`);
+  mkdirSync(home.claude);
+  symlinkSync(`${target}/projects`, home.path('.claude/projects'));
+  symlinkSync(`${target}/project`, home.path('.claude/projects/-work-shop'));
+  const [linked, fresh] = [new FakeSession(home), new FakeSession(home, { cwd: '/work/new' })];
+  linked.append(linked.reply());
+  const { client } = await startDaemon(home);
+  for (const requests of [1, 2]) {
+    for (const one of [linked, fresh]) one.append(one.reply());
+    await expect.poll(requestsOf(client, linked)).toBe(requests + 1);
+    await expect.poll(requestsOf(client, fresh)).toBe(requests);
+  }
+});
+
 test('an unreadable file is named, and is read once it can be', async () => {
   const home = scratchHome();
   // Root can read anything, so the mode is enforced here.

@@ -3,6 +3,7 @@ import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs
 import { dirname } from 'node:path';
 import { expect, test } from 'vitest';
 import { Status } from '../../src/protocol/frames.ts';
+import { Snapshot } from '../../src/state/schema/harness.ts';
 import { FakeSession } from '../support/claude.js';
 import { scratchHome } from '../support/home.js';
 import { json, openClient, run, snapshot, startDaemon, stopDaemon } from '../support/programs.js';
@@ -153,7 +154,9 @@ test('a command that asks for other roots or another --since gets a tree of its 
   expect(readdirSync(home.claude)).toEqual(['projects']);
   await startDaemon(home, []);
   expect((await snapshot(home, [])).sessions).toEqual({});
-  expect((await snapshot(home)).sessions[one.id].recent_events).toMatchObject([{ type: 'token_usage' }]);
+  expect(Snapshot.parse(await snapshot(home)).sessions[one.id].recent_events).toMatchObject([
+    { type: 'token_usage' },
+  ]);
   const moved = await json(home, 'mishkan-watch', ['--projects-dir', 'nowhere', 'snapshot']);
   expect(moved.roots.projects_dir).toBe(home.path('nowhere'));
 });

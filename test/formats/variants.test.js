@@ -35,12 +35,14 @@ test('every recorded file reads the same with a BOM, CRLF, blank lines, unknown 
   expect(await readAll(home)).toEqual(clean);
 });
 
-test('names outside ASCII are kept, and UTF-16 is refused by name', async () => {
+test('names outside ASCII are kept, and UTF-16 and CR line ends are refused by name', async () => {
   const home = scratchHome();
   const [one, wide] = [new FakeSession(home, { cwd: '/work/日本語 שלום é' }), new FakeSession(home)];
   one.append(one.call('c', 'Read', { file_path: '🧪/ü.ts' })).register();
   home.write(wide.file, Buffer.from(`\ufeff${JSON.stringify(wide.reply())}\r\n`, 'utf16le'));
+  home.write('.claude/mishkan/logs/old-mac.jsonl', '{"type":"a"}\r{"type":"b"}\r');
   const { sessions, sources } = await snapshot(home);
+  expect(sources.bus.problems).toEqual([expect.stringContaining('end in LF or CRLF')]);
   expect(sessions[one.id]).toMatchObject({
     project: '/work/日本語 שלום é',
     current_tool: { target: '🧪/ü.ts' },

@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import { eventsOf } from '../../state/events.ts';
 import type { EventRing } from '../../state/schema/event.ts';
+import type { Snapshot } from '../../state/schema/harness.ts';
 import { attach, caughtUpState } from '../attach.ts';
 import { examples, printJson, settingsFor } from '../program.ts';
 
-/** Rings are keyed for the sake of patches. A script wants them in order. */
 const listed = <T extends { recent_events: EventRing }>(holder: T) => ({
   ...holder,
   recent_events: eventsOf(holder.recent_events),
@@ -23,6 +23,6 @@ export function register(program: Command): void {
       const { connection, close } = await attach(settingsFor(command));
       const state = await caughtUpState(connection).finally(close);
       const sessions = Object.entries(state.sessions).map(([id, session]) => [id, listed(session)]);
-      printJson({ ...listed(state), sessions: Object.fromEntries(sessions) });
+      printJson({ ...listed(state), sessions: Object.fromEntries(sessions) } satisfies Snapshot);
     });
 }

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { Catalog } from './catalog.ts';
-import { EventRing } from './event.ts';
+import { Event, EventRing } from './event.ts';
 import { CogneeStore, Graph, McpServer, Worktree } from './polled.ts';
 import { Session } from './session.ts';
 import { Terminal } from './terminal.ts';
@@ -38,3 +38,12 @@ export const HarnessState = Polled.extend({
   recent_events: EventRing.describe('Events that belong to no session'),
 });
 export type HarnessState = z.infer<typeof HarnessState>;
+
+const listed = { recent_events: z.array(Event).describe('Oldest first') };
+
+/** The state as `snapshot` prints it. Rings are keyed only for the sake of patches, so a script gets lists. */
+export const Snapshot = HarnessState.extend({
+  ...listed,
+  sessions: z.record(z.string(), Session.extend(listed)),
+});
+export type Snapshot = z.infer<typeof Snapshot>;
