@@ -72,8 +72,10 @@ export interface Host {
   quit(error?: Error): void;
 }
 
-export function panesOf(layout: Layout): Pane[] {
-  return 'pane' in layout ? [layout.pane] : ('row' in layout ? layout.row : layout.column).flatMap(panesOf);
+export function panesOf(layout: Layout, panes: Pane[] = []): Pane[] {
+  if ('pane' in layout) panes.push(layout.pane);
+  else for (const part of 'row' in layout ? layout.row : layout.column) panesOf(part, panes);
+  return panes;
 }
 
 /** The parts of a layout that are there. */

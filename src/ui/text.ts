@@ -14,13 +14,15 @@ function cellsOf(codePoint: number): number {
   return (knownWidths[codePoint] ||= stringWidth(String.fromCodePoint(codePoint)) + 1) - 1;
 }
 
+export const isAscii = (text: string): boolean => ASCII.test(text);
+
 /** Text that is safe to print, and whose width is the sum of its characters' widths. */
 export const label = (text: string): string =>
-  ASCII.test(text) ? text : plainText(text).replace(JOINERS, '').replace(LONE_SURROGATES, '\ufffd');
+  isAscii(text) ? text : plainText(text).replace(JOINERS, '').replace(LONE_SURROGATES, '\ufffd');
 
 /** The width of a label, in cells. */
 export function widthOf(text: string): number {
-  if (ASCII.test(text)) return text.length;
+  if (isAscii(text)) return text.length;
   let cells = 0;
   for (const character of text) cells += cellsOf(character.codePointAt(0) ?? 0);
   return cells;

@@ -15,7 +15,12 @@ export type Subagent = Member & { agent: Agent };
 
 type Timed = Pick<Agent, 'status' | 'started_at' | 'ended_at'>;
 
-export const mainOf = (entry: SessionEntry): Member => ({ ...entry, agentId: null, agent: null });
+export const mainOf = ({ id, session }: SessionEntry): Member => ({
+  id,
+  session,
+  agentId: null,
+  agent: null,
+});
 
 export const subagentsOf = ({ id, session }: SessionEntry): Subagent[] =>
   Object.entries(session.agents).map(([agentId, agent]) => ({ id, session, agentId, agent }));

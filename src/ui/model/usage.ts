@@ -16,17 +16,27 @@ const COUNTS = [
 const isMeasured = (usage: Usage): boolean => usage.requests > 0 || usage.cost_usd !== null;
 
 export function sumUsage(usages: Usage[]): Usage {
-  const unpriced = new Set(usages.flatMap((usage) => usage.unpriced_models));
-  const priced = usages.filter((usage) => usage.cost_usd !== null && usage.requests > 0);
-  const counts = COUNTS.map((key) => [key, usages.reduce((sum, usage) => sum + usage[key], 0)]);
-  return {
-    ...(Object.fromEntries(counts) as Record<(typeof COUNTS)[number], number>),
-    cost_usd:
-      priced.length === 0 && usages.some((usage) => usage.cost_usd === null)
-        ? null
-        : usages.reduce((sum, usage) => sum + (usage.cost_usd ?? 0), 0),
-    unpriced_models: [...unpriced].sort(),
+  const sum = {
+    tokens_in: 0,
+    tokens_out: 0,
+    cache_read: 0,
+    cache_write_5m: 0,
+    cache_write_1h: 0,
+    requests: 0,
   };
+  let [usd, priced, unknown] = [0, false, false];
+  const unpriced = new Set<string>();
+  for (const usage of usages) {
+    for (const key of COUNTS) sum[key] += usage[key];
+    for (const model of usage.unpriced_models) unpriced.add(model);
+    usd += usage.cost_usd ?? 0;
+    unknown ||= usage.cost_usd === null;
+    priced ||= usage.cost_usd !== null && usage.requests > 0;
+  }
+  return Object.assign(sum, {
+    cost_usd: unknown && !priced ? null : usd,
+    unpriced_models: [...unpriced].sort(),
+  });
 }
 
 /** What a session used apart from its subagents. */

@@ -2,6 +2,7 @@ import type { Event } from '../../state/schema/event.ts';
 import type { HarnessState } from '../../state/schema/harness.ts';
 import type { Session } from '../../state/schema/session.ts';
 import type { Size } from '../paint/painter.ts';
+import { memo } from './memo.ts';
 
 /** Narrower than this, panels are stacked. */
 const COMPACT_BELOW_COLUMNS = 100;
@@ -10,6 +11,10 @@ export interface SessionEntry {
   id: string;
   session: Session;
 }
+
+/** A worktree counts as its repository. */
+const isPartOf = (whole: string, project: string | null, worktrees: HarnessState['worktrees']): boolean =>
+  project !== null && (project === whole || worktrees[project]?.repository === whole);
 
 /** The state as one frame, or one key press, sees it. */
 export class View {
@@ -29,19 +34,18 @@ export class View {
     this.compact = size.width < COMPACT_BELOW_COLUMNS;
   }
 
-  /** Whether something of this project is shown. A worktree counts as its repository. */
+  /** Whether something of this project is shown. */
   shows(project: string | null): boolean {
-    if (this.project === null || project === this.project) return true;
-    return project !== null && this.state.worktrees[project]?.repository === this.project;
+    return this.project === null || isPartOf(this.project, project, this.state.worktrees);
   }
 
   get sessions(): SessionEntry[] {
     return sessionsOf(this);
   }
 
-  /** Oldest first. */
+  /** Oldest first. The same array for as long as no event changes, so what is made of it can be kept. */
   get events(): Event[] {
-    return this.project === null ? this.allEvents : eventsOf(this);
+    return this.project === null ? this.allEvents : eventsOf(this.allEvents, this.project, this.state);
   }
 
   msSince(time: string | null | undefined): number | null {
@@ -58,13 +62,7 @@ export class View {
 }
 
 /** A value that is worked out once for each view, however many panes ask for it. */
-export function perView<T>(compute: (view: View) => T): (view: View) => T {
-  let last: { view: View; value: T } | undefined;
-  return (view) => {
-    if (last?.view !== view) last = { value: compute(view), view };
-    return last.value;
-  };
-}
+export const perView = <T>(compute: (view: View) => T): ((view: View) => T) => memo(compute);
 
 const sessionsOf = perView((view): SessionEntry[] =>
   Object.entries(view.state.sessions)
@@ -72,6 +70,8 @@ const sessionsOf = perView((view): SessionEntry[] =>
     .map(([id, session]) => ({ id, session })),
 );
 
-const eventsOf = perView((view): Event[] =>
-  view.allEvents.filter((event) => (event.session ?? event.project) === null || view.shows(event.project)),
+const eventsOf = memo((events: Event[], project: string, { worktrees }: HarnessState): Event[] =>
+  events.filter(
+    (event) => (event.session ?? event.project) === null || isPartOf(project, event.project, worktrees),
+  ),
 );

@@ -1,4 +1,4 @@
-import { headOf, label, widthOf, wrap } from '../text.ts';
+import { headOf, isAscii, label, widthOf, wrap } from '../text.ts';
 import type { Colour, Style } from './theme.ts';
 
 /** A run of text in one style. The painter trusts `width`, and puts the next span that many cells on. */
@@ -14,6 +14,7 @@ export type Line = Span[];
 export type Part = Span | string | null | false | undefined | Part[];
 
 export function span(text: string, style?: Style): Span {
+  if (isAscii(text)) return { text, width: text.length, style };
   const safe = label(text);
   return { text: safe, width: widthOf(safe), style };
 }
@@ -21,11 +22,10 @@ export function span(text: string, style?: Style): Span {
 export const blank = (width: number, style?: Style): Span => repeat(' ', width, style);
 
 /** A one-cell character, `width` times over. */
-export const repeat = (character: string, width: number, style?: Style): Span => ({
-  text: character.repeat(Math.max(0, width)),
-  width: Math.max(0, width),
-  style,
-});
+export const repeat = (character: string, cells: number, style?: Style): Span => {
+  const width = Math.max(0, cells);
+  return { text: character.repeat(width), width, style };
+};
 
 function gather(part: Part, spans: Line): Line {
   if (Array.isArray(part)) for (const inner of part) gather(inner, spans);
@@ -67,7 +67,9 @@ export function shorten(part: Part, width: number): Line {
 export function fit(part: Part, width: number, align: 'left' | 'right' = 'left'): Line {
   const spans = shorten(part, width);
   const fill = blank(width - lineWidth(spans));
-  return align === 'left' ? [...spans, fill] : [fill, ...spans];
+  if (align === 'left') spans.push(fill);
+  else spans.unshift(fill);
+  return spans;
 }
 
 /** One part at each end of a line. The left one gives way. */
@@ -79,7 +81,7 @@ export function spread(left: Part, right: Part, width: number): Line {
 
 /** Puts a background under the spans that have none. */
 export const tint = (spans: Line, bg: Colour): Line =>
-  spans.map((item) => (item.style?.bg === undefined ? { ...item, style: { ...item.style, bg } } : item));
+  spans.map(({ text, width, style }) => ({ text, width, style: { bg, ...style } }));
 
 export const paragraph = (text: string, width: number, style?: Style): Line[] =>
   wrap(text, width).map((row) => [span(row, style)]);

@@ -1,5 +1,5 @@
 import { blank, crop, type Line, lineWidth } from './line.ts';
-import type { Theme } from './theme.ts';
+import type { Style, Theme } from './theme.ts';
 
 export interface Size {
   width: number;
@@ -25,16 +25,33 @@ const SURE_WIDTH = /^[\x20-\x7e\u2500-\u259f]*$/;
 const CONTROLS = /[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/g;
 const [BEGIN_FRAME, END_FRAME] = ['\x1b[?2026h', '\x1b[0m\x1b[?2026l'];
 
+function sameStyle(a: Style = {}, b: Style = {}): boolean {
+  for (const name in a) if (a[name as keyof Style] !== b[name as keyof Style]) return false;
+  for (const name in b) if (!(name in a)) return false;
+  return true;
+}
+
+const sameLine = (spans: Line, before: Line | undefined): boolean =>
+  spans.length === before?.length &&
+  spans.every(({ text, width, style }, index) => {
+    const other = before[index];
+    return (
+      text === other?.text &&
+      width === other.width &&
+      (style === other.style || sameStyle(style, other.style))
+    );
+  });
+
 /** Writes pictures to a terminal: only the rows that differ from the last frame's. */
 export class Painter {
-  private readonly painted = new Map<string, string[]>();
+  private readonly painted = new Map<string, Line[]>();
 
   constructor(
     private readonly write: (text: string) => void,
     public theme: Theme,
   ) {}
 
-  /** The next frame is written whole. */
+  /** The next frame is written whole, as it has to be after a change of layout or theme. */
   forget(): void {
     this.painted.clear();
   }
@@ -47,9 +64,9 @@ export class Painter {
       this.painted.set(id, rows);
       for (let row = 0; row < rect.height; row++) {
         const y = rect.y + row;
-        const text = this.encode(lines[row] ?? [], rect, y);
-        if (text === rows[row] && !(floats && touchedRows.has(y))) continue;
-        output += rows[row] = text;
+        const spans = lines[row] ?? [];
+        if (sameLine(spans, rows[row]) && !(floats && touchedRows.has(y))) continue;
+        output += this.encode((rows[row] = spans), rect, y);
         touchedRows.add(y);
       }
     }

@@ -56,6 +56,7 @@ export class Shell implements Host {
     switchTheme: () => {
       const { name, depth } = this.painter.theme;
       this.painter.theme = new Theme(name === 'dark' ? 'light' : 'dark', depth);
+      this.painter.forget();
     },
     switchMouse: () => {
       this.tty.setMouse(!this.tty.mouse);

@@ -1,4 +1,4 @@
-import type { View } from '../model/view.ts';
+import { perView, type View } from '../model/view.ts';
 import { type Host, panesOf } from '../screen.ts';
 import { Filter } from '../widgets/filter.ts';
 import { ListPanel } from '../widgets/list.ts';
@@ -11,14 +11,12 @@ export class OpenTab {
   readonly filter = new Filter();
   readonly tab: Tab;
   unseen = false;
+  readonly layout = perView((view) => this.tab.layout(view));
+  readonly panels = perView((view) => panesOf(this.layout(view)).filter((pane) => pane instanceof Panel));
   private chosen: Panel | null = null;
 
   constructor(create: CreateTab, host: Host) {
     this.tab = create(this.filter, host);
-  }
-
-  panels(view: View): Panel[] {
-    return panesOf(this.tab.layout(view)).filter((pane) => pane instanceof Panel);
   }
 
   streams(view: View): StreamPanel[] {

@@ -90,7 +90,7 @@ export class Tabs implements Home {
     return {
       column: present(
         { pane: this.tabBar, size: 1 },
-        alone ? { pane: alone } : current.tab.layout(view),
+        alone ? { pane: alone } : current.layout(view),
         detailOpen && !zoomed && { pane: this.detail, size: 1 + detailRows },
         filtering && (zoomed || !current.tab.showsFilter) && { pane: this.filterLine, size: 1 },
         { pane: this.statusBar, size: 1 },

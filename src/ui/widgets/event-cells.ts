@@ -2,6 +2,7 @@ import type { Event } from '../../state/schema/event.ts';
 import { gistOf } from '../event-text.ts';
 import { baseName, formatClock, formatDuration, formatElapsed } from '../format.ts';
 import { nameOfRef, refOfEvent } from '../model/agents.ts';
+import { memoEach } from '../model/memo.ts';
 import type { View } from '../model/view.ts';
 import { type Line, line, lineWidth, look, type Part, repeat, shorten, span } from '../paint/line.ts';
 import type { Style, Tone } from '../paint/theme.ts';
@@ -89,19 +90,24 @@ function typeStyle(event: Event): Style {
   };
 }
 
-function gistCell(event: Event, view: View, width: number): Line {
+/** An event's words, and the line counts of a change, which outlast them where room is short. */
+const wordsOf = memoEach((event: Event): { words: Line; counts: Line } => {
   const gist = gistOf(event);
-  if (isFailure(event)) return [look.alarm(gist)];
-  if (isQuiet(event)) return [event.type === 'compaction' ? look.aside(gist) : look.dim(gist)];
+  const plain = (...parts: Part[]) => ({ words: line(parts), counts: [] });
+  if (isFailure(event)) return plain(look.alarm(gist));
+  if (isQuiet(event)) return plain(event.type === 'compaction' ? look.aside(gist) : look.dim(gist));
+  if (event.type !== 'tool_call' && event.type !== 'file_change') return plain(gist);
+  const [, tool = '', rest = ''] = /^(\S*)(.*)$/s.exec(gist) ?? [];
+  const [, target, added, removed] =
+    (event.type === 'file_change' && /^(.*)( \+\S+)\/(-\S+)$/s.exec(rest)) || [];
+  const words = line(span(tool, { fg: 'bright' }), target ?? rest);
+  return { words, counts: added && removed ? [look.done(added), look.faint('/'), look.error(removed)] : [] };
+});
+
+function gistCell(event: Event, view: View, width: number): Line {
+  const { words, counts } = wordsOf(event);
   const flash = event.type === 'skill_invoke' && view.within(event.ts, SKILL_FLASH_MS) && SYMBOL.skill;
-  const [, verb, rest = '', counts] = /^(\S*)(.*?)( \+\S+\/-\S+)?$/s.exec(gist) ?? [];
-  const named = event.type === 'tool_call' || event.type === 'file_change';
-  const words = line(flash, span(verb ?? '', named ? { fg: 'bright' } : undefined), rest);
-  if (event.type !== 'file_change') return line(words, counts);
-  // The counts matter more than the end of a long path.
-  const [added = '', removed = ''] = counts?.split('/') ?? [];
-  const tail = line(look.done(added), look.faint('/'), look.error(removed));
-  return line(shorten(words, width - lineWidth(tail)), tail);
+  return line(shorten([flash, words], width - lineWidth(counts)), counts);
 }
 
 function storyCell(event: Event, view: View, width: number): Line {
@@ -117,7 +123,7 @@ function tookCell(event: Event, view: View): Part {
 }
 
 export const EVENT_COLUMN = {
-  time: { title: 'time', width: 8, cell: (event) => look.dim(formatClock(event.ts)) },
+  time: { title: 'time', width: 8, cell: memoEach((event: Event) => look.dim(formatClock(event.ts))) },
   outcome: { title: '', width: 1, cell: symbolOf },
   type: {
     title: 'type',
@@ -142,23 +148,12 @@ export const eventTint = (event: Event): Tone | false =>
 export const errorRule = (event: Event, width: number): Line | false =>
   event.type === 'error' && [repeat('━', width, { fg: 'error', dim: true })];
 
-const searchTexts = new WeakMap<Event, string>();
-
 /** What a filter's pattern is tried on. */
-export function searchText(event: Event): string {
-  let text = searchTexts.get(event);
-  if (text === undefined) {
-    const words = [
-      event.type,
-      event.agent,
-      event.project && baseName(event.project),
-      gistOf(event),
-      event.outcome,
-    ];
-    searchTexts.set(event, (text = words.filter(Boolean).join(' ')));
-  }
-  return text;
-}
+export const searchText = memoEach((event: Event): string =>
+  [event.type, event.agent, event.project && baseName(event.project), gistOf(event), event.outcome]
+    .filter(Boolean)
+    .join(' '),
+);
 
 export function eventSubject(event: Event, { state }: View): Subject {
   const session = state.sessions[event.session ?? ''];

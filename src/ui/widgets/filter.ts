@@ -26,6 +26,7 @@ export class Filter {
   editing = false;
   private typed = '';
   private pattern: RegExp | null = null;
+  private last: { items: unknown[]; matches: unknown[] } | null = null;
   private readonly verdicts = new Map<string, boolean>();
 
   get text(): string {
@@ -35,7 +36,7 @@ export class Filter {
   set text(text: string) {
     this.typed = Array.from(text).slice(0, MAX_PATTERN_CHARS).join('');
     this.verdicts.clear();
-    this.pattern = this.problem = null;
+    this.last = this.pattern = this.problem = null;
     try {
       if (SPECIAL.test(this.typed)) this.pattern = new RegExp(this.typed, 'i');
     } catch {
@@ -53,8 +54,14 @@ export class Filter {
     else if (Array.from(key).length === 1) this.text += key;
   }
 
+  /** Keeps its answer while the list and the pattern stay the same. */
   select<T>(items: T[], textOf: (item: T) => string): T[] {
     if (this.typed === '') return items;
+    if (this.last?.items !== items) this.last = { items, matches: this.match(items, textOf) };
+    return this.last.matches as T[];
+  }
+
+  private match<T>(items: T[], textOf: (item: T) => string): T[] {
     const texts = items.map(textOf);
     if (this.pattern) this.judge(this.pattern, texts);
     const needle = this.typed.toLowerCase();

@@ -21,7 +21,7 @@ export interface ListSpec<T> extends PanelSpec {
   leads?: boolean;
 }
 
-const [FOCUS_MARK, LEAD_MARK] = [span('┃', { fg: 'focus' }), look.dim('│')];
+const [SPACE, FOCUS_MARK, LEAD_MARK] = [span(' '), span('┃', { fg: 'focus' }), look.dim('│')];
 
 /** A panel of rows, one of which is selected. */
 export class ListPanel<T> extends Panel {
@@ -103,11 +103,11 @@ export class ListPanel<T> extends Panel {
 
   private drawItem(item: T, index: number, view: View, width: number): Line[] {
     const selected = index === this.cursor.index && this.marksSelection();
-    const mark = !selected ? ' ' : this.focused ? FOCUS_MARK : LEAD_MARK;
+    const mark = !selected ? SPACE : this.focused ? FOCUS_MARK : LEAD_MARK;
     const own = this.spec.tint?.(item, view);
     // A row's own tint tells of its state, and outranks a selection that the user has not made.
     const bg = selected && (this.cursor.pinned || !own) ? (this.focused ? 'selected' : 'surface') : own;
-    const rows = this.spec.draw(item, view, width, selected).map((row) => line(mark, fit(row, width), ' '));
+    const rows = this.spec.draw(item, view, width, selected).map((row) => [mark, ...fit(row, width), SPACE]);
     const before = index > 0 && this.spec.before?.(item, width, view);
     return [...(before ? [line(' ', before)] : []), ...(bg ? rows.map((row) => tint(row, bg)) : rows)];
   }

@@ -8,7 +8,7 @@ import { eventSubject, eventTint } from './event-cells.ts';
 import { ListPanel, type ListSpec } from './list.ts';
 import type { Motion } from './panel.ts';
 
-interface StreamSpec extends Omit<ListSpec<Event>, 'key' | 'subject'> {
+interface StreamSpec extends Omit<ListSpec<Event>, 'key' | 'subject' | 'tint'> {
   /** `items` are given oldest first, whichever way they are shown. */
   newestFirst: boolean;
   /** Another topic is another stream: the pause ends when this changes. */
@@ -26,8 +26,8 @@ export class StreamPanel extends ListPanel<Event> {
 
   constructor(private readonly stream: StreamSpec) {
     super({
-      tint: eventTint,
       ...stream,
+      tint: (event, view) => eventTint(latest(event, view)),
       key: eventKey,
       draw: (event, view, ...rest) => stream.draw(latest(event, view), view, ...rest),
       subject: (event, view) => eventSubject(latest(event, view), view),

@@ -1,5 +1,5 @@
 import type { View } from '../model/view.ts';
-import { fit, joined, type Line, look, type Part } from '../paint/line.ts';
+import { blank, fit, joined, type Line, look, type Part } from '../paint/line.ts';
 
 export interface Column<T> {
   title: string;
@@ -19,6 +19,8 @@ export interface Table<T> {
   row(item: T, view: View, width: number): Line;
 }
 
+const GAP = blank(1);
+
 export function table<T>(columns: Column<T>[]): Table<T> {
   const lay = (total: number, content: (column: Column<T>, width: number) => Part): Line => {
     const shown = columns.filter(({ from = 0 }) => total >= from);
@@ -33,7 +35,7 @@ export function table<T>(columns: Column<T>[]): Table<T> {
       }
       return fit(content(column, width), width, column.align);
     });
-    return joined(cells, ' ');
+    return joined(cells, GAP);
   };
   return {
     header: (width) => lay(width, ({ title }) => look.dim(title)),

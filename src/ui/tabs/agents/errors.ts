@@ -2,7 +2,8 @@ import type { Event } from '../../../state/schema/event.ts';
 import { gistOf } from '../../event-text.ts';
 import { baseName, formatClock } from '../../format.ts';
 import { eventKey } from '../../model/event-log.ts';
-import { perView, type View } from '../../model/view.ts';
+import { memo } from '../../model/memo.ts';
+import type { View } from '../../model/view.ts';
 import { type Line, line, look, paragraph, repeat, shorten, spread } from '../../paint/line.ts';
 import { eventSubject, isFailure, whoOf } from '../../widgets/event-cells.ts';
 import { ListPanel } from '../../widgets/list.ts';
@@ -10,7 +11,9 @@ import { SYMBOL } from '../../widgets/symbols.ts';
 
 export const isAgentFailure = (event: Event): boolean => event.session !== null && isFailure(event);
 
-export const failures = perView((view) => view.events.filter(isAgentFailure).reverse());
+const failuresIn = memo((events: Event[]) => events.filter(isAgentFailure).reverse());
+
+export const failures = (view: View): Event[] => failuresIn(view.events);
 
 function card(event: Event, view: View, width: number): Line[] {
   const name = [SYMBOL.failed, ' ', look.alarm(whoOf(event, view))];

@@ -2,7 +2,8 @@ import type { Event } from '../../../state/schema/event.ts';
 import { baseName, formatElapsed, formatModel, formatPercent, formatTokens, plural } from '../../format.ts';
 import { agentName, memberKey, runTimeMs, sessionTitle } from '../../model/agents.ts';
 import { contextShare, costText, sumUsage, tokensText } from '../../model/usage.ts';
-import { perView, type View } from '../../model/view.ts';
+import { memo, memoEach } from '../../model/memo.ts';
+import type { View } from '../../model/view.ts';
 import { dotted, type Line, look } from '../../paint/line.ts';
 import { agentCell, EVENT_COLUMN, searchText } from '../../widgets/event-cells.ts';
 import type { Filter } from '../../widgets/filter.ts';
@@ -13,36 +14,46 @@ import { type Branch, isProject } from './tree.ts';
 
 const { time, outcome, story, took } = EVENT_COLUMN;
 
-const placeOf = ({ session, subagent_id, offset }: Event): string => `${session}/${subagent_id}/${offset}`;
+/** An event's record. A request and the call that it made come from one, and share a row. */
+const placeOf = memoEach(({ session, subagent_id, offset }: Event) => `${session}/${subagent_id}/${offset}`);
 
-/** A request and the call that it made come from one record, and share a row. */
-const requests = perView(
-  (view) =>
-    new Map(view.events.filter(({ type }) => type === 'token_usage').map((event) => [placeOf(event), event])),
+/** The events of a project, a session or a subagent, and their requests by place. */
+const historyIn = memo(
+  (all: Event[], project: string | null, session: string | null, agent: string | null) => {
+    const events = all.filter((event) =>
+      session === null
+        ? event.session !== null && event.project === project
+        : event.session === session && (agent === null || event.subagent_id === agent),
+    );
+    const isRequest = ({ type }: Event): boolean => type === 'token_usage';
+    const calls = new Set(events.filter(({ type }) => type === 'tool_call').map(placeOf));
+    return {
+      events: events.filter((event) => !isRequest(event) || !calls.has(placeOf(event))),
+      requests: new Map(events.filter(isRequest).map((event) => [placeOf(event), event])),
+    };
+  },
 );
 
-function withoutRepeats(events: Event[]): Event[] {
-  const calls = new Set(events.filter(({ type }) => type === 'tool_call').map(placeOf));
-  return events.filter((event) => event.type !== 'token_usage' || !calls.has(placeOf(event)));
-}
+const historyOf = (branch: Branch, { events }: View) =>
+  isProject(branch)
+    ? historyIn(events, branch.project, null, null)
+    : historyIn(events, null, branch.id, branch.agentId);
 
-const tokens: Column<Event> = {
-  title: 'tok',
-  width: 6,
-  align: 'right',
-  cell(event, view) {
-    const { tokens_in = 0, tokens_out } =
-      (event.type === 'tool_call' && requests(view).get(placeOf(event))) || event;
-    return tokens_out !== undefined && look.dim(formatTokens(tokens_in + tokens_out));
-  },
-};
-const agent: Column<Event> = { title: 'agent', width: 9, cell: agentCell };
-const OF_MANY = table([time, outcome, agent, story, took, { ...tokens, from: 70 }]);
-const OF_ONE = table([time, outcome, story, took, tokens]);
-
-function belongs(event: Event, branch: Branch): boolean {
-  if (isProject(branch)) return event.session !== null && event.project === branch.project;
-  return event.session === branch.id && (branch.agentId === null || event.subagent_id === branch.agentId);
+function columnsWith(requestOf: (call: Event, view: View) => Event | undefined) {
+  const agent: Column<Event> = { title: 'agent', width: 9, cell: agentCell };
+  const tokens: Column<Event> = {
+    title: 'tok',
+    width: 6,
+    align: 'right',
+    cell(event, view) {
+      const { tokens_in = 0, tokens_out } = (event.type === 'tool_call' && requestOf(event, view)) || event;
+      return tokens_out !== undefined && look.dim(formatTokens(tokens_in + tokens_out));
+    },
+  };
+  return {
+    ofMany: table([time, outcome, agent, story, took, { ...tokens, from: 70 }]),
+    ofOne: table([time, outcome, story, took, tokens]),
+  };
 }
 
 const nameOf = (branch: Branch): string =>
@@ -77,18 +88,18 @@ export function createHistory(filter: Filter, chosen: (view: View) => Branch | u
     const branch = chosen(view);
     return branch && tell(branch);
   };
+  const { ofMany, ofOne } = columnsWith((call, view) =>
+    about(view, (branch) => historyOf(branch, view).requests.get(placeOf(call))),
+  );
   const columns = (view: View) =>
-    about(view, (branch) => !isProject(branch) && branch.agent) ? OF_ONE : OF_MANY;
+    about(view, (branch) => !isProject(branch) && branch.agent) ? ofOne : ofMany;
   return new StreamPanel({
     title: 'HISTORY',
     badge: (view) => filteredBadge(filter.text) || about(view, nameOf),
     sources: ['transcripts', 'bus'],
     newestFirst: true,
     topic: (view) => about(view, (branch) => (isProject(branch) ? `${branch.project}` : memberKey(branch))),
-    items: (view) =>
-      about(view, (branch) =>
-        filter.select(withoutRepeats(view.events.filter((event) => belongs(event, branch))), searchText),
-      ) ?? [],
+    items: (view) => about(view, (branch) => filter.select(historyOf(branch, view).events, searchText)) ?? [],
     header: (view, width) => [
       about(view, (branch) => summary(branch, view)) ?? [],
       ...(view.compact ? [] : [columns(view).header(width)]),

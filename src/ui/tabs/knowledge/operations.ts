@@ -1,7 +1,8 @@
 import { string } from '../../../formats/json.ts';
 import type { Event } from '../../../state/schema/event.ts';
 import { baseName, formatCount } from '../../format.ts';
-import { perView } from '../../model/view.ts';
+import { memo } from '../../model/memo.ts';
+import type { View } from '../../model/view.ts';
 import { look, type Part, span } from '../../paint/line.ts';
 import { EVENT_COLUMN, searchText } from '../../widgets/event-cells.ts';
 import type { Filter } from '../../widgets/filter.ts';
@@ -10,9 +11,9 @@ import { table } from '../../widgets/table.ts';
 import { filteredBadge, unlessFiltered } from '../filter-line.ts';
 import { change } from './stores.ts';
 
-export const operations = perView((view) =>
-  view.events.filter(({ type }) => /^(cognee|graphify)_/.test(type)),
-);
+const operationsIn = memo((events: Event[]) => events.filter(({ type }) => /^(cognee|graphify)_/.test(type)));
+
+export const operations = (view: View): Event[] => operationsIn(view.events);
 
 const opOf = ({ type, payload }: Event): string => string(payload.op) ?? type.replace(/^\w+_/, '');
 

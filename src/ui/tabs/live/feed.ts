@@ -1,4 +1,5 @@
 import type { Event } from '../../../state/schema/event.ts';
+import { memo } from '../../model/memo.ts';
 import { errorRule, EVENT_COLUMN, searchText } from '../../widgets/event-cells.ts';
 import type { Filter } from '../../widgets/filter.ts';
 import { StreamPanel } from '../../widgets/stream.ts';
@@ -21,7 +22,8 @@ const SAY_MORE = new Set([
 /** Bookkeeping, and what a workflow's other events repeat. */
 const LEFT_OUT = new Set(['token_usage', 'workflow_stage']);
 
-function digest(events: Event[]): Event[] {
+const digest = memo((all: Event[]): Event[] => {
+  const events = all.slice(-FEED_EVENTS);
   const told = new Set(
     events.map(
       ({ type, payload }) => SAY_MORE.has(type) && payload.decision !== 'allow' && payload.tool_use_id,
@@ -30,7 +32,7 @@ function digest(events: Event[]): Event[] {
   const repeats = ({ type, payload }: Event): boolean =>
     type === 'tool_call' && typeof payload.tool_use_id === 'string' && told.has(payload.tool_use_id);
   return events.filter((event) => !LEFT_OUT.has(event.type) && !repeats(event));
-}
+});
 
 const { time, outcome, who, story, took } = EVENT_COLUMN;
 const columns = table([
@@ -47,7 +49,7 @@ export const createFeed = (filter: Filter): StreamPanel =>
     badge: () => filteredBadge(filter.text),
     sources: ['transcripts', 'bus'],
     newestFirst: false,
-    items: (view) => filter.select(digest(view.events.slice(-FEED_EVENTS)), searchText),
+    items: (view) => filter.select(digest(view.events), searchText),
     draw: (event, view, width) => [columns.row(event, view, width)],
     before: errorRule,
     empty: () =>

@@ -39,7 +39,7 @@ const members = perView((view): Row[] =>
         .sort((a, b) => newestFirst(a.agent.started_at, b.agent.started_at)),
     );
     const rowsOf = (member: Member, depth: number): Row[] => [
-      { ...member, depth: Math.min(depth, MAX_DEPTH) },
+      Object.assign(member, { depth: Math.min(depth, MAX_DEPTH) }),
       ...(families.get(member.agentId) ?? []).flatMap((child) => rowsOf(child, depth + 1)),
     ];
     return rowsOf(mainOf(entry), 0);
@@ -61,6 +61,8 @@ function activity(member: Row, view: View): { what: Part[]; time?: Part } | null
   if (call) return { what: [callOf(member, call)], time: look.dim(formatElapsed(view.msSince(call.since))) };
   // The line is kept between calls, so that the rows below do not jump.
   if (!agent && session.status !== 'busy') return null;
+  const run = !agent && Object.values(session.workflows).find(isRunning);
+  if (run) return { what: [[look.workflow('workflow '), run.name ?? '?']] };
   return { what: [look.aside(agent && !isRunning(agent) ? agent.status : 'working…')] };
 }
 

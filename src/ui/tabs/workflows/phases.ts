@@ -182,11 +182,12 @@ export const createPhaseTree = (chosen: (view: View) => Entry | undefined): Tree
       isStage(value)
         ? view.within(startOf(value), PHASE_FLASH_MS) && 'workflowTint'
         : value.agent.status === 'failed' && 'errorTint',
-    empty: (view) => [
-      chosen(view)
-        ? 'It names no phases, and has started no agent.'
-        : 'The phases and agents of the selected run appear here.',
-    ],
+    empty(view) {
+      const entry = chosen(view);
+      if (!entry) return ['The phases and agents of the selected run appear here.'];
+      const told = isRun(entry) ? (entry.workflow.error ?? entry.workflow.result) : entry.description;
+      return ['Its files name no phase and no agent.', told ?? ''];
+    },
     subject(node) {
       if (!isStage(node)) return memberSubject(node);
       const { title, status, barrier, members } = node;
