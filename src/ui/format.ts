@@ -67,6 +67,16 @@ export function formatDate(time: Maybe<string | number>): string {
   return `${day} ${formatClock(time).slice(0, 5)}`;
 }
 
+const MONTHS = 'Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec'.split(' ');
+const DAY_MS = 86_400_000;
+
+/** The clock time within a day of now, and otherwise the day: `Dec 24`. */
+export function formatWhen(time: Maybe<string>, nowMs: number): string {
+  const date = new Date(time ?? NaN);
+  const far = Math.abs(nowMs - date.getTime()) >= DAY_MS;
+  return far ? `${MONTHS[date.getMonth()]} ${date.getDate()}` : formatClock(date.getTime());
+}
+
 /** `claude-haiku-4-5-20251001` reads `haiku-4-5`. */
 export const formatModel = (id: Maybe<string>): string =>
   id?.replace(/^claude-/, '').replace(/-\d{8}$/, '') ?? '?';

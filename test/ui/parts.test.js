@@ -5,7 +5,14 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { makeEvent } from '../../src/state/events.ts';
 import { describeEvent } from '../../src/ui/event-text.ts';
-import { formatDuration, formatElapsed, formatTokens, formatUsd, pad } from '../../src/ui/format.ts';
+import {
+  formatDuration,
+  formatElapsed,
+  formatTokens,
+  formatUsd,
+  formatWhen,
+  pad,
+} from '../../src/ui/format.ts';
 import { View } from '../../src/ui/model/view.ts';
 import { fit, lineWidth, span } from '../../src/ui/paint/line.ts';
 import { Painter } from '../../src/ui/paint/painter.ts';
@@ -51,6 +58,11 @@ test('figures round without lying, and unknown is ?', () => {
   expect([0, 0.001, 1234.5, null].map(formatUsd)).toEqual(['$0.00', '<$0.01', '$1,234.50', '?']);
   expect([312, 999.7, 61_000, null].map(formatDuration)).toEqual(['312ms', '1.0s', '1m01s', '?']);
   expect([-5, 8_040_000, 9e7, NaN].map(formatElapsed)).toEqual(['0s', '2h14m', '1d01h', '?']);
+  const noon = new Date(2026, 11, 24, 12).toISOString();
+  expect([1e6, 9e7].map((laterMs) => formatWhen(noon, Date.parse(noon) + laterMs))).toEqual([
+    '12:00:00',
+    'Dec 24',
+  ]);
   expect([pad('漢字漢字', 6), pad('x', 3, 'right')]).toEqual(['漢字… ', '  x']);
 });
 

@@ -40,10 +40,24 @@ export const sessionTitle = ({ id, session }: SessionEntry): string => session.t
 
 export const agentName = (agent: Agent): string => agent.name ?? 'agent';
 
-/** A subagent goes by its type, and a main conversation by its project. */
-export const nameOfRef = (view: View, ref: AgentRef): string =>
-  ref.agent ??
-  (ref.agent_id ? 'agent' : baseName(view.state.sessions[ref.session]?.project ?? ref.session.slice(0, 8)));
+/** The type of every workflow agent whose script names none. It tells them apart less than their labels do. */
+const UNTYPED = 'workflow-subagent';
+
+/** What to call one run of an agent, and what else there is to say of its task. */
+export function callSign(agent: Agent): { name: string; task: string | null } {
+  const { name, description } = agent;
+  return name === UNTYPED && description
+    ? { name: description, task: null }
+    : { name: agentName(agent), task: description };
+}
+
+/** A subagent goes by its call sign, and a main conversation by its project. */
+export function nameOfRef({ state }: View, ref: AgentRef): string {
+  const session = state.sessions[ref.session];
+  const agent = session?.agents[ref.agent_id ?? ''];
+  if (agent?.name === UNTYPED) return callSign(agent).name;
+  return ref.agent ?? (ref.agent_id ? 'agent' : baseName(session?.project ?? ref.session.slice(0, 8)));
+}
 
 export const isRunning = ({ status }: { status: string }): boolean => status === 'running';
 

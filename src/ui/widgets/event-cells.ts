@@ -1,6 +1,6 @@
 import type { Event } from '../../state/schema/event.ts';
 import { gistOf } from '../event-text.ts';
-import { baseName, formatClock, formatDuration, formatElapsed } from '../format.ts';
+import { baseName, formatWhen, formatDuration, formatElapsed } from '../format.ts';
 import { nameOfRef, refOfEvent } from '../model/agents.ts';
 import { memoEach } from '../model/memo.ts';
 import type { View } from '../model/view.ts';
@@ -123,7 +123,7 @@ function tookCell(event: Event, view: View): Part {
 }
 
 export const EVENT_COLUMN = {
-  time: { title: 'time', width: 8, cell: memoEach((event: Event) => look.dim(formatClock(event.ts))) },
+  time: { title: 'time', width: 8, cell: (event, view) => look.dim(formatWhen(event.ts, view.nowMs)) },
   outcome: { title: '', width: 1, cell: symbolOf },
   type: {
     title: 'type',

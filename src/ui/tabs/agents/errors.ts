@@ -1,6 +1,6 @@
 import type { Event } from '../../../state/schema/event.ts';
 import { gistOf } from '../../event-text.ts';
-import { baseName, formatClock } from '../../format.ts';
+import { baseName, formatWhen } from '../../format.ts';
 import { eventKey } from '../../model/event-log.ts';
 import { memo } from '../../model/memo.ts';
 import type { View } from '../../model/view.ts';
@@ -18,7 +18,7 @@ export const failures = (view: View): Event[] => failuresIn(view.events);
 function card(event: Event, view: View, width: number): Line[] {
   const name = [SYMBOL.failed, ' ', look.alarm(whoOf(event, view))];
   const where = event.subagent_id !== null && look.dim(` ${baseName(event.project)}`);
-  const time = look.dim(formatClock(event.ts));
+  const time = look.dim(formatWhen(event.ts, view.nowMs));
   if (view.compact) return [spread([name, ' ', gistOf(event)], time, width)];
   const [first, ...rest] = paragraph(gistOf(event), width - 2);
   const second =

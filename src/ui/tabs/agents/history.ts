@@ -1,6 +1,6 @@
 import type { Event } from '../../../state/schema/event.ts';
 import { baseName, formatElapsed, formatModel, formatPercent, formatTokens, plural } from '../../format.ts';
-import { agentName, memberKey, runTimeMs, sessionTitle } from '../../model/agents.ts';
+import { callSign, memberKey, runTimeMs, sessionTitle } from '../../model/agents.ts';
 import { contextShare, costText, sumUsage, tokensText } from '../../model/usage.ts';
 import { memo, memoEach } from '../../model/memo.ts';
 import type { View } from '../../model/view.ts';
@@ -60,7 +60,7 @@ const nameOf = (branch: Branch): string =>
   isProject(branch)
     ? baseName(branch.project)
     : branch.agent
-      ? agentName(branch.agent)
+      ? callSign(branch.agent).name
       : sessionTitle(branch);
 
 /** The selection's figures, in a line above its events. */

@@ -1,6 +1,5 @@
-import { baseName, plural } from '../../format.ts';
+import { baseName, formatWhen, plural } from '../../format.ts';
 import {
-  agentName,
   drivesTerminal,
   isRunning,
   mainOf,
@@ -8,6 +7,7 @@ import {
   memberKey,
   byParent,
   byRecency,
+  callSign,
   roleOf,
   sessionsByUrgency,
   sessionTitle,
@@ -65,8 +65,10 @@ function draw(branch: Branch, view: View, width: number, selected: boolean): Lin
   if (branch.earlier) return [[look.dim(`${branch.earlier} earlier`)]];
   const { session, agent } = branch;
   const over = agent ? !isRunning(agent) : session.status === 'ended';
-  const name = agent ? agentName(agent) : sessionTitle(branch);
-  const about = agent && [roleOf(view, agent), agent.description].filter(Boolean).join(' · ');
+  const { name, task } = agent ? callSign(agent) : { name: sessionTitle(branch), task: null };
+  const about = agent
+    ? [roleOf(view, agent), task].filter(Boolean).join(' · ')
+    : over && session.last_record_at && `· ${formatWhen(session.last_record_at, view.nowMs)}`;
   const errors = (agent ?? session).tool_outcomes.error;
   const marks = joined(
     [drivesTerminal(view, branch) && SYMBOL.terminal, errors > 0 && look.error(`${errors}✗`)],

@@ -1,5 +1,5 @@
 import type { Graph, McpServer } from '../../../state/schema/polled.ts';
-import { baseName, formatClock, formatCount, formatElapsed } from '../../format.ts';
+import { baseName, formatWhen, formatCount, formatElapsed } from '../../format.ts';
 import { graphs, type Keyed, mcpServers } from '../../model/services.ts';
 import { look } from '../../paint/line.ts';
 import { ListPanel } from '../../widgets/list.ts';
@@ -62,8 +62,8 @@ const serverColumns = table<McpServer>([
   {
     title: 'last call',
     grow: 3,
-    cell: ({ last_call }) =>
-      last_call ? [look.dim(formatClock(last_call.ts)), ` ${last_call.tool}`] : look.faint('─'),
+    cell: ({ last_call }, view) =>
+      last_call ? [look.dim(formatWhen(last_call.ts, view.nowMs)), ` ${last_call.tool}`] : look.faint('─'),
   },
   { title: 'why', grow: 3, from: 100, cell: ({ detail }) => look.dim(detail ?? '') },
 ]);

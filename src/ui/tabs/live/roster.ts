@@ -2,8 +2,8 @@ import type { CurrentTool } from '../../../state/schema/session.ts';
 import { toolName } from '../../event-text.ts';
 import { baseName, formatElapsed, relativeTo } from '../../format.ts';
 import {
-  agentName,
   byParent,
+  callSign,
   drivesTerminal,
   isRunning,
   liveSessions,
@@ -70,12 +70,9 @@ function identity(member: Row, view: View): { name: Part; time: Part } {
   const { session, agent } = member;
   if (agent) {
     const role = roleOf(view, agent);
+    const { name, task } = callSign(agent);
     return {
-      name: [
-        look.strong(agentName(agent)),
-        role && look.info(` ${role}`),
-        agent.description && look.dim(` ${agent.description}`),
-      ],
+      name: [look.strong(name), role && look.info(` ${role}`), task && look.dim(` ${task}`)],
       time: formatElapsed(runTimeMs(view, agent)),
     };
   }

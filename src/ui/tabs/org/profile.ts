@@ -1,4 +1,4 @@
-import { baseName, formatClock, formatElapsed, plural } from '../../format.ts';
+import { baseName, formatWhen, formatElapsed, plural } from '../../format.ts';
 import { runTimeMs, type Subagent } from '../../model/agents.ts';
 import { costText, sumUsage, tokensText } from '../../model/usage.ts';
 import type { View } from '../../model/view.ts';
@@ -12,7 +12,11 @@ const RUNS_SHOWN = 20;
 
 const runColumns = table<Subagent>([
   { title: '', width: 1, cell: ({ agent }) => RUN_SYMBOL[agent.status] },
-  { title: 'started', width: 8, cell: ({ agent }) => look.dim(formatClock(agent.started_at)) },
+  {
+    title: 'started',
+    width: 8,
+    cell: ({ agent }, view) => look.dim(formatWhen(agent.started_at, view.nowMs)),
+  },
   { title: 'project', width: 14, from: 56, cell: ({ session }) => baseName(session.project) },
   { title: 'task', cell: ({ agent }) => agent.description ?? '?' },
   {

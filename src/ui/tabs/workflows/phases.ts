@@ -1,5 +1,5 @@
 import { toolName } from '../../event-text.ts';
-import { baseName, formatClock, formatDuration, formatElapsed, formatModel } from '../../format.ts';
+import { baseName, formatWhen, formatDuration, formatElapsed, formatModel } from '../../format.ts';
 import {
   agentName,
   isRunning,
@@ -102,8 +102,8 @@ function stageLines(stage: Stage, view: View, width: number): Line[] {
 }
 
 function agentLine({ agent }: Subagent, view: View, width: number): Line {
-  const text = agent.description ?? agentName(agent);
-  const type = agent.description && agent.name !== 'workflow-subagent' && agent.name;
+  const { name: sign, task } = callSign(agent);
+  const [text, type] = task ? [task, sign] : [sign, null];
   const name = [
     RUN_SYMBOL[agent.status],
     ' ',
@@ -143,7 +143,7 @@ function runHeading(run: Run, view: View, width: number): Line[] {
   const { workflow, session } = run;
   const name = [RUN_SYMBOL[workflow.status], span(` ${runName(run)}`, { fg: 'workflow', bold: true })];
   const when = look.dim(
-    `started ${formatClock(workflow.started_at)} · ${formatElapsed(runTimeMs(view, workflow))}`,
+    `started ${formatWhen(workflow.started_at, view.nowMs)} · ${formatElapsed(runTimeMs(view, workflow))}`,
   );
   const outcome = workflow.error
     ? paragraph(workflow.error, width, { fg: 'error' })
