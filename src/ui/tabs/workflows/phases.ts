@@ -1,7 +1,7 @@
 import { toolName } from '../../event-text.ts';
 import { baseName, formatWhen, formatDuration, formatElapsed, formatModel } from '../../format.ts';
 import {
-  agentName,
+  callSign,
   isRunning,
   memberKey,
   runTimeMs,
