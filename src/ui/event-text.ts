@@ -104,9 +104,10 @@ const WORDS: Record<string, (payload: Payload, event: Event) => Words> = {
     Array.isArray(p.phases) && list(p.phases).map(word).join(' → '),
   ],
   workflow_phase: (p) => ['phase', word(p.phase) ?? '?'],
-  workflow_agent_call: (p) => [word(p.phase), quoted(p.label), modelOf(p)],
+  workflow_agent_call: (p) => [word(p.phase), 'launched', quoted(p.label), modelOf(p)],
   workflow_agent_result: (p) => [
     word(p.phase),
+    p.success === false ? 'failed' : 'returned',
     quoted(p.label),
     typeof p.schema_valid === 'boolean' && (p.schema_valid ? 'schema passed' : 'schema failed'),
   ],

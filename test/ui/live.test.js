@@ -26,7 +26,7 @@ test('who waits comes first with the reason, and agents show their tool until th
   const statusUpdatedAt = Date.now() - 180_000;
   liveSession(home, 'docs', { status: 'waiting', waitingFor: 'permission prompt', statusUpdatedAt });
   const viewer = await openViewer(home);
-  const screen = await viewer.waitFor('└ Read');
+  const screen = await viewer.waitFor(/└ Read[^]*2 active · 0 wf · ⏸ 1 waiting +last 24h/);
   const roster = screen.split('\n').map((row) => row.slice(1, 44).trim().replace(/ +/g, ' '));
   expect(roster.slice(2, 9)).toEqual([
     expect.stringMatching(/^⏸ docs \w+ 3m\d\ds$/),
@@ -37,7 +37,6 @@ test('who waits comes first with the reason, and agents show their tool until th
     expect.stringMatching(/^└ Read src\/cart.ts \d+s$/),
     expect.stringMatching(/^○ resting /),
   ]);
-  expect(screen).toMatch(/2 active · 0 wf · ⏸ 1 waiting +last 24h/);
   expect(screen).not.toMatch(/WORKTREES|KNOWLEDGE|WORKFLOWS/);
 
   busy.append(busy.result(agent.callId));

@@ -50,9 +50,15 @@ export async function programPid(terminal) {
 /** The viewer in tmux, once it has caught up. */
 export async function openViewer(home, { args = [], cwd, ...options } = {}) {
   const viewer = await openTerminal(home, options);
+  const { waitFor } = viewer;
+  // tmux can be caught in the middle of a frame, so a screen counts once it has been seen twice.
+  viewer.waitFor = async (wanted) => {
+    const text = await waitFor(wanted);
+    return text === (await viewer.screen()) ? text : viewer.waitFor(wanted);
+  };
   if (cwd) await viewer.type(`cd '${cwd}'; `);
   await viewer.launch('mishkan-watch', args);
-  await viewer.waitFor((text) => text.includes('══ ACTIVE') && !text.includes('catching up'));
+  await viewer.waitFor((text) => text.includes('══ ACTIVE') && lacks('catching up')(text));
   /** Presses keys, and waits for what they should bring. */
   viewer.after = async (keys, wanted) => {
     await viewer.press(...keys.split(' '));

@@ -1,9 +1,9 @@
 import type { Link } from '../../protocol/replica.ts';
-import { formatClock, formatElapsed } from '../format.ts';
+import { formatElapsed } from '../format.ts';
 import { blank, fit, type Line, line, lineWidth, paragraph, span, tint } from '../paint/line.ts';
 import type { Size } from '../paint/painter.ts';
 
-export const MIN_SIZE: Size = { width: 40, height: 12 };
+const MIN_SIZE: Size = { width: 40, height: 12 };
 
 /** A few sentences in the middle of an empty area. */
 export function centred(sentences: string[], { width, height }: Size): Line[] {
@@ -30,6 +30,5 @@ export const banner = (text: string, width: number): Line =>
 export function linkTrouble({ status, sinceMs, error }: Link, nowMs: number): string | null {
   if (status !== 'lost' && status !== 'silent') return null;
   const what = status === 'lost' ? 'Daemon disconnected, reconnecting' : 'Daemon not responding';
-  const picture = `last picture from ${formatClock(sinceMs)} (${formatElapsed(nowMs - sinceMs)} ago)`;
-  return `⟳ ${what}: ${error ?? picture}`;
+  return `⟳ ${what} (noticed ${formatElapsed(nowMs - sinceMs)} ago): ${error ?? 'this is its last picture'}`;
 }

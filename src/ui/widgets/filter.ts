@@ -1,6 +1,6 @@
 import { createContext, Script } from 'node:vm';
 
-export const MAX_PATTERN_CHARS = 200;
+const MAX_PATTERN_CHARS = 200;
 const MATCH_DEADLINE_MS = 150;
 const MAX_VERDICTS = 50_000;
 const SPECIAL = /[\\^$.*+?()[\]{}|]/;

@@ -47,7 +47,7 @@ export const RUN_SYMBOL: Record<RunStatus, Span> = {
   unfinished: SYMBOL.stopped,
 };
 
-export const SESSION_SYMBOL: Record<Session['status'], Span> = {
+const SESSION_SYMBOL: Record<Session['status'], Span> = {
   busy: SYMBOL.running,
   waiting: SYMBOL.waiting,
   idle: SYMBOL.idle,

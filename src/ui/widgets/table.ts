@@ -6,7 +6,8 @@ export interface Column<T> {
   /** Without a width, a column takes its `grow` share (1 unless given) of what the others leave. */
   width?: number;
   grow?: number;
-  /** A growing column stops here, so that the figures after it stay near their row's name. */
+  /** Bounds on a growing column. The upper one keeps the figures after it near their row's name. */
+  least?: number;
   most?: number;
   align?: 'right';
   /** The column is left out of a table narrower than this. */
@@ -29,7 +30,10 @@ export function table<T>(columns: Column<T>[]): Table<T> {
     const cells = shown.map((column) => {
       let { width } = column;
       if (width === undefined) {
-        width = Math.max(0, Math.min(column.most ?? room, Math.round((room * (column.grow ?? 1)) / shares)));
+        width = Math.max(
+          column.least ?? 0,
+          Math.min(column.most ?? room, Math.round((room * (column.grow ?? 1)) / shares)),
+        );
         room -= width;
         shares -= column.grow ?? 1;
       }

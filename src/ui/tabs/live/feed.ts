@@ -38,7 +38,7 @@ const { time, outcome, who, story, took } = EVENT_COLUMN;
 const columns = table([
   time,
   outcome,
-  { ...who, width: undefined, grow: 0.3, most: 22 },
+  { ...who, width: undefined, grow: 0.3, least: 11, most: 22 },
   story,
   { ...took, from: 50 },
 ]);
