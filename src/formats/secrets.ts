@@ -6,9 +6,16 @@ const VALUE = String.raw`(?:\\?"[^"]*"?|'[^']*'?|[^\s"'&;|]+)`;
 const PATTERNS: RegExp[] = [
   /(-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----).*/g,
   /(:\/\/)[^\s/"']+(?=@)/g,
+  /(:\/\/)[^\s/"':@]{1,100}:(?!\d+\/)[^\s"'@]{1,200}(?=@)/g,
+  /(hooks\.slack\.com\/\w+\/|discord(?:app)?\.com\/api\/webhooks\/|api\.telegram\.org\/bot)[^\s"']+/g,
+  new RegExp(String.raw`(\bPASS=|\s-pass(?:in|out)?\s+pass:)${VALUE}`, 'g'),
+  new RegExp(
+    String.raw`(\bredis-cli\b[^|;&]{0,200}?\s-a\s+|\bsecret set\b[^|;&]{0,200}?\s(?:-b|--body)[\s=]+)${VALUE}`,
+    'g',
+  ),
   /((?:authorization|cookie)\\?["']?\s*[:=]\s*\\?["']?)[^"']*/gi,
   /(\bbearer\s+)[\w.~+/=-]{8,}/gi,
-  new RegExp(String.raw`((?<![\w.-])${NAME}\\?["']?\s?[=:](?!:)\s?)${VALUE}`, 'gi'),
+  new RegExp(String.raw`((?<![\w.-])${NAME}\\?["']?\s{0,20}[=:](?!:)\s{0,20})${VALUE}`, 'gi'),
   new RegExp(String.raw`((?<![\w.-])-${NAME}\s+)(?!-)${VALUE}`, 'gi'),
   new RegExp(String.raw`(\b(?:aws_secret_access_key|aws_session_token|_authToken)\s+)${VALUE}`, 'gi'),
   /([?&](?:key|sig|signature|code|jwt|pass|pwd|x-amz-signature)=)[^\s&"']+/gi,
@@ -22,7 +29,7 @@ const PATTERNS: RegExp[] = [
 
 /** Most text holds none of these, and is spared the patterns. */
 const HINT =
-  /pass|secret|token|key|credential|auth|cookie|bearer|pwd|[_-](?:pat|dsn)|:\/\/|\s-[up]|--user|[?&]\w|sk-|k_|gh._|xox|A[KS]IA|AIza|npm_|hf_|eyJ|glpat/i;
+  /pass|secret|token|key|credential|auth|cookie|bearer|pwd|[_-](?:pat|dsn)|:\/\/|\s-[up]|--user|[?&]\w|sk-|k_|gh._|xox|A[KS]IA|AIza|npm_|hf_|eyJ|glpat|redis-cli/i;
 
 /** Masks what is plainly a credential: by its name, by its place in a URL or a command, or by its prefix. */
 export const maskSecrets = (text: string): string =>

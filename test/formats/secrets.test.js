@@ -17,6 +17,16 @@ const COMMANDS = [
   `wget "https://example.test/file?access_token=${SECRET}&page=2"`,
   `deploy --token ${SECRET}`,
   `mysql -u root -p${SECRET} shop`,
+  `echo '{"password":    "${SECRET}"}'`,
+  `const token  =  '${SECRET}'`,
+  `PASS=${SECRET} ./deploy`,
+  `redis-cli -h cache -a ${SECRET} ping`,
+  `openssl rsa -passin pass:${SECRET}`,
+  `gh secret set DEPLOY --body ${SECRET}`,
+  `psql postgres://app:${SECRET}/x@db.example.test/shop`,
+  `curl -d @- https://hooks.slack.com/services/T01/B02/${SECRET}`,
+  `curl https://discord.com/api/webhooks/123/${SECRET}`,
+  `curl https://api.telegram.org/bot123456:${SECRET}/getMe`,
   `echo sk-ant-${SECRET}`,
   `echo ghp_${SECRET}`,
   `${'x'.repeat(180)} SECRET=${SECRET}`,
@@ -32,6 +42,8 @@ test.each([
   'grep -rn tokens src/tokenizer.ts',
   'docker run -p 80:80 web',
   'ssh git@example.test',
+  'curl http://localhost:4873/@scope/name',
+  'tests pass: 12',
 ])('leaves %j alone', (command) => {
   expect(summary(command)).toBe(command);
 });
