@@ -22,7 +22,7 @@ const STATUS_MS = 2000;
 const SYNC_MS = 2 ** 31 - 1;
 
 /** The main thread: the supervisor tree, and the server whose clients outlive every worker. */
-export class Daemon extends EventEmitter<{ stop: []; left: []; epoch: [] }> {
+export class Daemon extends EventEmitter<{ stop: []; left: []; aggregator: [] }> {
   readonly server: Server;
   private readonly supervisor: Supervisor;
   private readonly mirrors: Mirrors;
@@ -98,10 +98,11 @@ export class Daemon extends EventEmitter<{ stop: []; left: []; epoch: [] }> {
     if (name === 'aggregator') {
       const wasUp = this.aggregatorUp;
       this.aggregatorUp = state === 'running' || state === 'stale';
-      if (wasUp || !this.aggregatorUp) return;
+      this.emit('aggregator');
+      if (wasUp === this.aggregatorUp) return;
       void this.tell((aggregator) => aggregator.setDemand(this.server.demand));
+      // Also on the way down: the next one's first deltas may overtake the news that it is up.
       this.server.newEpoch();
-      this.emit('epoch');
     } else if (SOURCES.includes(name) && this.states[name] !== state) this.states[name] = state;
     else return;
     void this.tell((aggregator) => aggregator.setActorStates(this.states));
@@ -135,9 +136,9 @@ export class Daemon extends EventEmitter<{ stop: []; left: []; epoch: [] }> {
     for (;;) {
       const { state, lastError } = this.supervisor.actor('aggregator')?.health ?? {};
       if (state === 'degraded') throw new Error(`the aggregator keeps failing: ${lastError}`);
-      if (!this.aggregatorUp) await once(this, 'epoch');
       try {
-        return await this.ask(SYNC_MS, (aggregator) => aggregator.catchUp(true));
+        if (this.aggregatorUp) return await this.ask(SYNC_MS, (aggregator) => aggregator.catchUp(true));
+        await once(this, 'aggregator');
       } catch (error) {
         if (!(error instanceof ActorDownError)) throw error;
       }

@@ -30,7 +30,8 @@ export async function reach(socket: string): Promise<Reached | null> {
   const about = await within(ANSWER_MS, () => connection.request({ op: 'about' }).catch(() => null));
   if (about && about !== MISSED) return { connection, about };
   connection.close();
-  if (about === MISSED) throw new UserError(`the process on ${socket} does not answer; it may be suspended`);
+  if (about === MISSED)
+    throw new UserError(`the process on ${socket} does not answer; it may be suspended, or another program`);
   return null;
 }
 

@@ -8,6 +8,8 @@ import { UserError } from './errors.ts';
 import { type Settings, settingsOf } from './settings.ts';
 
 const DRAIN_MS = 1500;
+/** A daemon that is just exiting takes a connection and gives no answer, but not this many times. */
+const CLAIM_ATTEMPTS = 5;
 const CHECK_SOCKET_MS = 2000;
 /** How long a daemon that was started on demand waits for its next viewer, and for its first. */
 const LINGER_MS = 3000;
@@ -15,8 +17,10 @@ const FIRST_VIEWER_MS = 10_000;
 
 /** A daemon that a viewer started gives way to one that the user starts. No other does. */
 async function claim(file: SocketFile, onDemand: boolean): Promise<void> {
-  while (!(await file.claim())) {
+  for (let attempt = 1; !(await file.claim()); attempt++) {
     const rival = await reach(file.path);
+    if (!rival && attempt === CLAIM_ATTEMPTS)
+      throw new UserError(`another program is listening on ${file.path}`);
     if (!rival) continue;
     const yields = rival.about.on_demand && !onDemand;
     if (yields) await file.claim({ replace: true });

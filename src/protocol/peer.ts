@@ -53,6 +53,11 @@ export class Peer {
     else this.write(bytes);
   }
 
+  /** A script may close its side as soon as it has asked. It gets its answers first. */
+  endIfDone(): void {
+    if (this.stream.readableEnded && this.pending === 0) this.stream.end();
+  }
+
   drained(): void {
     if (this.missedEvents > 0) this.send({ type: 'missed', count: this.missedEvents });
     this.missedEvents = 0;

@@ -71,7 +71,7 @@ export class Server implements Audience {
       this.offerSnapshot(peer);
     });
     stream.on('error', () => stream.destroy());
-    stream.on('end', () => stream.end());
+    stream.on('end', () => peer.endIfDone());
     stream.on('close', () => {
       this.peers.delete(peer);
       this.backend.left(peer);
@@ -150,6 +150,7 @@ export class Server implements Audience {
       });
     } finally {
       peer.pending--;
+      peer.endIfDone();
     }
   }
 

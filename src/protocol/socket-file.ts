@@ -31,7 +31,7 @@ export class SocketFile {
     // Closing unlinks the name that it was bound to, so this has to come first.
     this.server?.close();
     rmSync(staging, { force: true });
-    const server = createServer(this.onConnection);
+    const server = createServer({ allowHalfOpen: true }, this.onConnection);
     this.server = server;
     withShortPath(staging, (name) => server.listen({ path: name, backlog: 1024 }));
     await once(server, 'listening');

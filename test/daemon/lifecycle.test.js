@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { dirname } from 'node:path';
 import { expect, test } from 'vitest';
 import { Status } from '../../src/protocol/frames.ts';
@@ -188,4 +189,14 @@ test.each([
   expect([exitCode, stdout]).toEqual([2, '']);
   expect(stderr).toContain(message);
   expect(stderr).not.toMatch(/^ +at /m);
+});
+
+test('a socket that another program holds is named, and left alone', async () => {
+  const home = scratchHome();
+  const server = createServer((socket) => socket.on('error', () => {}).end('hello\n'));
+  await once(server.listen(home.path('other.sock')), 'listening');
+  home.onCleanup(() => void server.close());
+  const args = ['start', '--socket', home.path('other.sock')];
+  const { exitCode, stderr } = await run(home, 'mishkan-watchd', args, { timeout: 15_000 });
+  expect([exitCode, stderr]).toEqual([1, expect.stringContaining('another program')]);
 });

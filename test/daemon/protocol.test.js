@@ -145,3 +145,9 @@ test('tail prints a line for each new event, as text or JSON, and ends quietly w
   one.append(one.result('after'));
   expect(await tails[0]).toMatchObject({ exitCode: 0, stderr: 'Following events. Ctrl-C ends it.' });
 });
+
+test('a script that asks and closes its side still gets the answer', async () => {
+  const socket = connect(scratch.socket).end('{"op":"sync","id":1}\n{"op":"status","id":2}\n');
+  const frames = (await socket.toArray()).join('').trim().split('\n').map(JSON.parse);
+  expect(frames.flatMap(({ type, id }) => (type === 'reply' ? id : [])).sort()).toEqual([1, 2]);
+});
