@@ -175,7 +175,7 @@ export class Sessions {
         id,
         before,
         after: undefined,
-        news: (scene && ledger.news.take(scene, [], {}, {}, nowMs)) ?? [],
+        news: (scene && ledger.news.take(scene, [], {}, nowMs)) ?? [],
       };
     }
     const liveness = ledger && livenessOf(ledger, nowMs);
@@ -183,16 +183,14 @@ export class Sessions {
       ledger && Number.isFinite(ledger.lastMs) && ledger.lastMs >= cutoffMs(this.options.since, nowMs);
     if (!ledger || !liveness || (liveness.status === 'ended' && !recent)) {
       this.views.delete(id);
-      ledger?.news.clear();
+      ledger?.news.skip([]);
       return { id, before, after: undefined, news: [] };
     }
     const scene = sceneOf(ledger);
     const { session: after, derived } = sessionView(scene, liveness);
     this.views.set(id, after);
-    const news = this.tellsNews
-      ? ledger.news.take(scene, derived, before?.recent_events ?? {}, after.recent_events, nowMs)
-      : [];
-    ledger.news.clear();
+    const news = this.tellsNews ? ledger.news.take(scene, derived, before?.recent_events ?? {}, nowMs) : [];
+    ledger.news.skip(derived);
     return { id, before, after, news };
   }
 

@@ -11,7 +11,6 @@ export type Grouping = (typeof GROUPINGS)[number];
 /** Where a file's conversation began. */
 export interface Opening {
   cwd: string;
-  session: string | null;
   ms: number;
 }
 
@@ -57,7 +56,7 @@ export class Spend {
         second.ms - first.ms ||
         compareText(b.path, a.path),
     );
-    return new Map(ranked.map(([file, { cwd }]) => [this.sessionOf(file), cwd]));
+    return new Map(ranked.map(([file, { cwd }]) => [file.session, cwd]));
   }
 
   report(by: Grouping, cutoffMs: number, prices: PriceList): UsageReport {
@@ -66,10 +65,8 @@ export class Spend {
     const total = new Tally();
     const keyOf = ({ request, file }: Entry): string => {
       if (by === 'day') return localDay(request.ms);
-      const session = request.copiedFrom ?? this.sessionOf(file);
-      return by === 'project'
-        ? (projects.get(session) ?? projects.get(this.sessionOf(file)) ?? '?')
-        : session;
+      const session = request.copiedFrom ?? file.session;
+      return by === 'project' ? (projects.get(session) ?? projects.get(file.session) ?? '?') : session;
     };
     for (const entry of this.entries.values()) {
       if (entry.request.ms < cutoffMs) continue;
@@ -88,10 +85,5 @@ export class Spend {
       (a, b) => (by === 'day' ? 0 : (b.cost_usd ?? 0) - (a.cost_usd ?? 0)) || compareText(a.key, b.key),
     );
     return { rows, totals: total.usage() };
-  }
-
-  /** Old clients kept a subagent's file beside the sessions', where only its records say whose it is. */
-  private sessionOf(file: SessionFile): string {
-    return (file.session.startsWith('agent-') && this.openings.get(file)?.session) || file.session;
   }
 }

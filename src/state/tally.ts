@@ -13,6 +13,7 @@ const noSums = () => ({
   unpriced: 0,
 });
 type Sums = ReturnType<typeof noSums>;
+const SUMS = Object.keys(noSums()) as (keyof Sums)[];
 
 function usageOf(models: [string, Sums][]): Usage {
   const sum = (key: keyof Sums): number => models.reduce((total, [, sums]) => total + sums[key], 0);
@@ -57,7 +58,7 @@ export class Tally {
   include(other: Tally): this {
     for (const [model, theirs] of other.models) {
       const ours = this.sumsOf(model);
-      for (const key of Object.keys(ours) as (keyof Sums)[]) ours[key] += theirs[key];
+      for (const key of SUMS) ours[key] += theirs[key];
     }
     return this;
   }

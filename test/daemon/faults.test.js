@@ -1,10 +1,11 @@
 import { execFileSync } from 'node:child_process';
 import { appendFileSync, chmodSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { eventsIn, FakeSession } from '../support/claude.js';
 import { scratchHome } from '../support/home.js';
-import { run, startDaemon } from '../support/programs.js';
+import { bin, run, startDaemon } from '../support/programs.js';
 
 /** Has every thread of the programs in this home run some code first, to stand in for a fault of the system. */
 function preload(home, code) {
@@ -156,4 +157,15 @@ test('a line past the limit is skipped and counted, and its neighbours are read'
     skipped: 1,
     problems: [expect.stringContaining('over the limit of 64 MiB')],
   });
+});
+
+test('history is read by a daemon that runs at the lowest priority', async () => {
+  const home = scratchHome();
+  const one = new FakeSession(home);
+  one.append(one.reply(), { type: 'api-request-blob', text: 'x'.repeat(2 ** 21) }, one.reply());
+  const { stdout } = await execa('nice', ['-n', '19', process.execPath, bin('mishkan-watch'), 'snapshot'], {
+    env: home.env,
+    extendEnv: false,
+  });
+  expect(JSON.parse(stdout).sessions[one.id].usage.requests).toBe(2);
 });

@@ -1,21 +1,22 @@
-import { basename, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { busRoleOf } from '../../formats/bus/layout.ts';
 import { projectFolderOf, sessionOfEntry } from '../../formats/claude/layout.ts';
-import { type FoundSession, compareText, type SessionFile } from '../../state/files.ts';
+import { type FoundSession, compareText, type FileRole, type SessionFile } from '../../state/files.ts';
 import { GUESS_LIVE_MS } from '../../state/session/liveness.ts';
 import { cutoffMs } from '../../state/since.ts';
 import type { Config } from '../config.ts';
 import { Recency } from './recency.ts';
 import { Registry } from './registry.ts';
+import { Strays } from './strays.ts';
 import { type Holdings, sessionFile, Walker } from './walk.ts';
 
 const SCAN_SLICE_MS = 8;
 
-/** Where a session has been seen: its projects' folders, and its bus logs. */
+/** Where a session has been seen: its projects' folders, and the logs that lie apart from its own folder. */
 export interface Places {
   projects: Set<string>;
-  busLogs: Set<string>;
+  logs: Set<string>;
 }
 
 export interface Sighting extends Holdings {
@@ -23,9 +24,8 @@ export interface Sighting extends Holdings {
   modifiedMs: number;
 }
 
-export const noPlaces = (): Places => ({ projects: new Set(), busLogs: new Set() });
+export const noPlaces = (): Places => ({ projects: new Set(), logs: new Set() });
 
-/** Old clients kept subagents' transcripts beside the sessions'. They are no sessions of their own. */
 const isSession = (name: string): boolean => !name.startsWith('agent-');
 
 const newest = (files: SessionFile[]): number =>
@@ -36,16 +36,17 @@ export class Discovery {
   readonly walker = new Walker();
   readonly registry: Registry;
   private readonly recency = new Recency();
+  private readonly strays = new Strays();
 
   constructor(private readonly config: Config) {
     this.registry = new Registry(join(config.roots.claude_dir, 'sessions'), this.walker);
   }
 
   /** The session that a path belongs to, and where that places it. */
-  placeOf(path: string): { id: string; project?: string; busLog?: string } | null {
-    const { projects_dir, log_dir } = this.config.roots;
-    const bus = path.startsWith(`${log_dir}/`) && busRoleOf(path.slice(log_dir.length + 1));
-    if (bus) return { id: bus.session, busLog: path };
+  placeOf(path: string): { id: string; project?: string; log?: string } | null {
+    const { projects_dir } = this.config.roots;
+    const role = this.roleOfLog(path);
+    if (role) return { id: role.session, log: path };
     const [project, entry] = path.startsWith(`${projects_dir}/`)
       ? path.slice(projects_dir.length + 1).split('/', 2)
       : [];
@@ -53,17 +54,23 @@ export class Discovery {
     return { id: sessionOfEntry(entry), project: `${projects_dir}/${project}` };
   }
 
-  look(id: string, { projects, busLogs }: Places): Sighting {
+  private roleOfLog(path: string): FileRole | null {
+    const { projects_dir, log_dir } = this.config.roots;
+    if (dirname(path) === log_dir) return busRoleOf(basename(path));
+    return dirname(dirname(path)) === projects_dir ? this.strays.roleOf(path) : null;
+  }
+
+  look(id: string, { projects, logs: paths }: Places): Sighting {
     const { projects_dir } = this.config.roots;
     const cwd = this.registry.bySession.get(id)?.cwd;
     const likely = cwd && !id.includes('/') ? [join(projects_dir, projectFolderOf(cwd))] : [];
     const all = [...new Set([...projects, ...likely])].map((project) => this.walker.holdings(project, id));
-    const logs = [...busLogs].flatMap((path) => sessionFile(path, busRoleOf(basename(path))));
+    const logs = [...paths].flatMap((path) => sessionFile(path, this.roleOfLog(path)));
     const files = [...all.flatMap((holdings) => holdings.files), ...logs];
     return {
       files,
       folders: all.flatMap((holdings) => holdings.folders),
-      places: { projects, busLogs: new Set(logs.map((log) => log.path)) },
+      places: { projects, logs: new Set(logs.map((log) => log.path)) },
       modifiedMs: newest(files),
     };
   }
@@ -85,6 +92,10 @@ export class Discovery {
       sighting.modifiedMs = Math.max(sighting.modifiedMs, newest(files));
       return sighting.places;
     };
+    const addLog = (path: string): void => {
+      const [log] = sessionFile(path, this.roleOfLog(path));
+      if (log) add(log.session, { files: [log], folders: [] }).logs.add(path);
+    };
     let [costMs, sliceStart] = [0, performance.now()];
     const breathe = async (): Promise<void> => {
       costMs += performance.now() - sliceStart;
@@ -92,18 +103,17 @@ export class Discovery {
       sliceStart = performance.now();
     };
     this.recency.age();
+    this.strays.age();
     this.walker.problems.clear();
     for (const folder of this.walker.list(projects_dir)) {
       const project = join(projects_dir, folder.name);
       for (const [name, hasFolder] of this.walker.sessionsIn(project)) {
         if (isSession(name)) add(name, this.walker.holdings(project, name, hasFolder)).projects.add(project);
+        else addLog(`${project}/${name}.jsonl`);
         if (performance.now() - sliceStart > SCAN_SLICE_MS) await breathe();
       }
     }
-    for (const { name } of this.walker.list(log_dir)) {
-      const [log] = sessionFile(join(log_dir, name), busRoleOf(name));
-      if (log) add(log.session, { files: [log], folders: [] }).busLogs.add(log.path);
-    }
+    for (const { name } of this.walker.list(log_dir)) addLog(join(log_dir, name));
     await breathe();
     return { sightings, costMs };
   }

@@ -35,7 +35,8 @@ export class Tracker {
     ready: (folder) => this.missedIn(folder),
   });
   private registryDue = false;
-  private sending: Promise<void> | undefined;
+  private sending: Promise<void> = Promise.resolve();
+  private nextRound: Promise<void> | undefined;
   private scanning: Promise<void> = Promise.resolve();
   private nextScanMs = Infinity;
   private modelProblems: string[] = [];
@@ -73,7 +74,10 @@ export class Tracker {
     // What the scan saw may be old by now, so it only says which sessions need a look.
     for (const [id, sighting] of byAge) {
       const found = discovery.describe(id, sighting, this.hot.has(id)) ?? undefined;
-      if (!sameJson(found, this.held.get(id)?.found)) this.due.set(id, sighting.places);
+      if (sameJson(found, this.held.get(id)?.found)) continue;
+      const { projects, logs } = this.placesOf(id);
+      for (const project of sighting.places.projects) projects.add(project);
+      for (const log of sighting.places.logs) logs.add(log);
     }
     for (const id of this.held.keys()) if (!sightings.has(id)) this.placesOf(id);
     await this.send();
@@ -96,14 +100,17 @@ export class Tracker {
     const { roots } = this.context.config;
     const place = this.discovery.placeOf(path);
     // A write to a file of a watched session is its reader's business.
-    if (place && !entries && this.held.get(place.id)?.found.hot) return;
+    const held = place && this.held.get(place.id);
+    if (!entries && held?.found.hot && (!place?.log || held.places.logs.has(place.log))) return;
     if (path === modelFileOf(roots)) this.readModels();
     else if (dirname(path) === this.discovery.registry.folder) this.registryDue = true;
     else if (!place) {
       if (!entries) return;
-      if (dirname(path) === roots.projects_dir)
+      if (dirname(path) === roots.projects_dir) {
         this.recentProjects = [path, ...this.recentProjects].slice(0, RECENT_PROJECTS);
-      else if (!this.fixedFolders().includes(path)) return;
+        // Of many that come at once, some are never watched.
+        this.missedIn(path);
+      } else if (!this.fixedFolders().includes(path)) return;
     } else {
       if (this.hot.size < 2 * RECENT_SESSIONS) this.hot.add(place.id);
       this.note(path);
@@ -125,7 +132,7 @@ export class Tracker {
   private note(path: string): void {
     const place = this.discovery.placeOf(path);
     if (place?.project) this.placesOf(place.id).projects.add(place.project);
-    if (place?.busLog) this.placesOf(place.id).busLogs.add(place.busLog);
+    if (place?.log) this.placesOf(place.id).logs.add(place.log);
   }
 
   /** Puts a session down for a look. */
@@ -162,17 +169,17 @@ export class Tracker {
     ];
   }
 
+  /** Resolves once what is due now has been sent. What falls due meanwhile waits, or a busy home would allow no end. */
   private send(): Promise<void> {
-    return (this.sending ??= this.sendAll());
+    return (this.nextRound ??= this.sending = this.sending.then(() => this.sendRound()));
   }
 
-  private async sendAll(): Promise<void> {
+  private async sendRound(): Promise<void> {
     await nextTurn();
-    while (this.registryDue || this.due.size > 0) {
-      if (this.registryDue) this.readRegistry();
-      await this.sendSome();
-    }
-    this.sending = undefined;
+    this.nextRound = undefined;
+    if (this.registryDue) this.readRegistry();
+    const ids = [...this.due.keys()];
+    while (ids.length > 0) await this.sendSome(ids.splice(0, SESSIONS_A_MESSAGE));
     const watched = [...this.held.values()].flatMap(({ found, folders }) => (found.hot ? folders : []));
     this.watch.set([...this.fixedFolders(), ...this.recentProjects, ...watched]);
     const { walker, registry } = this.discovery;
@@ -186,11 +193,11 @@ export class Tracker {
     this.reported = problems;
   }
 
-  private async sendSome(): Promise<void> {
+  private async sendSome(ids: string[]): Promise<void> {
     const changed: FoundSession[] = [];
     const gone: string[] = [];
-    for (const [id, places] of this.due) {
-      if (changed.length === SESSIONS_A_MESSAGE) break;
+    for (const id of ids) {
+      const places = this.placesOf(id);
       this.due.delete(id);
       const sighting = this.discovery.look(id, places);
       const found = this.discovery.describe(id, sighting, this.hot.has(id));

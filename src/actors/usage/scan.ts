@@ -4,6 +4,7 @@ import type { RequestFact, SkippedFact } from '../../state/facts.ts';
 import type { SessionFile } from '../../state/files.ts';
 import { type Opening, Spend } from '../../state/spend.ts';
 import { poolOf } from '../pools.ts';
+import { Strays } from '../sessions/strays.ts';
 import { Walker } from '../sessions/walk.ts';
 
 /** A task is this much of one large file, or of many small ones. */
@@ -29,12 +30,15 @@ export interface Scan {
 }
 
 function* filesIn(projectsDir: string, walker: Walker): Generator<SessionFile> {
+  const strays = new Strays();
   for (const folder of walker.list(projectsDir)) {
     const project = join(projectsDir, folder.name);
     for (const [name, hasFolder] of walker.sessionsIn(project)) {
-      yield* walker
-        .holdings(project, name, hasFolder)
-        .files.filter(({ kind }) => kind === 'transcript' || kind === 'model_calls');
+      for (const file of walker.holdings(project, name, hasFolder).files) {
+        const stray = file.agent === null && strays.roleOf(file.path);
+        if (file.kind === 'transcript' || file.kind === 'model_calls')
+          yield stray ? { ...file, ...stray } : file;
+      }
     }
   }
 }

@@ -1,4 +1,4 @@
-import { setPriority } from 'node:os';
+import { getPriority, setPriority } from 'node:os';
 import { LINE_PARSERS } from '../../formats/line-parsers.ts';
 import type { Fact } from '../../state/facts.ts';
 import type { LogKind } from '../../state/files.ts';
@@ -7,7 +7,7 @@ import type { BacklogTask } from '../reader/backlog.ts';
 import { factsIn } from '../reader/followed.ts';
 
 // Only Linux keeps a priority for each thread. Much lower, and a busy build would starve it.
-if (process.platform === 'linux') setPriority(5);
+if (process.platform === 'linux') setPriority(Math.max(5, getPriority()));
 
 export default function parseChunk({ file: role, mark, from, to }: BacklogTask): Poll<Fact[]> {
   const parse = LINE_PARSERS[role.kind as LogKind];

@@ -2,7 +2,7 @@ import { requestOf } from '../../formats/claude/request.ts';
 import { parseModelCalls } from '../../formats/claude/side-files.ts';
 import { timeOf } from '../../formats/claude/transcript.ts';
 import { badRecordCause, parseObject, time } from '../../formats/json.ts';
-import { identifier, pathText } from '../../formats/text.ts';
+import { pathText } from '../../formats/text.ts';
 import { fuller } from '../../state/session/credits.ts';
 import { causeOf, isMissing, readText, withFile } from '../../tail/file.ts';
 import { LINE_TOO_LONG, MAX_LINE_BYTES, readLines } from '../../tail/lines.ts';
@@ -18,8 +18,7 @@ function readRecord(findings: Findings, { file, from }: Piece, line: Buffer, off
   if (!opens && !line.includes(USAGE)) return;
   const record = parseObject(line.toString());
   const cwd = opens && pathText(record.cwd);
-  if (cwd)
-    findings.opening = { cwd, session: identifier(record.sessionId), ms: time(record.timestamp) ?? Infinity };
+  if (cwd) findings.opening = { cwd, ms: time(record.timestamp) ?? Infinity };
   const request = record.type === 'assistant' && requestOf(record, file.session, offset, timeOf(record));
   if (!request) return;
   const last = findings.requests.at(-1);

@@ -17,6 +17,10 @@ const PATTERNS: [FileKind, RegExp][] = [
 /** The session that an entry of a project's folder belongs to: its transcript, or its folder. */
 export const sessionOfEntry = (name: string): string => name.replace(/\.jsonl$/, '');
 
+/** The agent whose transcript an entry of a project's folder is, as old clients kept them. */
+export const strayAgentOf = (name: string): string | null =>
+  identifier(/^agent-(.+)\.jsonl$/.exec(name)?.[1]);
+
 /** What a file is, from its path below its project's folder. */
 export function roleOf(relativePath: string): FileRole | null {
   const [entry = '', ...rest] = relativePath.split('/');

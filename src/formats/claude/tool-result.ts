@@ -6,6 +6,8 @@ import { terminalIdsIn } from './outside-calls.ts';
 import { countLines } from './tool-call.ts';
 
 export const REPORT_CHARS = 500;
+const DENIAL =
+  /^(?:The user doesn't want to (?:proceed|take)|Permission to use \S|Claude requested permissions to )/;
 
 /** The text of a message's or a result's content, which is a string or a list of blocks. */
 export const textOf = (content: unknown): string =>
@@ -23,7 +25,7 @@ function outcomeOf(record: Json, block: Json, text: string): ToolOutcome {
   if (/^PreToolUse:\S+ hook error/.test(text)) return 'blocked';
   if (string(record.toolDenialKind)) return 'denied';
   // Older clients mark these by their text alone.
-  if (text.startsWith("The user doesn't want to proceed")) return 'denied';
+  if (DENIAL.test(text)) return 'denied';
   return text.startsWith('[Request interrupted by user') ? 'interrupted' : 'error';
 }
 

@@ -86,7 +86,7 @@ function assistantFacts(line: Line): Fact[] {
 }
 
 function userFacts(line: Line): Fact[] {
-  const { record, offset, ms } = line;
+  const { record, file, offset, ms } = line;
   const { content } = object(record.message);
   const results = list(content)
     .map(object)
@@ -96,7 +96,8 @@ function userFacts(line: Line): Fact[] {
   const text = textOf(content);
   const notices = noticesIn(text, line, false);
   if (notices.length > 0) return notices;
-  if (record.isMeta === true || record.isCompactSummary === true) return [];
+  const aside = record.isSidechain === true && !file.agent;
+  if (aside || record.isMeta === true || record.isCompactSummary === true) return [];
   const typed = record.turnOrigin === 'human' || record.turnOrigin === 'sdk';
   // A typed skill starts a turn, and a built-in command does not. Older clients tell them by the order of the tags.
   if (text.startsWith('<command-message>') || (typed && text.startsWith('<command-name>'))) {

@@ -41,20 +41,30 @@ export class Lane {
   lastBranch: SeenFact | null = null;
   lastSeen: SeenFact | null = null;
   lastRequest: RequestFact | null = null;
+  /** The last request that says which model it went to. */
+  lastNamed: RequestFact | null = null;
   lastPrompt: PromptFact | null = null;
   lastFatal: NoteFact | null = null;
-  promptOffsets: number[] = [];
+  readonly prompts: PromptFact[] = [];
   /** Everything up to this offset is history that a fork copied. */
   copiedUntil = -1;
   closedAt = -1;
+  /** Rises with every change. */
+  changes = 0;
 
   constructor(
     readonly file: SessionFile,
-    /** Tells the session that this lane has changed; `past` if events that it has shown may differ now. */
-    readonly touch: (past: boolean) => void,
+    private readonly onChange: (past: boolean) => void,
   ) {}
 
+  /** Tells the session that this lane has changed; `past` if events that it has shown may differ now. */
+  touch(past: boolean): void {
+    this.changes++;
+    this.onChange(past);
+  }
+
   see(fact: SeenFact): void {
+    if (fact.ms < this.firstMs) this.touch(true);
     this.firstMs = Math.min(this.firstMs, fact.ms);
     this.lastMs = Math.max(this.lastMs, fact.ms);
     this.lastSeen = later(this.lastSeen, fact);

@@ -12,6 +12,14 @@ export interface JournalEntry {
   end: JournalFact | null;
 }
 
+interface Filed {
+  file: SessionFile;
+  document: Document;
+}
+
+const byPath = <T extends { file: SessionFile }>(all: Map<string, T>): T[] =>
+  [...all.values()].sort((a, b) => compareText(a.file.path, b.file.path));
+
 function entryOf<K, V>(map: Map<K, V>, key: K, create: () => V): V {
   let value = map.get(key);
   if (value === undefined) map.set(key, (value = create()));
@@ -28,7 +36,9 @@ export class Ledger {
   writtenMs = -Infinity;
   bus: BusLog | null = null;
   private readonly laneByPath = new Map<string, Lane>();
-  private readonly documentByPath = new Map<string, { file: SessionFile; document: Document }>();
+  private readonly documentByPath = new Map<string, Filed>();
+  private sortedLanes: Lane[] | undefined;
+  private sortedDocuments: Filed[] | undefined;
   private readonly titles = new Map<Lane, [byModel: TitleFact | null, byUser: TitleFact | null]>();
 
   constructor(
@@ -38,18 +48,18 @@ export class Ledger {
     private readonly onChange: () => void,
   ) {}
 
-  get lanes(): Lane[] {
-    return [...this.laneByPath.values()].sort((a, b) => compareText(a.file.path, b.file.path));
+  get lanes(): readonly Lane[] {
+    return (this.sortedLanes ??= byPath(this.laneByPath));
   }
 
-  get documents(): { file: SessionFile; document: Document }[] {
-    return [...this.documentByPath.values()].sort((a, b) => compareText(a.file.path, b.file.path));
+  get documents(): readonly Filed[] {
+    return (this.sortedDocuments ??= byPath(this.documentByPath));
   }
 
   /** The main transcripts, oldest first. A session that moved to another project has several. */
   get mains(): Lane[] {
-    const mains = [...this.laneByPath.values()].filter((lane) => !lane.file.agent && lane.lastSeen);
-    return mains.sort((a, b) => a.lastMs - b.lastMs || compareText(a.file.path, b.file.path));
+    const mains = this.lanes.filter((lane) => !lane.file.agent && lane.lastSeen);
+    return mains.sort((a, b) => a.lastMs - b.lastMs);
   }
 
   get lastMs(): number {
@@ -73,6 +83,7 @@ export class Ledger {
 
   setDocument(file: SessionFile, document: Document): void {
     this.documentByPath.set(file.path, { file, document });
+    this.sortedDocuments = undefined;
     this.touch(true);
   }
 
@@ -96,9 +107,11 @@ export class Ledger {
       return null;
     }
     const lane = entryOf(this.laneByPath, file.path, () => {
+      this.sortedLanes = undefined;
       this.touch(true);
       return new Lane(file, (past) => this.touch(past));
     });
+    lane.changes++;
     const shown = this.join(lane, fact);
     if (!shown) return null;
     const recent = { lane, fact: shown, memo: null };
@@ -113,7 +126,7 @@ export class Ledger {
         return null;
       case 'prompt':
         lane.lastPrompt = later(lane.lastPrompt, fact);
-        lane.promptOffsets.push(fact.offset);
+        lane.prompts.push(fact);
         return null;
       case 'mcp':
         lane.mentions.noteServers(fact);
@@ -128,7 +141,10 @@ export class Ledger {
         return null;
       }
       case 'request':
-        if (!fact.aside || lane.file.agent) lane.lastRequest = later(lane.lastRequest, fact);
+        if (!fact.aside || lane.file.agent) {
+          lane.lastRequest = later(lane.lastRequest, fact);
+          if (fact.model !== '?') lane.lastNamed = later(lane.lastNamed, fact);
+        }
         if (fact.copiedFrom) {
           lane.copiedUntil = Math.max(lane.copiedUntil, fact.offset);
           this.revision++;

@@ -1,16 +1,17 @@
 import type { AgentMeta, CallFact, NoticeFact, ResultFact } from '../facts.ts';
+import { compareOrigins } from '../files.ts';
 import type { RunStatus } from '../schema/session.ts';
 import type { Lane } from './lane.ts';
 import type { JournalEntry, Ledger } from './ledger.ts';
-
-/** An agent that has been sent more work makes its next request later than this after its end. */
-const RESUME_AFTER_MS = 1000;
+import { Memo } from './memo.ts';
 
 /** All that a session's files say about one subagent. Any part may be missing. */
 export interface Member {
   id: string;
   run: string | null;
+  /** Its transcript, and that with any copies left in another project's folder. */
   lane?: Lane;
+  lanes: Lane[];
   meta?: AgentMeta;
   journal?: JournalEntry;
   spawn?: { by: Lane; call: CallFact; result: ResultFact | null };
@@ -21,17 +22,22 @@ export interface Members {
   byCall: Map<string, Member>;
 }
 
-export function membersOf(ledger: Ledger): Members {
+function gather(ledger: Ledger): Members {
   const byId = new Map<string, Member>();
   const byCall = new Map<string, Member>();
   const member = (id: string, run: string | null): Member => {
-    const found = byId.get(id) ?? { id, run };
+    const found = byId.get(id) ?? { id, run, lanes: [] };
     found.run ??= run;
     byId.set(id, found);
     return found;
   };
   const { lanes } = ledger;
-  for (const lane of lanes) if (lane.file.agent) member(lane.file.agent, lane.file.run).lane = lane;
+  for (const lane of lanes) {
+    if (!lane.file.agent) continue;
+    const found = member(lane.file.agent, lane.file.run);
+    found.lanes.push(lane);
+    if (!found.lane || compareOrigins(lane.file, found.lane.file) > 0) found.lane = lane;
+  }
   for (const { file, document } of ledger.documents) {
     if (document.kind !== 'agent_meta' || !file.agent) continue;
     const found = Object.assign(member(file.agent, file.run), { meta: document });
@@ -50,6 +56,14 @@ export function membersOf(ledger: Ledger): Members {
   }
   return { byId, byCall };
 }
+
+const gathered = new Memo<Ledger, Members>();
+
+export const membersOf = (ledger: Ledger): Members =>
+  gathered.of(ledger, [ledger.revision], () => gather(ledger));
+
+export const parentOf = ({ meta, spawn }: Member): string | null =>
+  meta?.parentId ?? spawn?.by.file.agent ?? null;
 
 const spawnText = (member: Member, key: string): string | null =>
   (member.spawn?.call.effect?.payload[key] as string | null | undefined) ?? null;
@@ -81,27 +95,4 @@ export function noticesOf(ledger: Ledger, taskId: string): NoticeFact[] {
   const all = ledger.notices.get(taskId) ?? [];
   const queued = all.filter((notice) => notice.queued);
   return (queued.length > 0 ? queued : [...all]).sort((a, b) => a.ms - b.ms || a.offset - b.offset);
-}
-
-export interface Standing {
-  status: RunStatus;
-  endMs: number | null;
-}
-
-/** `abandonedBeforeMs` is that of the agent's session, or Infinity if the agent's workflow is over. */
-export function standingOf(ledger: Ledger, member: Member, abandonedBeforeMs: number): Standing {
-  const { lane, meta, journal, spawn } = member;
-  const lastMs = Number.isFinite(lastMsOf(member)) ? lastMsOf(member) : null;
-  if (journal?.end && journal.end.offset > (journal.start?.offset ?? -1)) {
-    return { status: journal.end.step === 'result' ? 'completed' : 'failed', endMs: lastMs };
-  }
-  const result = spawn?.result;
-  const returned =
-    result && !isLaunch(result, meta) ? { status: statusOfResult(result), ms: result.ms } : null;
-  const end = noticesOf(ledger, member.id).at(-1) ?? returned;
-  const resumed = end && (lane?.lastRequest?.ms ?? -Infinity) > end.ms + RESUME_AFTER_MS;
-  if (end && !resumed) return { status: end.status, endMs: end.ms };
-  if (!member.run && lane?.fatalError()) return { status: 'failed', endMs: lastMs };
-  if ((lastMs ?? Number.MAX_VALUE) >= abandonedBeforeMs) return { status: 'running', endMs: null };
-  return { status: meta?.finished && !resumed ? 'completed' : 'unfinished', endMs: lastMs };
 }

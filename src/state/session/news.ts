@@ -8,9 +8,19 @@ import { eventsOfRecent, type Scene } from './transcript-events.ts';
 /** A file can be found up to a rescan late. What it gained in this much time is still news. */
 export const NEWS_WINDOW_MS = 60_000;
 
+/** A result gives its call an outcome, and a result that is read first has no events until its call is. */
+function otherHalfEvents(scene: Scene, { lane, fact }: Recent): Event[] {
+  if (fact.kind !== 'call' && fact.kind !== 'result') return [];
+  const pair = lane.calls.get(fact.id);
+  const other = pair?.[fact.kind] === fact && pair[fact.kind === 'call' ? 'result' : 'call'];
+  const events = other ? eventsOfRecent(scene, { lane, fact: other, memo: null }) : [];
+  return events.filter(({ type }) => type !== 'agent_spawn');
+}
+
 /** What has happened in a session since its view was last derived. History is never among it. */
 export class News {
   private items: (Recent | BusLine)[] = [];
+  private derived: Event[] = [];
 
   constructor(
     /** What happened before this time is history. */
@@ -18,27 +28,32 @@ export class News {
   ) {}
 
   add(item: Recent | BusLine): void {
-    // A result also changes the event of its call.
-    const call = 'lane' in item && item.fact.kind === 'result' && item.lane.calls.get(item.fact.id)?.call;
-    if (call) this.items.push({ lane: item.lane, fact: call, memo: null });
     this.items.push(item);
   }
 
-  /** `derived` are the events that no single record stands for; they are news if they differ from `before`. */
-  take(scene: Scene, derived: Event[], before: EventRing, after: EventRing, nowMs: number): Event[] {
+  /**
+   * `derived` are the events that no single record stands for: they are news when they come or change.
+   * `shown` is the ring as viewers have it.
+   */
+  take(scene: Scene, derived: Event[], shown: EventRing, nowMs: number): Event[] {
     const told = this.items.flatMap((item) =>
-      'lane' in item ? eventsOfRecent(scene, item) : busNews(scene, item),
+      'lane' in item
+        ? [...otherHalfEvents(scene, item), ...eventsOfRecent(scene, item)]
+        : busNews(scene, item),
     );
-    const fromMs = Math.max(this.fromMs, nowMs - NEWS_WINDOW_MS);
-    const fresh = derived.filter(({ id, ts }) => {
-      const ms = Date.parse(ts);
-      return ms >= fromMs && ms <= nowMs && Object.hasOwn(after, id) && !sameJson(before[id], after[id]);
+    const known = new Map(this.derived.map((event) => [event.id, event]));
+    const fresh = derived.filter((event) => {
+      if (sameJson(known.get(event.id) ?? shown[event.id], event)) return false;
+      const ms = Date.parse(event.ts);
+      return ms >= this.fromMs && ms <= nowMs;
     });
-    this.clear();
+    this.skip(derived);
     return [...new Map([...told, ...fresh].map((event) => [event.id, event])).values()];
   }
 
-  clear(): void {
+  /** Lets all that has happened so far become history. */
+  skip(derived: Event[]): void {
     this.items = [];
+    this.derived = derived;
   }
 }

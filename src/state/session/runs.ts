@@ -1,6 +1,8 @@
-import type { ResultFact, RunScript, RunSummary } from '../facts.ts';
+import { isoOrNull } from '../events.ts';
+import type { NoticeFact, ResultFact, RunScript, RunSummary } from '../facts.ts';
 import { compareText } from '../files.ts';
-import type { RunStatus } from '../schema/session.ts';
+import type { RunStatus, Workflow } from '../schema/session.ts';
+import { tallyOf } from './conversation.ts';
 import type { Ledger } from './ledger.ts';
 import { lastMsOf, type Member, type Members, phaseOf, startMsOf } from './members.ts';
 
@@ -12,6 +14,8 @@ export interface Run {
   script?: RunScript;
   summary?: RunSummary;
   launch?: ResultFact;
+  /** When its last attempt was asked for. */
+  launchedMs: number;
   status: RunStatus;
   startMs: number | null;
   endMs: number | null;
@@ -19,7 +23,7 @@ export interface Run {
 
 const finiteOrNull = (ms: number): number | null => (Number.isFinite(ms) ? ms : null);
 
-function conclude(run: Run, ledger: Ledger, abandonedBeforeMs: number): void {
+function conclude(run: Run, notices: NoticeFact[], abandonedBeforeMs: number): void {
   const { launch, members } = run;
   const order = (member: Member): number => member.journal?.start?.offset ?? Number.MAX_SAFE_INTEGER;
   members.sort((a, b) => order(a) - order(b) || compareText(a.id, b.id));
@@ -29,8 +33,7 @@ function conclude(run: Run, ledger: Ledger, abandonedBeforeMs: number): void {
   const summaryEndMs = startMs !== null && durationMs !== null ? startMs + durationMs : null;
   // A run that is launched again under its id still has the summary of its last attempt.
   if (launch && summaryEndMs !== null && launch.ms > summaryEndMs + 1000) run.summary = undefined;
-  const notice =
-    launch && [...ledger.notices.values()].flat().find(({ toolUseId }) => toolUseId === launch.id);
+  const notice = launch && notices.find(({ toolUseId }) => toolUseId === launch.id);
 
   run.startMs = run.summary?.startMs ?? finiteOrNull(firstMs);
   const abandoned = (finiteOrNull(lastMs) ?? Number.MAX_VALUE) < abandonedBeforeMs;
@@ -41,7 +44,14 @@ function conclude(run: Run, ledger: Ledger, abandonedBeforeMs: number): void {
 export function runsOf(ledger: Ledger, members: Members, abandonedBeforeMs: number): Map<string, Run> {
   const runs = new Map<string, Run>();
   const run = (id: string): Run => {
-    const found = runs.get(id) ?? { id, members: [], status: 'running', startMs: null, endMs: null };
+    const found = runs.get(id) ?? {
+      id,
+      members: [],
+      launchedMs: -Infinity,
+      status: 'running',
+      startMs: null,
+      endMs: null,
+    };
     runs.set(id, found);
     return found;
   };
@@ -54,30 +64,31 @@ export function runsOf(ledger: Ledger, members: Members, abandonedBeforeMs: numb
     for (const { call, result } of lane.notableCalls.values()) {
       if (call?.tool !== 'Workflow' || !result?.detail?.runId) continue;
       const found = run(result.detail.runId);
-      if (!found.launch || result.ms > found.launch.ms) found.launch = result;
+      if (call.ms > found.launchedMs) [found.launch, found.launchedMs] = [result, call.ms];
     }
   }
-  for (const found of runs.values()) conclude(found, ledger, abandonedBeforeMs);
+  const notices = runs.size > 0 ? [...ledger.notices.values()].flat() : [];
+  for (const found of runs.values()) conclude(found, notices, abandonedBeforeMs);
   return runs;
 }
 
-export const runName = (run: Run): string | null =>
+const runName = (run: Run): string | null =>
   run.summary?.name ?? run.script?.name ?? run.launch?.detail?.workflowName ?? null;
 
-/** The answers that a run's agents gave against a schema, oldest first. */
-export function schemaChecksOf(run: Run): { member: Member; result: ResultFact }[] {
-  return run.members
-    .flatMap((member) =>
-      [...(member.lane?.notableCalls.values() ?? [])].flatMap(({ call, result }) =>
-        call?.tool === 'StructuredOutput' && result ? [{ member, result }] : [],
-      ),
-    )
-    .filter(({ result }) => result.outcome === 'ok' || result.outcome === 'error')
-    .sort((a, b) => a.result.ms - b.result.ms || a.result.offset - b.result.offset);
+/** The answers that agents gave against a schema, oldest first. */
+export function schemaChecksOf(members: Member[]): ResultFact[] {
+  const checks: ResultFact[] = [];
+  for (const lane of members.flatMap((member) => member.lanes)) {
+    for (const { call, result } of lane.notableCalls.values()) {
+      const judged = result?.outcome === 'ok' || result?.outcome === 'error';
+      if (judged && call?.tool === 'StructuredOutput') checks.push(result);
+    }
+  }
+  return checks.sort((a, b) => a.ms - b.ms || a.offset - b.offset);
 }
 
 /** The number of agents of each phase that is one stage of a known size, unless more have turned up. */
-export function plannedAgentsOf({ script, members }: Run): Record<string, number> {
+function plannedAgentsOf({ script, members }: Run): Record<string, number> {
   const stages = script?.stages ?? [];
   return Object.fromEntries(
     stages.flatMap(({ phase, agents }) => {
@@ -89,3 +100,19 @@ export function plannedAgentsOf({ script, members }: Run): Record<string, number
     }),
   );
 }
+
+export const workflowView = (run: Run): Workflow => ({
+  name: runName(run),
+  description: run.summary?.description ?? run.script?.description ?? null,
+  status: run.status,
+  started_at: isoOrNull(run.startMs),
+  ended_at: isoOrNull(run.endMs),
+  phases: run.summary?.phases ?? run.script?.phases ?? null,
+  agents: run.members.map((member) => member.id),
+  barrier_phases: [...new Set(run.script?.stages.flatMap(({ phase, barrier }) => (barrier ? phase : [])))],
+  planned_agents: plannedAgentsOf(run),
+  schema_checks: schemaChecksOf(run.members).map(({ outcome }) => outcome === 'ok'),
+  usage: tallyOf(run.members.flatMap((member) => member.lanes)).usage(),
+  result: run.summary?.result ?? null,
+  error: run.summary?.error ?? null,
+});

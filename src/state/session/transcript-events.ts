@@ -12,6 +12,7 @@ import {
   type Members,
   nameOf,
   noticesOf,
+  parentOf,
   startMsOf,
   statusOfResult,
 } from './members.ts';
@@ -114,7 +115,7 @@ function endingEvents(member: Member | undefined, call: CallFact | undefined, en
     payload: { subagent_type: agent, tool_use_id, agentId: who.subagent_id, status: ending.status },
   };
   if (!ending.report || ending.status !== 'completed') return [complete];
-  const to = member?.spawn?.by.file.agent ?? member?.meta?.parentId ?? null;
+  const to = member ? parentOf(member) : null;
   const payload = { tool_use_id, to, summary: ending.report };
   return [
     complete,

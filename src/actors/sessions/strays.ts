@@ -1,0 +1,45 @@
+import { basename } from 'node:path';
+import { strayAgentOf } from '../../formats/claude/layout.ts';
+import { BadRecord, parseObject } from '../../formats/json.ts';
+import { identifier } from '../../formats/text.ts';
+import type { FileRole } from '../../state/files.ts';
+import { causeOf, withFile } from '../../tail/file.ts';
+import { readLines } from '../../tail/lines.ts';
+
+const HEAD_BYTES = 4096;
+
+function ownerOf(path: string): string | null {
+  let owner: string | null = null;
+  try {
+    withFile(path, (file) => {
+      const end = file.stats.size;
+      readLines(file, { from: 0, to: Math.min(end, HEAD_BYTES), end }, (line) => {
+        owner ??= line && identifier(parseObject(line.toString()).sessionId);
+      });
+    });
+  } catch (error) {
+    if (!(error instanceof BadRecord)) causeOf(error);
+  }
+  return owner;
+}
+
+/** Old clients kept subagents' transcripts beside the sessions', where only their records say whose they are. */
+export class Strays {
+  private owners = new Map<string, string>();
+  private older = this.owners;
+
+  /** Forgets the files that nobody has asked about since the last call. */
+  age(): void {
+    this.older = this.owners;
+    this.owners = new Map();
+  }
+
+  /** Null for any other file, and for one that has no whole record yet. */
+  roleOf(path: string): FileRole | null {
+    const agent = strayAgentOf(basename(path));
+    const session = agent && (this.owners.get(path) ?? this.older.get(path) ?? ownerOf(path));
+    if (!session) return null;
+    this.owners.set(path, session);
+    return { kind: 'transcript', session, agent, run: null };
+  }
+}
