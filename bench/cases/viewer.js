@@ -47,8 +47,8 @@ export default async function ({ scratch, report }) {
   }
   const repeated = (count, keyAt) => Array.from({ length: count }, (_, index) => keyAt(index));
 
-  await pause(3000);
-  report('idle, 30 clocks ticking', await cpuPercent([pid], () => pause(20_000)), '% core', { atMost: 1 });
+  await pause(10_000);
+  report('idle, 30 clocks ticking', await cpuPercent([pid], () => pause(30_000)), '% core', { atMost: 1 });
 
   const switches = await timeKeys(repeated(160, (index) => ((index + 1) % 8) + 1));
   report('tab switch to paint in tmux, p95', percentile(switches, 0.95), 'ms', { atMost: 60 });

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { type Command, Option } from 'commander';
 import { Replica } from '../../protocol/replica.ts';
 import type { ViewerOptions } from '../../ui/run.tsx';
@@ -5,11 +6,15 @@ import { openLine } from '../attach.ts';
 import { UserError } from '../errors.ts';
 import { examples, settingsFor } from '../program.ts';
 
+/** A frame's garbage dies young. Left alone, V8 answers it with a heap that doubles the viewer's memory. */
+const SMALL_HEAP = ['--semi-space-growth-factor=1', '--heap-growing-percent=30'];
+
 /** Runs the viewer on the daemon that the command line names. */
 export async function view(command: Command, options: ViewerOptions = {}): Promise<void> {
   if (!process.stdin.isTTY || !process.stdout.isTTY) {
     throw new UserError('the viewer requires an interactive terminal; for a pipe, use "snapshot" or "tail"');
   }
+  for (const flag of SMALL_HEAP) setFlagsFromString(flag);
   const flags = command.optsWithGlobals<Pick<ViewerOptions, 'theme' | 'demo'>>();
   const demo = flags.demo ? await (await import('../demo/demo.ts')).startDemo() : null;
   const settings = demo?.settings ?? settingsFor(command);

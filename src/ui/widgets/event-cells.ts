@@ -104,9 +104,16 @@ const wordsOf = memoEach((event: Event): { words: Line; counts: Line } => {
   return { words, counts: added && removed ? [look.done(added), look.faint('/'), look.error(removed)] : [] };
 });
 
+const isFlashing = (event: Event, view: View): boolean =>
+  event.type === 'skill_invoke' && view.within(event.ts, SKILL_FLASH_MS);
+
+/** Whether its row can change while the event does not. */
+export const isMoving = (event: Event, view: View): boolean =>
+  event.outcome === 'started' || isFlashing(event, view);
+
 function gistCell(event: Event, view: View, width: number): Line {
   const { words, counts } = wordsOf(event);
-  const flash = event.type === 'skill_invoke' && view.within(event.ts, SKILL_FLASH_MS) && SYMBOL.skill;
+  const flash = isFlashing(event, view) && SYMBOL.skill;
   return line(shorten([flash, words], width - lineWidth(counts)), counts);
 }
 

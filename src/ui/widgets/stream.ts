@@ -2,9 +2,10 @@ import { compareEvents } from '../../state/events.ts';
 import type { Event } from '../../state/schema/event.ts';
 import { formatCount } from '../format.ts';
 import { eventKey } from '../model/event-log.ts';
-import type { View } from '../model/view.ts';
-import { look, type Part } from '../paint/line.ts';
-import { eventSubject, eventTint } from './event-cells.ts';
+import { memo } from '../model/memo.ts';
+import { perView, type View } from '../model/view.ts';
+import { type Line, look, type Part } from '../paint/line.ts';
+import { eventSubject, eventTint, isMoving } from './event-cells.ts';
 import { ListPanel, type ListSpec } from './list.ts';
 import type { Motion } from './panel.ts';
 
@@ -22,6 +23,11 @@ const latest = (event: Event, { state }: View): Event =>
 /** Events that follow the newest until the user moves, and then hold still, whatever the daemon's rings drop. */
 export class StreamPanel extends ListPanel<Event> {
   private newestFirst: boolean;
+  private readonly arrivals = perView((view) => this.stream.items(view));
+  /** Rows that no clock moves, kept until the events or the width change, or for a minute at most. */
+  private readonly stillRows = memo(
+    (_events: Event[], _width: number, _minute: number) => new Map<Event, Line[]>(),
+  );
   private held: { events: Event[]; newest: Event; topic: string | undefined } | null = null;
 
   constructor(private readonly stream: StreamSpec) {
@@ -29,7 +35,7 @@ export class StreamPanel extends ListPanel<Event> {
       ...stream,
       tint: (event, view) => eventTint(latest(event, view)),
       key: eventKey,
-      draw: (event, view, ...rest) => stream.draw(latest(event, view), view, ...rest),
+      draw: (event, view, width) => this.drawEvent(latest(event, view), view, width),
       subject: (event, view) => eventSubject(latest(event, view), view),
     });
     this.newestFirst = stream.newestFirst;
@@ -60,10 +66,18 @@ export class StreamPanel extends ListPanel<Event> {
     else super.move(view, first ? 0 : motion);
   }
 
+  private drawEvent(event: Event, view: View, width: number): Line[] {
+    if (isMoving(event, view)) return this.stream.draw(event, view, width, false);
+    const rows = this.stillRows(this.arrivals(view), width, Math.floor(view.nowMs / 60_000));
+    const lines = rows.get(event) ?? this.stream.draw(event, view, width, false);
+    rows.set(event, lines);
+    return lines;
+  }
+
   protected override collect(view: View): Event[] {
     if (this.held && this.held.topic !== this.stream.topic?.(view)) this.reset();
     if (this.held) return this.held.events;
-    const events = this.stream.items(view);
+    const events = this.arrivals(view);
     return this.newestFirst ? events.toReversed() : events.slice();
   }
 
@@ -78,7 +92,7 @@ export class StreamPanel extends ListPanel<Event> {
   protected override position(view: View): Part {
     if (!this.held) return this.focusable(view) && look.dim(this.newestFirst ? '↑ auto' : '↓ auto');
     const { newest } = this.held;
-    const events = this.stream.items(view);
+    const events = this.arrivals(view);
     const arrived = events.length - 1 - events.findLastIndex((event) => compareEvents(event, newest) <= 0);
     return [
       look.warn('⏸ paused'),
