@@ -16,6 +16,9 @@ import { cutoffMs } from './since.ts';
 /** While a session is read again, its last view stands for at most this long. */
 const REREAD_GRACE_MS = 2000;
 
+/** A long history shows this often while it is read, so that its view is not remade between live lines. */
+const PROGRESS_EVERY_MS = 1000;
+
 const isRotated = ({ kind, path }: SessionFile): boolean => kind === 'bus' && !path.endsWith('.jsonl');
 
 export interface SessionsOptions {
@@ -50,6 +53,7 @@ export class Sessions {
   private readonly startedMs: number;
   private credits: Credits;
   private generations = 0;
+  private progressShownMs = 0;
 
   constructor(private readonly options: SessionsOptions) {
     this.credits = new Credits(options.prices);
@@ -101,14 +105,19 @@ export class Sessions {
   }
 
   apply(batch: Batch): void {
+    const nowMs = this.options.now();
+    const known = this.cursors.get(batch.path);
+    const wasClean = known && !this.dirty.has(known.file.session);
     this.withCursor(batch.path, batch.generation, (cursor, ledger) => {
-      const nowMs = this.options.now();
       ledger.writtenMs = Math.max(ledger.writtenMs, batch.modifiedMs);
       for (const fact of cursor.admit(batch)) {
         const kept = ledger.add(cursor.file, fact);
         if (kept && this.tellsNews && cursor.isNews(kept.fact, nowMs)) ledger.news.add(kept);
       }
     });
+    if (!wasClean || batch.to === batch.mark.end || known.ranges[0]?.[0] === 0) return;
+    if (Math.abs(nowMs - this.progressShownMs) < PROGRESS_EVERY_MS) this.dirty.delete(known.file.session);
+    else this.progressShownMs = nowMs;
   }
 
   setDocument(path: string, generation: number, document: Document): void {

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { setTimeout as pause } from 'node:timers/promises';
 import type { Remote } from 'comlink';
 import type { Audience, Bulletin } from '../../protocol/server.ts';
 import { PROTOCOL_VERSION } from '../../protocol/wire.ts';
@@ -7,8 +8,8 @@ import type { Change, Filter, Harness } from '../../state/harness.ts';
 
 const MIN_GAP_MS = 4;
 const MAX_GAP_MS = 500;
-/** After a flush the outlet rests this many times as long as it took, which is what coalesces a burst. */
-const REST_FACTOR = 3;
+/** After a flush the outlet rests this many times as long as it took to make, which is what coalesces a burst. */
+const REST_FACTOR = 2;
 
 const line = (frame: object): string => `${JSON.stringify(frame)}\n`;
 
@@ -32,12 +33,11 @@ export class Outlet {
     this.resting = true;
     setImmediate(async () => {
       const startMs = performance.now();
-      await this.flush();
+      const sent = this.flush();
       const gapMs = Math.min(MAX_GAP_MS, Math.max(MIN_GAP_MS, REST_FACTOR * (performance.now() - startMs)));
-      setTimeout(() => {
-        this.resting = false;
-        if (this.wanted) this.changed();
-      }, gapMs);
+      await Promise.all([sent, pause(gapMs)]);
+      this.resting = false;
+      if (this.wanted) this.changed();
     });
   }
 
