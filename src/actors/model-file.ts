@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { BadRecord } from '../formats/json.ts';
+import { parseModels } from '../formats/models.ts';
 import type { ModelTable } from '../state/prices.ts';
 import type { Roots } from '../state/schema/harness.ts';
 import { causeOf, readText } from '../tail/file.ts';
 import { mishkanDir } from './config.ts';
-import { parseModels } from '../formats/models.ts';
 
 const MAX_BYTES = 2 ** 20;
 

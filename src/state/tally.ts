@@ -41,7 +41,7 @@ export class Tally {
     return nanoUsd;
   }
 
-  addCharge(charge: Charge, prices: PriceList, sign: 1 | -1 = 1): number {
+  private addCharge(charge: Charge, prices: PriceList, sign: 1 | -1): number {
     const sums = this.sumsOf(charge.model);
     const nanoUsd = prices.nanoUsd(charge);
     sums.input += sign * charge.input;

@@ -1,11 +1,10 @@
 import { execFileSync } from 'node:child_process';
 import { appendFileSync, chmodSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { eventsIn, FakeSession } from '../support/claude.js';
 import { scratchHome } from '../support/home.js';
-import { bin, run, startDaemon } from '../support/programs.js';
+import { run, startDaemon } from '../support/programs.js';
 
 /** Has every thread of the programs in this home run some code first, to stand in for a fault of the system. */
 function preload(home, code) {
@@ -163,9 +162,28 @@ test('history is read by a daemon that runs at the lowest priority', async () =>
   const home = scratchHome();
   const one = new FakeSession(home);
   one.append(one.reply(), { type: 'api-request-blob', text: 'x'.repeat(2 ** 21) }, one.reply());
-  const { stdout } = await execa('nice', ['-n', '19', process.execPath, bin('mishkan-watch'), 'snapshot'], {
-    env: home.env,
-    extendEnv: false,
-  });
+  // Root may raise its priority, so the rule for everyone else is enforced here.
+  preload(
+    home,
+    `const os = require('node:os');
+     const { setPriority } = os;
+     setPriority(19);
+     os.setPriority = (to) => { if (to < os.getPriority()) throw new Error('EACCES'); setPriority(to); };
+     require('node:module').syncBuiltinESMExports();`,
+  );
+  const { stdout } = await run(home, 'mishkan-watch', ['snapshot']);
   expect(JSON.parse(stdout).sessions[one.id].usage.requests).toBe(2);
+});
+
+test.each([
+  ['the aggregator', 'sources', /the aggregator keeps failing: .*planted/],
+  ['a source', 'port', /incomplete.*transcripts/],
+])('when %s cannot start, snapshot says so and fails', async (_name, argument, message) => {
+  const home = scratchHome();
+  preload(
+    home,
+    `if (require('node:worker_threads').workerData?.args?.${argument}) throw new Error('planted');`,
+  );
+  const { exitCode, stderr } = await run(home, 'mishkan-watch', ['snapshot'], { timeout: 25_000 });
+  expect([exitCode, stderr]).toEqual([1, expect.stringMatching(message)]);
 });

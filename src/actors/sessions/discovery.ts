@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { busRoleOf } from '../../formats/bus/layout.ts';
@@ -60,11 +61,30 @@ export class Discovery {
     return dirname(dirname(path)) === projects_dir ? this.strays.roleOf(path) : null;
   }
 
-  look(id: string, { projects, logs: paths }: Places): Sighting {
-    const { projects_dir } = this.config.roots;
+  /** Where the transcript of a registered session is, or will be. */
+  private likelyProject(id: string): string | null {
     const cwd = this.registry.bySession.get(id)?.cwd;
-    const likely = cwd && !id.includes('/') ? [join(projects_dir, projectFolderOf(cwd))] : [];
-    const all = [...new Set([...projects, ...likely])].map((project) => this.walker.holdings(project, id));
+    return cwd && !id.includes('/') ? join(this.config.roots.projects_dir, projectFolderOf(cwd)) : null;
+  }
+
+  /** A live session may have been resumed from another folder, or have one whose name was cut short. */
+  private projectsHolding(id: string): string[] {
+    const { projects_dir } = this.config.roots;
+    const likely = this.registry.bySession.get(id)?.process === 'alive' && this.likelyProject(id);
+    const holds = (project: string): boolean => existsSync(`${project}/${id}.jsonl`);
+    if (!likely || holds(likely)) return [];
+    return this.walker
+      .list(projects_dir)
+      .map(({ name }) => join(projects_dir, name))
+      .filter(holds);
+  }
+
+  look(id: string, { projects, logs: paths }: Places): Sighting {
+    if (projects.size === 0) for (const project of this.projectsHolding(id)) projects.add(project);
+    const likely = this.likelyProject(id) ?? [];
+    const all = [...new Set([...projects].concat(likely))].map((project) =>
+      this.walker.holdings(project, id),
+    );
     const logs = [...paths].flatMap((path) => sessionFile(path, this.roleOfLog(path)));
     const files = [...all.flatMap((holdings) => holdings.files), ...logs];
     return {

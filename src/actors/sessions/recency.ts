@@ -8,7 +8,9 @@ const TIMESTAMP = /"(?:timestamp|ts)": ?"(\d{4}-[^"]{10,40})"/g;
 function newestRecordMs(path: string): number {
   try {
     const end = withFile(path, (file) => file.read(Math.max(0, file.stats.size - PEEK_BYTES), PEEK_BYTES));
-    const times = [...end.toString('latin1').matchAll(TIMESTAMP)].map(([, time = '']) => Date.parse(time));
+    // A record's own time may lie before the part that was read, and only an older one inside it.
+    const lines = end.toString('latin1', end.length < PEEK_BYTES ? 0 : end.indexOf('\n') + 1 || end.length);
+    const times = [...lines.matchAll(TIMESTAMP)].map(([, time = '']) => Date.parse(time));
     return times.length > 0 && !times.some(Number.isNaN) ? Math.max(...times) : Infinity;
   } catch (error) {
     causeOf(error);

@@ -29,6 +29,8 @@ export class Tracker {
   private readonly held = new Map<string, Held>();
   private readonly due = new Map<string, Places>();
   private hot = new Set<string>();
+  /** The files of watched sessions. A write to one is its reader's business. */
+  private followed = new Set<string>();
   private recentProjects: string[] = [];
   private readonly watch = new FolderWatch({
     changed: (path, entries) => this.changed(path, entries),
@@ -98,10 +100,8 @@ export class Tracker {
 
   private changed(path: string, entries: boolean): void {
     const { roots } = this.context.config;
+    if (!entries && this.followed.has(path)) return;
     const place = this.discovery.placeOf(path);
-    // A write to a file of a watched session is its reader's business.
-    const held = place && this.held.get(place.id);
-    if (!entries && held?.found.hot && (!place?.log || held.places.logs.has(place.log))) return;
     if (path === modelFileOf(roots)) this.readModels();
     else if (dirname(path) === this.discovery.registry.folder) this.registryDue = true;
     else if (!place) {
@@ -180,7 +180,9 @@ export class Tracker {
     if (this.registryDue) this.readRegistry();
     const ids = [...this.due.keys()];
     while (ids.length > 0) await this.sendSome(ids.splice(0, SESSIONS_A_MESSAGE));
-    const watched = [...this.held.values()].flatMap(({ found, folders }) => (found.hot ? folders : []));
+    const hot = [...this.held.values()].filter(({ found }) => found.hot);
+    this.followed = new Set(hot.flatMap(({ found }) => found.files.map((file) => file.path)));
+    const watched = hot.flatMap(({ folders }) => folders);
     this.watch.set([...this.fixedFolders(), ...this.recentProjects, ...watched]);
     const { walker, registry } = this.discovery;
     const problems = [

@@ -3,6 +3,7 @@ import { eventsOf } from '../../state/events.ts';
 import type { EventRing } from '../../state/schema/event.ts';
 import type { Snapshot } from '../../state/schema/harness.ts';
 import { attach, caughtUpState } from '../attach.ts';
+import { UserError } from '../errors.ts';
 import { examples, printJson, settingsFor } from '../program.ts';
 
 const listed = <T extends { recent_events: EventRing }>(holder: T) => ({
@@ -24,5 +25,8 @@ export function register(program: Command): void {
       const state = await caughtUpState(connection).finally(close);
       const sessions = Object.entries(state.sessions).map(([id, session]) => [id, listed(session)]);
       printJson({ ...listed(state), sessions: Object.fromEntries(sessions) } satisfies Snapshot);
+      const failing = Object.keys(state.sources).filter((name) => state.sources[name]?.state === 'degraded');
+      if (failing.length > 0)
+        throw new UserError(`the state is incomplete, as these keep failing: ${failing.join(', ')}`);
     });
 }

@@ -8,7 +8,7 @@ function tokens(usage: Json, key: string): number {
   return count;
 }
 
-export function chargeOf(model: unknown, usage: Json): Charge {
+function chargeOf(model: unknown, usage: Json): Charge {
   const split = object(usage.cache_creation);
   const cacheWrite1h = tokens(split, 'ephemeral_1h_input_tokens');
   const speed = identifier(usage.speed);

@@ -16,7 +16,7 @@ function idOf(fact: BusFact): string {
   return `${type}:${(isCopy(fact) && key) || fact.id}`;
 }
 
-export function busEvent({ ledger, project }: Scene, line: BusLine): Event {
+function busEvent({ ledger, project }: Scene, line: BusLine): Event {
   if (line.memo?.project === project) return line.memo.event;
   const { fact } = line;
   const loose = isLooseLog(ledger.found.id);

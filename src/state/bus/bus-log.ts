@@ -53,6 +53,9 @@ export class BusLog {
   /** For each log, where the lines of mishkan-emit begin. */
   private readonly emitterFrom = new Map<string, number>();
 
+  /** Nothing is counted for a log that is no session's, as it never ends. */
+  constructor(private readonly counts: boolean) {}
+
   get lastMs(): number {
     return this.last?.fact.ms ?? -Infinity;
   }
@@ -77,7 +80,7 @@ export class BusLog {
     if (fact.type === 'tool_call' && fact.outcome === 'started' && fact.callId && fact.legacy) {
       this.emitterFrom.set(path, Math.min(fact.offset, this.emitterFrom.get(path) ?? Infinity));
     }
-    if (COUNTED.has(fact.type)) this.counted.push(line);
+    if (this.counts && COUNTED.has(fact.type)) this.counted.push(line);
     insertBounded(isCopy(fact) ? this.copies : this.own, line, compareLines, MAX_RECENT_LINES);
     return line;
   }

@@ -66,13 +66,14 @@ function agentsOf(
   const startByKey = new Map(
     spawns.filter(({ outcome }) => outcome === 'started').map((start) => [keyOf(start), start]),
   );
+  const callsByKey = new Map([...startByKey.keys(), ...endByKey.keys()].map((key) => [key, [] as BusFact[]]));
+  for (const call of calls) callsByKey.get(call.agentId)?.push(call);
   const agents: Session['agents'] = {};
-  for (const key of new Set([...startByKey.keys(), ...endByKey.keys()])) {
+  for (const [key, own] of callsByKey) {
     const [start, end] = [startByKey.get(key), endByKey.get(key)];
     const line = start ?? end;
     if (!key || !line) continue;
     const status = statusOf(start, end, abandonedBeforeMs);
-    const own = calls.filter((call) => call.agentId === key);
     agents[key] = {
       name: textOf(line.payload.subagent_type) ?? line.agent,
       description: textOf(line.payload.description),
@@ -128,7 +129,10 @@ function spendOf(lines: BusFact[], prices: PriceList): Partial<Session> {
 
 /** What a session's bus log says in place of the transcript that it lacks. */
 export function busView(bus: BusLog, prices: PriceList, abandonedBeforeMs: number): Partial<Session> {
-  const lines = bus.counted.sort(compareLines).flatMap((line) => (bus.isEcho(line) ? [] : line.fact));
+  const lines = bus.counted
+    .sort(compareLines)
+    .filter((line) => !bus.isEcho(line))
+    .map((line) => line.fact);
   const ofType = (type: string): BusFact[] => lines.filter((line) => line.type === type);
   const calls = callsOf(ofType('tool_call')).map((call) => bus.concluded(call));
   const skill_uses: Session['skill_uses'] = {};

@@ -1,4 +1,4 @@
-import { type BusLine, BusLog } from '../bus/bus-log.ts';
+import { type BusLine, BusLog, isLooseLog } from '../bus/bus-log.ts';
 import type { Document, Fact, JournalFact, NoticeFact, TitleFact } from '../facts.ts';
 import { compareText, type FoundSession, type SessionFile } from '../files.ts';
 import type { Credits } from './credits.ts';
@@ -94,7 +94,8 @@ export class Ledger {
   /** Joins one fact. Returns what is kept of it, if it can stand for an event. */
   add(file: SessionFile, fact: Fact): Recent | BusLine | null {
     if (fact.kind === 'skipped') return null;
-    if (fact.kind === 'bus') return (this.bus ??= new BusLog()).add(file.path, fact);
+    if (fact.kind === 'bus')
+      return (this.bus ??= new BusLog(!isLooseLog(this.found.id))).add(file.path, fact);
     if (fact.kind === 'journal') {
       const entry = entryOf(this.journal, fact.agentId, () => ({
         run: file.run ?? '?',
