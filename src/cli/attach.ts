@@ -12,6 +12,7 @@ import { MISSED, within } from '../supervisor/deadline.ts';
 import { UserError } from './errors.ts';
 import type { Settings } from './settings.ts';
 
+const LISTENING = 'mishkan-watchd: listening';
 const ANSWER_MS = 5000;
 /** A viewer leaves a lost daemon this long to come back, as a service's does, before it starts one itself. */
 const RESPAWN_AFTER_MS = 3000;
@@ -115,9 +116,9 @@ function spawnDaemon({ socket, config: { roots, since } }: Settings): Promise<vo
   return new Promise((resolve, reject) => {
     let said = '';
     child.on('error', reject);
-    child.stderr.on('data', (chunk) => (said += chunk).includes('listening') && child.stderr.destroy());
+    child.stderr.on('data', (chunk) => (said += chunk).includes(LISTENING) && child.stderr.destroy());
     child.stderr.on('close', () => {
-      if (said.includes('listening') || existsSync(socket)) resolve();
+      if (said.includes(LISTENING) || existsSync(socket)) resolve();
       else reject(new UserError(`cannot start a daemon: ${said.trim().replace(/^mishkan-watchd: /, '')}`));
     });
   });

@@ -5,7 +5,14 @@ import { dirname, join } from 'node:path';
 import { dial } from './connection.ts';
 import { SocketPathError, withShortPath } from './socket-path.ts';
 
-const statsOf = (path: string): Stats | undefined => lstatSync(path, { throwIfNoEntry: false });
+function statsOf(path: string): Stats | undefined {
+  try {
+    return lstatSync(path);
+  } catch {
+    // Whatever keeps it from being seen is named when it is to be made.
+    return undefined;
+  }
+}
 
 /** A listening socket, and its name in the file system. */
 export class SocketFile {
@@ -18,7 +25,7 @@ export class SocketFile {
   ) {}
 
   get isOurs(): boolean {
-    return statsOf(this.path)?.ino === this.inode;
+    return this.inode !== undefined && statsOf(this.path)?.ino === this.inode;
   }
 
   /**
@@ -30,6 +37,7 @@ export class SocketFile {
     mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
     // Closing unlinks the name that it was bound to, so this has to come first.
     this.server?.close();
+    this.inode = undefined;
     rmSync(staging, { force: true });
     const server = createServer({ allowHalfOpen: true }, this.onConnection);
     this.server = server;

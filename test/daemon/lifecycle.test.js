@@ -200,3 +200,13 @@ test('a socket that another program holds is named, and left alone', async () =>
   const { exitCode, stderr } = await run(home, 'mishkan-watchd', args, { timeout: 15_000 });
   expect([exitCode, stderr]).toEqual([1, expect.stringContaining('another program')]);
 });
+
+test.each([
+  ['mishkan-watchd', 'start'],
+  ['mishkan-watch', 'tail'],
+])("%s %s fails in one line if a file is where the socket's folder should be", async (name, command) => {
+  const home = scratchHome();
+  home.write('.claude/mishkan', 'a file');
+  const { exitCode, stderr } = await run(home, name, [command], { timeout: 20_000 });
+  expect([exitCode, stderr]).toEqual([1, expect.stringMatching(/^.*ENOTDIR.*$/)]);
+});

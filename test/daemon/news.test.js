@@ -55,3 +55,12 @@ test('a result that is read before its call still tells of its error', async () 
   one.append(one.call('far', 'Bash', {}, { timestamp: ago(1) }), padding, one.result('far', { error: true }));
   expect(await told('error')).toHaveLength(1);
 });
+
+test('a workflow does not start again when its summary tells the exact time', async () => {
+  const { one, told, startAgent } = await heard();
+  startAgent('only');
+  await told();
+  const summary = { status: 'completed', startTime: Date.now() - 1, durationMs: 1 };
+  scratch.write(`${one.folder}/workflows/wf_1.json`, summary);
+  expect([(await told('workflow_start')).length, (await told('workflow_complete')).length]).toEqual([1, 1]);
+});

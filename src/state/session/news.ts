@@ -43,7 +43,9 @@ export class News {
     );
     const known = new Map(this.derived.map((event) => [event.id, event]));
     const fresh = derived.filter((event) => {
-      if (sameJson(known.get(event.id) ?? shown[event.id], event)) return false;
+      const before = known.get(event.id) ?? shown[event.id];
+      // A more exact time alone is no news.
+      if (before === event || sameJson({ ...before, ts: event.ts }, event)) return false;
       const ms = Date.parse(event.ts);
       return ms >= this.fromMs && ms <= nowMs;
     });
