@@ -1,4 +1,5 @@
 import { openClient, startDaemon } from '../../test/support/programs.js';
+import { until } from '../../test/support/until.js';
 import { atBothSizes, cpuPercent, rssMb, timedMs } from '../measure.js';
 import { paced, workers } from '../workload.js';
 
@@ -16,7 +17,7 @@ export default ({ scratch, report: reportWhole }) =>
       const write = (done) => team[done % team.length].work(TURNS_A_WRITE);
       writingMs = await timedMs(() => paced(writesASecond, (done) => done < writesASecond * SECONDS, write));
     });
-    const lagMs = await timedMs(() => client.sync());
+    const lagMs = await timedMs(() => until(() => team.every((worker) => worker.isExactIn(client.state))));
     const fresh = await (await openClient(home, { keepFrames: false })).sync();
     report(
       `${team.length} live sessions, records written`,

@@ -16,12 +16,19 @@ export const SOURCES = [
 
 export const entryOf = (name: string): URL => new URL(`../../dist/workers/${name}.js`, import.meta.url);
 
-type Wiring = Pick<ChildSpec, 'launch' | 'host' | 'limits'>;
+type Wiring = Pick<ChildSpec, 'launch' | 'host'>;
+
+/** These two make garbage in proportion to what they read, and keep up better with more room for it. */
+const LIMITS: Record<string, ChildSpec['limits']> = {
+  aggregator: { youngHeapMb: 24 },
+  transcripts: { youngHeapMb: 6 },
+};
 
 const child = (name: string, wiring: Wiring): ChildSpec => ({
   name,
   entry: entryOf(name),
   restart: 'permanent',
+  limits: LIMITS[name],
   ...wiring,
 });
 
@@ -31,7 +38,7 @@ export const treeOf = (aggregator: Wiring, source: (name: string) => Wiring): Gr
   strategy: 'rest_for_one',
   children: [
     { name: 'followers', strategy: 'one_for_one', children: [] },
-    child('aggregator', { ...aggregator, limits: { youngHeapMb: 12 } }),
+    child('aggregator', aggregator),
     { name: 'sources', strategy: 'one_for_one', children: SOURCES.map((name) => child(name, source(name))) },
   ],
 });

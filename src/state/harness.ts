@@ -42,6 +42,7 @@ export class Harness {
   private readonly polled = new PolledState();
   private merged: { polled: EventRing; loose: object; ring: EventRing } | undefined;
   private shared: Shared;
+  private sharedIsDue = false;
 
   constructor(
     private readonly options: SessionsOptions,
@@ -51,16 +52,23 @@ export class Harness {
     this.shared = this.deriveShared();
   }
 
+  get hasChanges(): boolean {
+    return this.sharedIsDue || this.sessions.hasChanges;
+  }
+
   setActorStates(states: Record<string, ActorState>): void {
     this.actorStates = states;
+    this.sharedIsDue = true;
   }
 
   setProblems(actor: string, problems: string[]): void {
     this.problems.set(actor, problems);
+    this.sharedIsDue = true;
   }
 
   publish(values: Readings): void {
     this.polled.publish(values, this.options.now());
+    this.sharedIsDue = true;
   }
 
   /** The state as of the last `takeChanges`. */
@@ -81,6 +89,7 @@ export class Harness {
     });
     const patches: Patch[] = [];
     const before = this.shared;
+    this.sharedIsDue = false;
     this.shared = this.deriveShared();
     diff(before, this.shared, '', patches, 0);
     return [...changes, { scope: null, patches, news: this.polled.takeNews() }].filter(

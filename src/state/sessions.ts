@@ -17,7 +17,7 @@ import { cutoffMs } from './since.ts';
 const REREAD_GRACE_MS = 2000;
 
 /** A long history shows this often while it is read, so that its view is not remade between live lines. */
-const PROGRESS_EVERY_MS = 1000;
+const PROGRESS_EVERY_MS = 2000;
 
 const isRotated = ({ kind, path }: SessionFile): boolean => kind === 'bus' && !path.endsWith('.jsonl');
 

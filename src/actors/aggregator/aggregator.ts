@@ -90,7 +90,7 @@ export class Aggregator {
 
   tick(): void {
     this.harness.sessions.tick();
-    if (this.harness.sessions.hasChanges) this.outlet.changed();
+    if (this.harness.hasChanges) this.outlet.changed();
   }
 
   /** Resolves once all that is on disk now has gone out. Each stage tells the next what to look at. */
@@ -132,7 +132,7 @@ export class Aggregator {
       (...args: Args): void => {
         try {
           apply(...args);
-          this.outlet.changed();
+          if (harness.hasChanges) this.outlet.changed();
         } catch (error) {
           process.nextTick(() => {
             throw error;

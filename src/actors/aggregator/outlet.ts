@@ -6,10 +6,12 @@ import { PROTOCOL_VERSION } from '../../protocol/wire.ts';
 import { compareEvents } from '../../state/events.ts';
 import type { Change, Filter, Harness } from '../../state/harness.ts';
 
-const MIN_GAP_MS = 4;
-const MAX_GAP_MS = 500;
-/** After a flush the outlet rests this many times as long as it took to make, which is what coalesces a burst. */
+/** The rest after a flush is what coalesces a burst. It doubles from the least for as long as the burst lasts. */
+const MIN_REST_MS = 4;
+const BURST_REST_MS = 12;
+/** Flushes that keep being costly earn a longer rest, of this many times their cost. */
 const REST_FACTOR = 2;
+const MAX_REST_MS = 500;
 
 const line = (frame: object): string => `${JSON.stringify(frame)}\n`;
 
@@ -31,14 +33,20 @@ export class Outlet {
     this.wanted = true;
     if (this.resting) return;
     this.resting = true;
-    setImmediate(async () => {
+    setImmediate(() => void this.flushWhileWanted());
+  }
+
+  private async flushWhileWanted(): Promise<void> {
+    let lastCostMs = 0;
+    for (let restMs = MIN_REST_MS; this.wanted; restMs = Math.min(BURST_REST_MS, 2 * restMs)) {
       const startMs = performance.now();
       const sent = this.flush();
-      const gapMs = Math.min(MAX_GAP_MS, Math.max(MIN_GAP_MS, REST_FACTOR * (performance.now() - startMs)));
-      await Promise.all([sent, pause(gapMs)]);
-      this.resting = false;
-      if (this.wanted) this.changed();
-    });
+      const costMs = performance.now() - startMs;
+      const earnedMs = Math.min(MAX_REST_MS, REST_FACTOR * Math.min(costMs, lastCostMs));
+      lastCostMs = costMs;
+      await Promise.all([sent, pause(Math.max(restMs, earnedMs))]);
+    }
+    this.resting = false;
   }
 
   /** Resolves once the server has passed on every change so far. */

@@ -10,7 +10,6 @@ import {
   lastMsOf,
   type Member,
   nameOf,
-  noticesOf,
   parentOf,
   phaseOf,
   startMsOf,
@@ -41,7 +40,7 @@ function standingOf(ledger: Ledger, member: Member, abandonedBeforeMs: number): 
   const result = spawn?.result;
   const returned =
     result && !isLaunch(result, meta) ? { status: statusOfResult(result), ms: result.ms } : null;
-  const notice = noticesOf(ledger, member.id).at(-1);
+  const notice = ledger.notices.lastOfTask(member.id);
   const end = notice && notice.ms >= (returned?.ms ?? -Infinity) ? notice : returned;
   const resumed = end && (lane?.lastRequest?.ms ?? -Infinity) > end.ms + RESUME_AFTER_MS;
   if (end && !resumed) return { status: end.status, endMs: end.ms };

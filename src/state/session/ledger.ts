@@ -1,9 +1,10 @@
 import { type BusLine, BusLog, isLooseLog } from '../bus/bus-log.ts';
-import type { Document, Fact, JournalFact, NoticeFact, TitleFact } from '../facts.ts';
+import type { Document, Fact, JournalFact, TitleFact } from '../facts.ts';
 import { compareText, type FoundSession, type SessionFile } from '../files.ts';
 import type { Credits } from './credits.ts';
 import { Lane, later } from './lane.ts';
 import type { News } from './news.ts';
+import { Notices } from './notices.ts';
 import { keepRecent, type Recent } from './recent.ts';
 
 export interface JournalEntry {
@@ -29,7 +30,7 @@ function entryOf<K, V>(map: Map<K, V>, key: K, create: () => V): V {
 /** Every fact of one session, joined. What is shown is derived from this, and from nothing else. */
 export class Ledger {
   readonly recents: Recent[] = [];
-  readonly notices = new Map<string, NoticeFact[]>();
+  readonly notices = new Notices();
   readonly journal = new Map<string, JournalEntry>();
   /** Rises when events already made may be out of date. */
   revision = 0;
@@ -158,7 +159,7 @@ export class Ledger {
         this.credits.addHalf(lane, fact);
         return fact;
       case 'notice':
-        entryOf(this.notices, fact.taskId, (): NoticeFact[] => []).push(fact);
+        this.notices.add(fact);
         this.revision++;
         return fact;
       case 'note':

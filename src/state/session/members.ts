@@ -1,4 +1,4 @@
-import type { AgentMeta, CallFact, NoticeFact, ResultFact } from '../facts.ts';
+import type { AgentMeta, CallFact, ResultFact } from '../facts.ts';
 import { compareOrigins } from '../files.ts';
 import type { RunStatus } from '../schema/session.ts';
 import type { Lane } from './lane.ts';
@@ -89,10 +89,3 @@ export const isLaunch = (result: ResultFact, meta: AgentMeta | undefined): boole
 
 export const statusOfResult = ({ outcome }: ResultFact): Exclude<RunStatus, 'running'> =>
   outcome === 'ok' ? 'completed' : outcome === 'error' ? 'failed' : 'unfinished';
-
-/** One notice for each time that a task ended. Deliveries repeat the queued ones, which older clients lack. */
-export function noticesOf(ledger: Ledger, taskId: string): NoticeFact[] {
-  const all = ledger.notices.get(taskId) ?? [];
-  const queued = all.filter((notice) => notice.queued);
-  return (queued.length > 0 ? queued : [...all]).sort((a, b) => a.ms - b.ms || a.offset - b.offset);
-}

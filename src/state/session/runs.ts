@@ -1,10 +1,11 @@
 import { isoOrNull } from '../events.ts';
-import type { NoticeFact, ResultFact, RunScript, RunSummary } from '../facts.ts';
+import type { ResultFact, RunScript, RunSummary } from '../facts.ts';
 import { compareText } from '../files.ts';
 import type { RunStatus, Workflow } from '../schema/session.ts';
 import { tallyOf } from './conversation.ts';
 import type { Ledger } from './ledger.ts';
 import { lastMsOf, type Member, type Members, phaseOf, startMsOf } from './members.ts';
+import type { Notices } from './notices.ts';
 
 /** All that a session's files say about one workflow run. */
 export interface Run {
@@ -23,7 +24,7 @@ export interface Run {
 
 const finiteOrNull = (ms: number): number | null => (Number.isFinite(ms) ? ms : null);
 
-function conclude(run: Run, notices: NoticeFact[], abandonedBeforeMs: number): void {
+function conclude(run: Run, notices: Notices, abandonedBeforeMs: number): void {
   const { launch, members } = run;
   const order = (member: Member): number => member.journal?.start?.offset ?? Number.MAX_SAFE_INTEGER;
   members.sort((a, b) => order(a) - order(b) || compareText(a.id, b.id));
@@ -33,7 +34,7 @@ function conclude(run: Run, notices: NoticeFact[], abandonedBeforeMs: number): v
   const summaryEndMs = startMs !== null && durationMs !== null ? startMs + durationMs : null;
   // A run that is launched again under its id still has the summary of its last attempt.
   if (launch && summaryEndMs !== null && launch.ms > summaryEndMs + 1000) run.summary = undefined;
-  const notice = launch && notices.find(({ toolUseId }) => toolUseId === launch.id);
+  const notice = launch && notices.lastOfCall(launch.id);
 
   run.startMs = run.summary?.startMs ?? finiteOrNull(firstMs);
   const abandoned = (finiteOrNull(lastMs) ?? Number.MAX_VALUE) < abandonedBeforeMs;
@@ -67,8 +68,7 @@ export function runsOf(ledger: Ledger, members: Members, abandonedBeforeMs: numb
       if (call.ms > found.launchedMs) [found.launch, found.launchedMs] = [result, call.ms];
     }
   }
-  const notices = runs.size > 0 ? [...ledger.notices.values()].flat() : [];
-  for (const found of runs.values()) conclude(found, notices, abandonedBeforeMs);
+  for (const found of runs.values()) conclude(found, ledger.notices, abandonedBeforeMs);
   return runs;
 }
 

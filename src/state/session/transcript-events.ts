@@ -11,7 +11,6 @@ import {
   type Member,
   type Members,
   nameOf,
-  noticesOf,
   parentOf,
   startMsOf,
   statusOfResult,
@@ -180,7 +179,7 @@ function resultEvents({ members }: Scene, call: CallFact, result: ResultFact): P
 
 function noticeEvents({ ledger, members }: Scene, notice: NoticeFact): Parts[] {
   const member = members.byId.get(notice.taskId);
-  if (!member || !noticesOf(ledger, member.id).includes(notice)) return [];
+  if (!member || ledger.notices.isRepeat(notice)) return [];
   return endingEvents(member, member.spawn?.call, { ...notice, key: `${member.id}:${notice.ms}` });
 }
 

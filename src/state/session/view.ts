@@ -39,8 +39,10 @@ function spendByMinute(ledger: Ledger, compactions: RequestFact[]): Session['spe
 }
 
 function promptCount(mains: Lane[]): number {
-  const own = mains.flatMap((lane) => lane.prompts.filter(({ offset }) => offset > lane.copiedUntil));
-  return (mains.length > 1 ? distinct(own, ({ ms, offset }) => `${ms}:${offset}`) : own).length;
+  const own = mains.map((lane) => lane.prompts.filter(({ offset }) => offset > lane.copiedUntil));
+  return (
+    (own.length === 1 ? own[0] : distinct(own.flat(), ({ ms, offset }) => `${ms}:${offset}`))?.length ?? 0
+  );
 }
 
 function countedNotes(lanes: readonly Lane[]): Pick<Session, 'compactions' | 'skill_uses'> {
