@@ -10,7 +10,7 @@ import { Discovery, noPlaces, type Places } from './discovery.ts';
 
 const CHECK_EVERY_MS = 2000;
 /** A full scan waits this many times as long as it took, within these bounds. */
-const SCAN_REST_FACTOR = 3000;
+const SCAN_REST_FACTOR = 5000;
 const MAX_SCAN_REST_MS = 120_000;
 /** Besides the live sessions, this many of the newest are watched; twice as many between two scans. */
 const RECENT_SESSIONS = 32;

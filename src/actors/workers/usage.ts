@@ -10,8 +10,9 @@ import { endOfLines } from '../../tail/log-tail.ts';
 import type { Findings, Piece } from '../usage/scan.ts';
 
 // Nearly all bytes are in lines without these, and searching bytes is many times faster than parsing them.
-const USAGE = Buffer.from('"usage"');
-const CWD = Buffer.from('"cwd"');
+// A search stops at each occurrence of its first byte, so neither starts with a quote.
+const USAGE = Buffer.from('_tokens');
+const CWD = Buffer.from('cwd"');
 
 function readRecord(findings: Findings, { file, from }: Piece, line: Buffer, offset: number): void {
   const opens = from === 0 && !findings.opening && line.includes(CWD);
