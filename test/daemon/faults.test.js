@@ -1,10 +1,10 @@
-import { execFileSync } from 'node:child_process';
 import { appendFileSync, chmodSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { expect, test } from 'vitest';
 import { eventsIn, FakeSession } from '../support/claude.js';
 import { scratchHome } from '../support/home.js';
 import { run, startDaemon } from '../support/programs.js';
+import { makeFifo } from '../support/scratch.js';
 
 /** Has every thread of the programs in this home run some code first, to stand in for a fault of the system. */
 function preload(home, code) {
@@ -17,11 +17,11 @@ test('FIFOs, symlink loops and folders that are named like files cost only thems
   const home = scratchHome();
   const one = new FakeSession(home).register();
   const project = dirname(one.append(one.reply()).subagent('fine').scratch.path(one.file));
-  execFileSync('mkfifo', [
+  makeFifo(
     `${project}/fifo.jsonl`,
     home.path('.claude/sessions/7.json'),
     home.path(one.folder, 'subagents/agent-f.meta.json'),
-  ]);
+  );
   symlinkSync(`${project}/loop.jsonl`, `${project}/loop.jsonl`);
   symlinkSync(home.path(one.folder, 'subagents'), home.path(one.folder, 'subagents/workflows'));
   mkdirSync(`${project}/folder.jsonl`);

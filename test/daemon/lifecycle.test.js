@@ -3,6 +3,7 @@ import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs
 import { createServer } from 'node:net';
 import { dirname } from 'node:path';
 import { expect, test } from 'vitest';
+import { isAlive } from '../../src/actors/pids.ts';
 import { Status } from '../../src/protocol/frames.ts';
 import { Snapshot } from '../../src/state/schema/harness.ts';
 import { FakeSession } from '../support/claude.js';
@@ -12,18 +13,6 @@ import { until } from '../support/until.js';
 
 const watchd = (home, ...args) => run(home, 'mishkan-watchd', args);
 const status = (home, ...args) => json(home, 'mishkan-watchd', ['status', '--json', ...args]);
-
-function isRunning(pid) {
-  try {
-    // A container may have nobody to reap an orphan.
-    return (
-      process.kill(pid, 0) &&
-      !(existsSync('/proc') && /\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8')))
-    );
-  } catch {
-    return false;
-  }
-}
 
 /** `tail` is a viewer that needs no terminal. */
 async function startViewer(home) {
@@ -128,7 +117,7 @@ test('viewers share a daemon on demand, which exits after the last is killed and
   const { pid, on_demand, viewers: count } = await status(home);
   expect([on_demand, count]).toEqual([true, 2]);
   for (const { viewer } of viewers) viewer.kill('SIGKILL');
-  await until(() => !isRunning(pid));
+  await until(() => !isAlive(pid));
   expect(readdirSync(dirname(home.socket))).toEqual([]);
 });
 
@@ -139,7 +128,7 @@ test('start takes over from a daemon on demand, and a viewer outlives the death 
   const before = await status(home);
   const { daemon } = await startDaemon(home, []);
   await following(2);
-  await until(() => !isRunning(before.pid));
+  await until(() => !isAlive(before.pid));
   expect(await status(home)).toMatchObject({ pid: daemon.pid, on_demand: false });
   daemon.kill('SIGKILL');
   await following(3);
@@ -176,19 +165,6 @@ test('a Claude folder that is missing, appears, is deleted and comes back is fol
     await until(() => existsSync(home.socket));
     expect((await (await openClient(home)).sync()).sessions).toEqual({});
   }
-});
-
-test.each([
-  ['mishkan-watch', ['snapsot'], 'Did you mean snapshot?'],
-  ['mishkan-watch', ['usage', '--since', 'lately'], 'such as 90m'],
-  ['mishkan-watch', ['usage', '--by', 'week'], 'session, day, project, model'],
-  ['mishkan-watchd', [], 'Usage:'],
-  ['mishkan-watchd', ['restart'], 'missing required argument'],
-])('%s %j is a wrong call', async (name, args, message) => {
-  const { exitCode, stdout, stderr } = await run(scratchHome(), name, args);
-  expect([exitCode, stdout]).toEqual([2, '']);
-  expect(stderr).toContain(message);
-  expect(stderr).not.toMatch(/^ +at /m);
 });
 
 test('a socket that another program holds is named, and left alone', async () => {

@@ -5,6 +5,7 @@ import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
 import { scratchHome } from '../support/home.js';
 import { bin, run } from '../support/programs.js';
+import { makeFifo } from '../support/scratch.js';
 import { jsonLines, logOf, payloads } from './lines.js';
 
 const LOGS = '.claude/mishkan/logs';
@@ -110,7 +111,7 @@ describe('as a hook', () => {
     const home = scratchHome();
     mkdirSync(home.path(LOGS), { recursive: true });
     symlinkSync(home.write('precious', 'kept'), home.path(LOGS, 's1.jsonl'));
-    await execa('mkfifo', [home.path(LOGS, 'fifo.jsonl')]);
+    makeFifo(home.path(LOGS, 'fifo.jsonl'));
     expect(await hook(home, edit)).toMatchObject(silent);
     expect(await hook(home, { ...edit, session_id: 'fifo' })).toMatchObject(silent);
     expect(await hook(home, edit, ['hook', '--log-dir', 'precious/logs'])).toMatchObject(silent);

@@ -3,8 +3,9 @@ import { expect, test } from 'vitest';
 import { Catalog } from '../../src/state/schema/catalog.ts';
 import { scratchHome } from '../support/home.js';
 import { run, snapshot, startDaemon } from '../support/programs.js';
+import { makeFifo } from '../support/scratch.js';
 import { until } from '../support/until.js';
-import { hurriedHome, makeFifo, problems, sessionIn } from './support.js';
+import { hurriedHome, problems, sessionIn } from './support.js';
 
 const definition = (name, more = '') =>
   `---\nname: ${name}\ndescription: About ${name}\n${more}---\nPRIVATE BODY\n`;

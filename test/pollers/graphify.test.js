@@ -2,8 +2,9 @@ import { mkdirSync, renameSync, rmSync, truncateSync, utimesSync } from 'node:fs
 import { expect, test } from 'vitest';
 import { scratchHome } from '../support/home.js';
 import { snapshot, startDaemon } from '../support/programs.js';
+import { makeFifo } from '../support/scratch.js';
 import { until } from '../support/until.js';
-import { hurriedHome, makeFifo, problems, restart, sessionIn, told } from './support.js';
+import { hurriedHome, problems, restart, sessionIn, told } from './support.js';
 
 const graph = (size) => ({
   directed: false,

@@ -7,13 +7,13 @@ import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/
 import { expect, test } from 'vitest';
 import { scratchHome } from '../support/home.js';
 import { run, snapshot, startDaemon } from '../support/programs.js';
+import { makeFifo } from '../support/scratch.js';
 import { until } from '../support/until.js';
 import {
   askedAgain,
   expectLiveLines,
   hang,
   hurriedHome,
-  makeFifo,
   problems,
   reply,
   restart,

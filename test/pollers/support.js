@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync } from 'node:fs';
 import { createServer } from 'node:http';
@@ -61,8 +60,6 @@ export function askedAgain(service, count = 1) {
   const wanted = service.requests.length + count;
   return until(() => service.requests.length >= wanted);
 }
-
-export const makeFifo = (path) => execFileSync('mkfifo', [path]);
 
 /** The payloads of the events of one type that belong to no session, oldest first. */
 export const told = (client, type) =>

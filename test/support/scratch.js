@@ -1,9 +1,12 @@
+import { execFileSync } from 'node:child_process';
 import { appendFileSync, cpSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 export const fixture = (name) => fileURLToPath(new URL(`../fixtures/${name}`, import.meta.url));
+
+export const makeFifo = (...paths) => void execFileSync('mkfifo', paths);
 
 /** Variables that could lead a program out of its scratch home, or make its output depend on the machine. */
 export const isOutsideSetting = (name) =>

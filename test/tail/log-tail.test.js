@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import { appendFileSync, renameSync, rmSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
@@ -6,6 +5,7 @@ import { withFile } from '../../src/tail/file.ts';
 import { MAX_LINE_BYTES, readLines } from '../../src/tail/lines.ts';
 import { LogTail } from '../../src/tail/log-tail.ts';
 import { scratchHome } from '../support/home.js';
+import { makeFifo } from '../support/scratch.js';
 
 function linesIn(file, range) {
   const lines = [];
@@ -111,7 +111,7 @@ test('a line of many MB is read, and one past the limit is skipped alone', () =>
 
 test('a FIFO and a symlink loop are named, and do not hang', () => {
   const [fifo, loop] = [follow(), follow()];
-  execFileSync('mkfifo', [fifo.path]);
+  makeFifo(fifo.path);
   symlinkSync(loop.path, loop.path);
   expect([fifo.poll(), loop.poll()]).toEqual(['not a regular file', expect.stringContaining('ELOOP')]);
 });

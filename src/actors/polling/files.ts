@@ -1,34 +1,17 @@
-import { readdirSync, realpathSync, type Stats, statSync } from 'node:fs';
+import { readdirSync, realpathSync } from 'node:fs';
 import { BadRecord } from '../../formats/json.ts';
 import { pathText } from '../../formats/text.ts';
-import { causeOf, isMissing, readText } from '../../tail/file.ts';
+import { isMissing, readText } from '../../tail/file.ts';
+import { faultOf } from '../../tail/load.ts';
+import { stampOf } from '../../tail/stamp.ts';
 
 export const MIB = 2 ** 20;
 export const MAX_CLAUDE_JSON_BYTES = 64 * MIB;
-export const MAX_FILE_BYTES = 4 * MIB;
+const MAX_FILE_BYTES = 4 * MIB;
 /** A look for changes stats this many files at most, and the next look goes on from there. */
 const MAX_STATS_PER_LOOK = 400;
 
-export const stampOfStats = (stats: Stats): string =>
-  `${stats.ino}:${stats.size}:${stats.mtimeMs}:${stats.ctimeMs}`;
-
-/** Differs whenever what is at `path` has changed. Null if nothing is there. */
-export function stampOf(path: string): string | null {
-  // Paths come from other programs' files, and Node throws on this one instead of not finding it.
-  if (path.includes('\0')) return null;
-  try {
-    const stats = statSync(path, { throwIfNoEntry: false });
-    return stats ? stampOfStats(stats) : null;
-  } catch (error) {
-    return isMissing(error) ? null : causeOf(error);
-  }
-}
-
 export const problemWith = (path: string, cause: string): string => `${pathText(path)}: ${cause}`;
-
-/** Why a file is of no use. Any other error is a bug, and is thrown on. */
-export const faultOf = (error: unknown): string =>
-  error instanceof BadRecord ? error.message : causeOf(error);
 
 interface Seen {
   stamp: string | null;

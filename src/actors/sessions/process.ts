@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync, readlinkSync } from 'node:fs';
 import type { RegistryEntry } from '../../formats/claude/registry.ts';
 import type { Registration } from '../../state/files.ts';
+import { pidExists, procStat } from '../pids.ts';
 
 type Verdict = Registration['process'];
 
@@ -15,29 +16,18 @@ function orNull(read: () => string): string | null {
   }
 }
 
-/** Signal 0 is no signal: it only asks whether the pid is in use. */
-function pidExists(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === 'EPERM';
-  }
-}
-
 function linuxCheck(): (entry: RegistryEntry) => Verdict {
   const namespace = orNull(() => readlinkSync('/proc/self/ns/pid'));
   const machine = orNull(() => readFileSync('/etc/machine-id', 'utf8').trim());
   return ({ pid, procStart, pidDomain }) => {
     const [, theirMachine, theirNamespace] = /^linux:([^:]*):(.*)$/.exec(pidDomain ?? '') ?? [];
-    const stat = orNull(() => readFileSync(`/proc/${pid}/stat`, 'utf8'));
-    // The command's name, in brackets, may hold anything.
-    const fields = stat?.slice(stat.lastIndexOf(')') + 2).split(' ');
-    const running = fields !== undefined && fields[0] !== 'Z';
+    const stat = procStat(pid);
+    const running = stat !== null && !stat.zombie;
     // No other machine or namespace has the same pid started in the same tick.
-    if (running && procStart === fields[19]) return 'alive';
+    if (running && procStart === stat.startTicks) return 'alive';
     const elsewhere = theirNamespace !== namespace || (Boolean(machine) && theirMachine !== machine);
     if (pidDomain && elsewhere) return 'uncheckable';
-    if (!fields && pidExists(pid)) return 'uncheckable';
+    if (!stat && pidExists(pid)) return 'uncheckable';
     return running && procStart === null ? 'alive' : 'dead';
   };
 }

@@ -1,21 +1,19 @@
 import { isLog, type SessionFile } from '../../state/files.ts';
-import { causeOf, withFile } from '../../tail/file.ts';
+import { withFile } from '../../tail/file.ts';
+import { orElse } from '../../tail/load.ts';
 
 const PEEK_BYTES = 16 * 1024;
 const TIMESTAMP = /"(?:timestamp|ts)": ?"(\d{4}-[^"]{10,40})"/g;
 
 /** The newest time near a log's end, or Infinity if none can be told. */
 function newestRecordMs(path: string): number {
-  try {
+  return orElse(Infinity, () => {
     const end = withFile(path, (file) => file.read(Math.max(0, file.stats.size - PEEK_BYTES), PEEK_BYTES));
     // A record's own time may lie before the part that was read, and only an older one inside it.
     const lines = end.toString('latin1', end.length < PEEK_BYTES ? 0 : end.indexOf('\n') + 1 || end.length);
     const times = [...lines.matchAll(TIMESTAMP)].map(([, time = '']) => Date.parse(time));
     return times.length > 0 && !times.some(Number.isNaN) ? Math.max(...times) : Infinity;
-  } catch (error) {
-    causeOf(error);
-    return Infinity;
-  }
+  });
 }
 
 /** Tells which sessions are worth reading. A copy or a restore makes old files look new, so their ends are checked. */

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { isRegistryFile, parseRegistryEntry, type RegistryEntry } from '../../formats/claude/registry.ts';
-import { BadRecord } from '../../formats/json.ts';
 import type { Registration } from '../../state/files.ts';
 import { sameJson } from '../../state/patch.ts';
-import { causeOf, readText } from '../../tail/file.ts';
+import { readText } from '../../tail/file.ts';
+import { faultOf } from '../../tail/load.ts';
 import { checkProcess } from './process.ts';
 import type { Walker } from './walk.ts';
 
@@ -60,7 +60,7 @@ export class Registry {
       return sameJson(entry, known) ? known : entry;
     } catch (error) {
       // An entry is rewritten in place, so one that was whole and is empty or broken now is most likely half written.
-      const cause = error instanceof BadRecord ? error.message : causeOf(error);
+      const cause = faultOf(error);
       if (!known && text !== '') this.problems.push(`${path}: ${cause}`);
       return known;
     }

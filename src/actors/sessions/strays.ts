@@ -1,25 +1,24 @@
 import { basename } from 'node:path';
 import { strayAgentOf } from '../../formats/claude/layout.ts';
-import { BadRecord, parseObject } from '../../formats/json.ts';
+import { parseObject } from '../../formats/json.ts';
 import { identifier } from '../../formats/text.ts';
 import type { FileRole } from '../../state/files.ts';
-import { causeOf, withFile } from '../../tail/file.ts';
+import { withFile } from '../../tail/file.ts';
 import { readLines } from '../../tail/lines.ts';
+import { orElse } from '../../tail/load.ts';
 
 const HEAD_BYTES = 4096;
 
 function ownerOf(path: string): string | null {
   let owner: string | null = null;
-  try {
+  orElse(undefined, () =>
     withFile(path, (file) => {
       const end = file.stats.size;
       readLines(file, { from: 0, to: Math.min(end, HEAD_BYTES), end }, (line) => {
         owner ??= line && identifier(parseObject(line.toString()).sessionId);
       });
-    });
-  } catch (error) {
-    if (!(error instanceof BadRecord)) causeOf(error);
-  }
+    }),
+  );
   return owner;
 }
 

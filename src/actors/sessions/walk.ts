@@ -3,6 +3,7 @@ import { roleOf, sessionOfEntry } from '../../formats/claude/layout.ts';
 import { plainText } from '../../formats/text.ts';
 import type { FileRole, SessionFile } from '../../state/files.ts';
 import { causeOf, isMissing } from '../../tail/file.ts';
+import { stampOfStats } from '../../tail/stamp.ts';
 
 /** Deeper than Claude Code goes, and an end to symlink loops. */
 const MAX_DEPTH = 4;
@@ -31,10 +32,8 @@ function statsOf(path: string): Stats | undefined {
 export function sessionFile(path: string, role: FileRole | null): SessionFile[] {
   const stats = role && statsOf(path);
   if (!role || !stats) return [];
-  const { ino, size, ctimeMs, birthtimeMs, mtimeMs } = stats;
-  return [
-    { ...role, path, size, bornMs: birthtimeMs, modifiedMs: mtimeMs, stamp: `${ino}:${size}:${ctimeMs}` },
-  ];
+  const { size, birthtimeMs, mtimeMs } = stats;
+  return [{ ...role, path, size, bornMs: birthtimeMs, modifiedMs: mtimeMs, stamp: stampOfStats(stats) }];
 }
 
 /** Finds the files of sessions. A folder that cannot be read is noted, and costs only itself. */

@@ -2,11 +2,13 @@ import { realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { crc32 } from 'node:zlib';
 import { parseHomes } from '../../formats/agent-tty/registry.ts';
-import { type Loaded, loadFile } from '../../mirror/manifest-file.ts';
 import type { Terminal } from '../../state/schema/terminal.ts';
+import { type Loaded, loadFile } from '../../tail/load.ts';
+import { settledStampOf } from '../../tail/stamp.ts';
 import type { Config } from '../config.ts';
-import { Home, stampOf } from './home.ts';
+import { Home } from './home.ts';
 
+const MAX_REGISTRY_BYTES = 4 * 2 ** 20;
 const MAX_REGISTERED_HOMES = 256;
 
 /** A home as terminals name it: with symlinks resolved, as far as it exists. */
@@ -49,10 +51,10 @@ export class Census {
 
   /** Looks again, and tells whether anything may have changed. */
   scan(askedFor: string[], thorough: boolean): boolean {
-    const stamp = stampOf(this.config.terminalRegistry);
+    const stamp = settledStampOf(this.config.terminalRegistry);
     let changed = thorough || stamp === null || stamp !== this.registryStamp;
     if (changed) {
-      this.registry = loadFile(this.config.terminalRegistry, parseHomes);
+      this.registry = loadFile(this.config.terminalRegistry, MAX_REGISTRY_BYTES, parseHomes);
       this.registryStamp = stamp;
       // Sorted, as the registry's own order changes with use, and order decides the keys.
       const registered = (this.registry.value ?? []).slice(0, MAX_REGISTERED_HOMES).map(realHome).sort();

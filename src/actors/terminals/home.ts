@@ -1,28 +1,15 @@
-import { readdirSync, statSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { TERMINAL_ID } from '../../formats/agent-tty/id.ts';
 import { manifestPath, sessionsFolder, terminalFolder } from '../../formats/agent-tty/layout.ts';
 import { isActive, type Manifest, withoutHost } from '../../formats/agent-tty/manifest.ts';
-import { type Loaded, loadManifest } from '../../mirror/manifest-file.ts';
+import { loadManifest } from '../../mirror/manifest-file.ts';
 import type { Terminal } from '../../state/schema/terminal.ts';
 import { causeOf, isMissing } from '../../tail/file.ts';
-import { isAlive } from './host.ts';
+import type { Loaded } from '../../tail/load.ts';
+import { settledStampOf } from '../../tail/stamp.ts';
+import { isAlive } from '../pids.ts';
 
 const MAX_TERMINALS_PER_HOME = 5000;
-
-/** A file changed twice within its timestamp's resolution looks unchanged, so a recent stamp is not trusted. */
-const SETTLE_MS = 2000;
-
-/** Tells versions of a file or folder apart. Null if it has to be read to know. */
-export function stampOf(path: string): string | null {
-  try {
-    const stats = statSync(path, { throwIfNoEntry: false });
-    if (!stats) return 'missing';
-    const settled = Math.abs(Date.now() - stats.ctimeMs) > SETTLE_MS;
-    return settled ? `${stats.ino}:${stats.size}:${stats.ctimeMs}` : null;
-  } catch {
-    return null;
-  }
-}
 
 interface Known {
   stamp: string | null;
@@ -66,7 +53,7 @@ export class Home {
 
   private list(thorough: boolean): boolean {
     const folder = sessionsFolder(this.path);
-    const stamp = stampOf(folder);
+    const stamp = settledStampOf(folder);
     if (!thorough && stamp && stamp === this.stamp) return false;
     [this.stamp, this.problem, this.ids] = [stamp, null, []];
     try {
@@ -86,7 +73,7 @@ export class Home {
 
   private examine(id: string, before: Known | undefined): Known {
     const folder = terminalFolder(this.path, id);
-    const stamp = stampOf(manifestPath(folder));
+    const stamp = settledStampOf(manifestPath(folder));
     const unchanged = stamp !== null && stamp === before?.stamp;
     if (unchanged && !(before.terminal && isActive(before.terminal.status))) return before;
     let manifest = unchanged ? before.manifest : loadManifest(folder);

@@ -2,24 +2,16 @@ import { readdirSync, realpathSync, statSync } from 'node:fs';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { parseGitLink } from '../../formats/git.ts';
 import type { Listing } from '../../state/polled/readings.ts';
-import { causeOf, readText } from '../../tail/file.ts';
-import { MIB, stampOf } from '../polling/files.ts';
+import { readText } from '../../tail/file.ts';
+import { orElse } from '../../tail/load.ts';
+import { stampOf } from '../../tail/stamp.ts';
+import { MIB } from '../polling/files.ts';
 
 export interface Repository {
   /** A checkout in which to run git. */
   folder: string;
   /** The git folder that all its worktrees share. */
   gitDir: string;
-}
-
-/** What `look` finds, or `otherwise` if the files are not there or cannot be read. */
-function orElse<T>(otherwise: T, look: () => T): T {
-  try {
-    return look();
-  } catch (error) {
-    causeOf(error);
-    return otherwise;
-  }
 }
 
 function follow(folder: string, link: string): string {
