@@ -80,7 +80,7 @@ test('the demo is labelled, fills the tabs, and ends with its terminal, leaving 
   await viewer.waitFor('⏸ barrier');
   await viewer.tab('Knowledge');
   await viewer.waitFor((text) =>
-    [/[\d,]+ nodes +▁/, /✗ DOWN/, /search +\w+/].every((wanted) => wanted.test(text)),
+    [/[\d,]+ nodes +▁/, /ingest \d\d:\d\d/, /✗ DOWN/, /search +\w+/].every((wanted) => wanted.test(text)),
   );
   const pid = await programPid(viewer);
   await viewer.tmux('kill-server');

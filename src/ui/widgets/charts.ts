@@ -1,5 +1,5 @@
-import { formatPercent, pad } from '../format.ts';
-import { type Line, line, look, repeat, span } from '../paint/line.ts';
+import { formatCount, formatPercent, pad } from '../format.ts';
+import { type Line, line, look, type Part, repeat, span } from '../paint/line.ts';
 import type { Tone } from '../paint/theme.ts';
 
 const LEVELS = ' ▁▂▃▄▅▆▇█';
@@ -17,6 +17,10 @@ export function sparkline(values: (number | null)[], fg: Tone): Line {
     value === null ? look.faint('·') : span(LEVELS.charAt(1 + cellsOf((value - least) / range, 7)), { fg }),
   );
 }
+
+/** How far a count has moved. */
+export const change = (delta: number): Part =>
+  delta === 0 ? look.dim('±0') : `${delta > 0 ? '▲ +' : '▼ -'}${formatCount(Math.abs(delta))}`;
 
 /** Columns that rise from zero, `rows` lines high. */
 export function columnChart(values: number[], rows: number, fg: Tone): Line[] {

@@ -1,15 +1,16 @@
 import { string } from '../../../formats/json.ts';
 import type { Event } from '../../../state/schema/event.ts';
+import type { CogneeStore } from '../../../state/schema/polled.ts';
 import { baseName, formatCount } from '../../format.ts';
 import { memo } from '../../model/memo.ts';
 import type { View } from '../../model/view.ts';
 import { look, type Part, span } from '../../paint/line.ts';
+import { change } from '../../widgets/charts.ts';
 import { EVENT_COLUMN, searchText } from '../../widgets/event-cells.ts';
 import type { Filter } from '../../widgets/filter.ts';
 import { StreamPanel } from '../../widgets/stream.ts';
 import { table } from '../../widgets/table.ts';
 import { filteredBadge, unlessFiltered } from '../filter-line.ts';
-import { change } from './stores.ts';
 
 const operationsIn = memo((events: Event[]) => events.filter(({ type }) => /^(cognee|graphify)_/.test(type)));
 
@@ -17,10 +18,23 @@ export const operations = (view: View): Event[] => operationsIn(view.events);
 
 const opOf = ({ type, payload }: Event): string => string(payload.op) ?? type.replace(/^\w+_/, '');
 
+const WRITES = ['add', 'remember', 'save_interaction'];
+const INGESTS = [...WRITES, 'cognify', 'memify'];
+
+/** The newest call, of those that the daemon holds, that has put something into a store. */
+export const lastIngest = (view: View, { name, project }: CogneeStore): Event | undefined =>
+  operations(view).findLast(
+    (event) =>
+      event.payload.store === name &&
+      (project === null || event.project === project) &&
+      event.outcome === 'completed' &&
+      INGESTS.includes(opOf(event)),
+  );
+
 /** Writes stand out, and background work steps back. */
 function weighted(event: Event, text: string): Part {
   const op = opOf(event);
-  if (['add', 'remember', 'save_interaction'].includes(op)) return look.strong(text);
+  if (WRITES.includes(op)) return look.strong(text);
   return span(text, ['cognify', 'memify', 'probe', 'stats'].includes(op) ? { fg: 'dim' } : undefined);
 }
 

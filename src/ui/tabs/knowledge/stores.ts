@@ -1,18 +1,16 @@
 import type { CogneeStore } from '../../../state/schema/polled.ts';
-import { formatCount, formatElapsed } from '../../format.ts';
+import { formatCount, formatElapsed, formatWhen } from '../../format.ts';
 import { cogneeStores, distinctName } from '../../model/services.ts';
 import type { View } from '../../model/view.ts';
 import { framed } from '../../paint/borders.ts';
-import { dotted, joined, type Line, line, look, type Part, tint } from '../../paint/line.ts';
-import { sparkline } from '../../widgets/charts.ts';
+import { dotted, joined, type Line, line, look, tint } from '../../paint/line.ts';
+import { change, sparkline } from '../../widgets/charts.ts';
 import { sentences } from '../../widgets/panel.ts';
 import { serviceBadge, SYMBOL } from '../../widgets/symbols.ts';
 import { TextPanel } from '../../widgets/text-panel.ts';
+import { lastIngest } from './operations.ts';
 
 const CARD = { minWidth: 36, maxWidth: 58, height: 5 };
-
-export const change = (delta: number): Part =>
-  delta === 0 ? look.dim('±0') : `${delta > 0 ? '▲ +' : '▼ -'}${formatCount(Math.abs(delta))}`;
 
 function growth({ nodes, history, status }: CogneeStore): Line {
   const known = history.filter((count) => count !== null);
@@ -24,9 +22,11 @@ function growth({ nodes, history, status }: CogneeStore): Line {
 function card(store: CogneeStore, view: View, width: number): Line[] {
   const down = store.status === 'down';
   const name = (down ? look.alarm : look.knowledge)(distinctName(store, cogneeStores(view)));
+  const ingest = lastIngest(view, store);
   const standing = dotted(
     serviceBadge(store.status),
     store.since && look.dim(formatElapsed(view.msSince(store.since))),
+    ingest && look.dim(`ingest ${formatWhen(ingest.ts, view.nowMs)}`),
   );
   const body = [standing, growth(store), line(look.dim(store.detail ?? store.url ?? ''))];
   const lines = framed(name, body, width, { fg: down ? 'error' : 'faint' });
