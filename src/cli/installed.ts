@@ -4,7 +4,10 @@ const installed = (file: string): string => fileURLToPath(new URL(`../../dist/bi
 
 // Hooks and services run without the user's PATH, so they name Node and the program in full.
 export const emitCommand = (): string[] => [process.execPath, installed('mishkan-emit.cjs')];
-export const daemonCommand = (): string[] => [process.execPath, installed('mishkan-watchd.js')];
+export const daemonCommand = (): [node: string, program: string] => [
+  process.execPath,
+  installed('mishkan-watchd.js'),
+];
 
 /** What to tell someone who registers a command from a copy that will not last. */
 export const transientWarning = (): string | null =>

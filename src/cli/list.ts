@@ -4,7 +4,7 @@ import { plainText } from '../formats/text.ts';
 import { badge, describeHomes, driverName, inHomes, newestFirst } from '../mirror/terminals.ts';
 import type { Terminal } from '../state/schema/terminal.ts';
 import { formatElapsed, plural } from '../ui/format.ts';
-import { attach, caughtUpState } from './attach.ts';
+import { askState } from './daemon/ask.ts';
 import { printJson } from './program.ts';
 import type { Settings } from './settings.ts';
 import { table } from './table.ts';
@@ -35,11 +35,7 @@ function listText(terminals: Terminal[]): string {
 export async function printList(settings: Settings, { all, json, home }: ListOptions): Promise<void> {
   const homes = homeScope(settings.config, home);
   // It takes a tree to know the drivers, which come from the transcripts.
-  const { connection, close } = await attach(settings, { anySince: true });
-  const state = await connection
-    .request({ op: 'terminal_homes', homes: [homes.home] })
-    .then(() => caughtUpState(connection))
-    .finally(close);
+  const state = await askState(settings, { anySince: true, terminalHome: homes.home });
   const known = Object.values(state.terminals).filter((terminal) => inHomes(terminal, homes));
   const terminals = known.filter(({ status }) => all || isActive(status)).sort(newestFirst);
   for (const problem of state.sources.terminals?.problems ?? []) console.error(plainText(problem));

@@ -31,6 +31,7 @@ export async function runProgram(
   name: string,
   description: string,
   commands: ((program: Command) => void)[],
+  sampleCalls: string[],
 ): Promise<void> {
   // A reader that has seen enough, as in `tail | head`, is no failure.
   process.stdout.on('error', (error: NodeJS.ErrnoException) =>
@@ -49,6 +50,7 @@ export async function runProgram(
     .option('--log-dir <dir>', 'the bus logs (default: $MISHKAN_LOG_DIR, else <root>/mishkan/logs)')
     .option('--projects-dir <dir>', "Claude Code's transcripts (default: <root>/projects)")
     .addHelpText('afterAll', '\n<root> is $CLAUDE_CONFIG_DIR, else ~/.claude.')
+    .addHelpText('after', examples(...sampleCalls))
     .configureHelp({ showGlobalOptions: true })
     .exitOverride();
   try {

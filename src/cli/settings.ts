@@ -2,7 +2,7 @@ import { homedir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
 import type { Config } from '../actors/config.ts';
 
-export const DEFAULT_SINCE = '24h';
+const DEFAULT_SINCE = '24h';
 
 /** The flags that every command takes, before or after its name. */
 export interface Flags {

@@ -3,7 +3,7 @@ import { Replica } from '../protocol/replica.ts';
 import type { Event } from '../state/schema/event.ts';
 import { describeEvent } from '../ui/event-text.ts';
 import { baseName, formatClock, pad, plural } from '../ui/format.ts';
-import { openLine } from './attach.ts';
+import { openLine } from './daemon/line.ts';
 import type { Settings } from './settings.ts';
 
 export interface TailOptions {

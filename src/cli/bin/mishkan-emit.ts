@@ -12,4 +12,4 @@ const logDir = values['log-dir'];
 
 if (positionals[0] === 'hook' && !values.help && !values.h)
   runHook(typeof logDir === 'string' ? logDir : undefined);
-else void import('../emit/program.ts').then(({ runProgram }) => runProgram());
+else void import('../emit/program.ts').then(({ runEmitter }) => runEmitter());

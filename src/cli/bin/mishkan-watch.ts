@@ -13,4 +13,5 @@ await runProgram(
   'mishkan-watch',
   'Watch your coding agents live: who is doing what, who waits on you, and what it costs.',
   [dashboard, snapshot, tail, usage, list, screen, doctor, view],
+  ['mishkan-watch', 'mishkan-watch --demo', 'mishkan-watch --since 7d --theme light'],
 );

@@ -11,4 +11,5 @@ await runProgram(
   'mishkan-watchd',
   'The daemon behind mishkan-watch. A viewer starts one by itself if none runs.',
   [start, stop, status, restart, hooks, installService],
+  ['mishkan-watchd start --since 7d', 'mishkan-watchd status'],
 );

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { reachOrFail } from '../attach.ts';
+import { reachOrFail } from '../daemon/reach.ts';
 import { UserError } from '../errors.ts';
 import { examples, settingsFor } from '../program.ts';
 

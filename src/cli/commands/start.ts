@@ -8,7 +8,7 @@ export function register(program: Command): void {
     .addOption(new Option('--on-demand', 'exit after the last viewer').hideHelp())
     .addHelpText('after', examples('mishkan-watchd start --since 7d'))
     .action(async ({ onDemand = false }: { onDemand?: boolean }, command: Command) => {
-      const { serve } = await import('../serve.ts');
+      const { serve } = await import('../daemon/serve.ts');
       await serve(settingsFor(command), onDemand);
     });
 }

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { reachOrFail } from '../attach.ts';
+import { reachOrFail } from '../daemon/reach.ts';
 import { examples, printJson, settingsFor } from '../program.ts';
 
 export function register(program: Command): void {

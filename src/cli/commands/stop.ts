@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
-import { reach } from '../attach.ts';
+import { reach } from '../daemon/reach.ts';
 import { examples, settingsFor } from '../program.ts';
 
 export function register(program: Command): void {

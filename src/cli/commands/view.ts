@@ -2,9 +2,9 @@ import { setFlagsFromString } from 'node:v8';
 import { type Command, Option } from 'commander';
 import { Replica } from '../../protocol/replica.ts';
 import type { ViewerOptions } from '../../ui/run.tsx';
-import { openLine } from '../attach.ts';
+import { openLine } from '../daemon/line.ts';
 import { UserError } from '../errors.ts';
-import { examples, settingsFor } from '../program.ts';
+import { settingsFor } from '../program.ts';
 
 /** A frame's garbage dies young. Left alone, V8 answers it with a heap that doubles the viewer's memory. */
 const SMALL_HEAP = ['--semi-space-growth-factor=1', '--heap-growing-percent=30'];
@@ -45,10 +45,6 @@ export function register(program: Command): void {
     .option('--demo', 'watch a scripted team of agents in a temporary folder; your own files are not read')
     .addOption(
       new Option('--theme <name>', "the viewer's colours").choices(['dark', 'light']).env('MISHKAN_THEME'),
-    )
-    .addHelpText(
-      'after',
-      examples('mishkan-watch', 'mishkan-watch --demo', 'mishkan-watch --since 7d --theme light'),
     )
     .helpCommand(true)
     .hook('preSubcommand', (_, command) => {

@@ -20,7 +20,8 @@ import type { Status } from '../../protocol/frames.ts';
 import type { HarnessState } from '../../state/schema/harness.ts';
 import { causeOf, isMissing } from '../../tail/file.ts';
 import { colourDepth } from '../../ui/shell/tty.ts';
-import { attach, caughtUpState, reach } from '../attach.ts';
+import { askState } from '../daemon/ask.ts';
+import { reach } from '../daemon/reach.ts';
 import { hooksStatus, type HooksStatus } from '../hooks/status.ts';
 import type { Settings } from '../settings.ts';
 
@@ -75,15 +76,11 @@ async function daemonStatus(socket: string): Promise<Status | null> {
   return connection?.request({ op: 'status' }).finally(() => connection.close()) ?? null;
 }
 
-async function readState(settings: Settings, shared: boolean): Promise<HarnessState> {
-  const { connection, close } = await attach(shared ? settings : { ...settings, socket: devNull }, {
+const readState = (settings: Settings, shared: boolean): Promise<HarnessState> =>
+  askState(shared ? settings : { ...settings, socket: devNull }, {
     anySince: true,
+    terminalHome: settings.config.terminalHome,
   });
-  return connection
-    .request({ op: 'terminal_homes', homes: [settings.config.terminalHome] })
-    .then(() => caughtUpState(connection))
-    .finally(close);
-}
 
 function terminalFacts({ env, stdout, stderr } = process): Facts['terminal'] {
   const tty = [stdout, stderr].find((stream) => stream.isTTY);

@@ -62,7 +62,7 @@ function eventOf(type: string, options: Options, hook: Json, own: Json): BusEven
 }
 
 /** Every call but `mishkan-emit hook`, which does not load this file. */
-export function runProgram(): void {
+export function runEmitter(): void {
   const program: Command = new Command('mishkan-emit');
   // The text is left out of the message: it may hold secrets.
   const read = (what: string, parse: () => Json): Json => {

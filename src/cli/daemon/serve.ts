@@ -1,11 +1,11 @@
 import { chmodSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { Daemon } from '../actors/daemon.ts';
-import { SocketFile } from '../protocol/socket-file.ts';
-import { within } from '../supervisor/deadline.ts';
-import { reach } from './attach.ts';
-import { UserError } from './errors.ts';
-import { type Settings, settingsOf } from './settings.ts';
+import { Daemon } from '../../actors/daemon.ts';
+import { SocketFile } from '../../protocol/socket-file.ts';
+import { within } from '../../supervisor/deadline.ts';
+import { LISTENING, reach } from './reach.ts';
+import { UserError } from '../errors.ts';
+import { type Settings, settingsOf } from '../settings.ts';
 
 const DRAIN_MS = 1500;
 /** A daemon that is just exiting takes a connection and gives no answer, but not this many times. */
@@ -60,7 +60,7 @@ export async function serve({ config, socket }: Settings, onDemand: boolean): Pr
     await daemon.stop();
     throw error;
   }
-  console.error(`mishkan-watchd: listening on ${socket} (pid ${process.pid})`);
+  console.error(`${LISTENING} on ${socket} (pid ${process.pid})`);
   daemon.start();
   // Otherwise it would keep the folder of its first viewer busy.
   if (onDemand) process.chdir('/');

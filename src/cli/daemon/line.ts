@@ -1,0 +1,78 @@
+import { spawn } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import type { Duplex } from 'node:stream';
+import { dial } from '../../protocol/connection.ts';
+import type { Dial } from '../../protocol/replica.ts';
+import { UserError } from '../errors.ts';
+import { daemonCommand } from '../installed.ts';
+import type { Settings } from '../settings.ts';
+import { LISTENING, ownTree, reach, suits } from './reach.ts';
+
+/** A viewer leaves a lost daemon this long to come back, as a service's does, before it starts one itself. */
+const RESPAWN_AFTER_MS = 3000;
+
+/** Starts a shared daemon that outlives this process. Resolves once it listens, or has lost to another. */
+function spawnDaemon({ socket, config: { roots, since } }: Settings): Promise<void> {
+  const [node, program] = daemonCommand();
+  const flags = [
+    '--socket',
+    socket,
+    '--projects-dir',
+    roots.projects_dir,
+    '--log-dir',
+    roots.log_dir,
+    '--since',
+    since,
+  ];
+  const child = spawn(node, [program, 'start', '--on-demand', ...flags], {
+    detached: true,
+    stdio: ['ignore', 'ignore', 'pipe'],
+  });
+  child.unref();
+  return new Promise((resolve, reject) => {
+    let said = '';
+    child.on('error', reject);
+    child.stderr.on('data', (chunk) => (said += chunk).includes(LISTENING) && child.stderr.destroy());
+    child.stderr.on('close', () => {
+      if (said.includes(LISTENING) || existsSync(socket)) resolve();
+      else reject(new UserError(`cannot start a daemon: ${said.trim().replace(/^mishkan-watchd: /, '')}`));
+    });
+  });
+}
+
+export interface Line {
+  dial: Dial;
+  close(): Promise<void>;
+}
+
+/**
+ * For a command that stays open: the shared daemon, started on demand, or a tree of its own if that one
+ * watches something else or if `shared` is false. It rejects if there is no way to get either.
+ */
+export async function openLine(settings: Settings, { shared = true } = {}): Promise<Line> {
+  let own = shared ? undefined : await ownTree(settings);
+  const connect = async (mayStart: boolean): Promise<Duplex | null> => {
+    if (own) return own.connect();
+    const reached = await reach(settings.socket);
+    reached?.connection.close();
+    if (!reached && !mayStart) return null;
+    if (!reached) return spawnDaemon(settings).then(() => connect(false));
+    if (suits(reached.about, settings, true)) return dial(settings.socket);
+    own = await ownTree(settings);
+    return own.connect();
+  };
+  let first = await connect(true);
+  if (!first && !(first = await connect(true)))
+    throw new UserError(`cannot start a daemon on ${settings.socket}`);
+  let triedMs = 0;
+  return {
+    async dial({ sinceMs }) {
+      const ready = first;
+      first = null;
+      const mayStart = Math.abs(Date.now() - Math.max(sinceMs, triedMs)) >= RESPAWN_AFTER_MS;
+      if (mayStart) triedMs = Date.now();
+      return ready ?? connect(mayStart);
+    },
+    close: async () => own?.stop(),
+  };
+}

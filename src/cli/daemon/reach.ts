@@ -1,0 +1,56 @@
+import type { Daemon } from '../../actors/daemon.ts';
+import { Connection, dial } from '../../protocol/connection.ts';
+import type { About } from '../../protocol/frames.ts';
+import { MISSED, within } from '../../supervisor/deadline.ts';
+import { UserError } from '../errors.ts';
+import type { Settings } from '../settings.ts';
+
+const ANSWER_MS = 5000;
+
+/** How a daemon's first message starts. A viewer that has started one waits for it. */
+export const LISTENING = 'mishkan-watchd: listening';
+
+export interface Reached {
+  connection: Connection;
+  about: About;
+}
+
+/** The daemon on a socket, or null if there is none. */
+export async function reach(socket: string): Promise<Reached | null> {
+  const stream = await dial(socket);
+  if (!stream) return null;
+  const connection = new Connection(stream);
+  connection.send({ op: 'subscribe', state: false });
+  const about = await within(ANSWER_MS, () => connection.request({ op: 'about' }).catch(() => null));
+  if (about && about !== MISSED) return { connection, about };
+  connection.close();
+  if (about === MISSED)
+    throw new UserError(`the process on ${socket} does not answer; it may be suspended, or another program`);
+  return null;
+}
+
+export async function reachOrFail(socket: string): Promise<Reached> {
+  const reached = await reach(socket);
+  if (!reached) throw new UserError(`no daemon is running on ${socket}`);
+  return reached;
+}
+
+/** Whether a daemon watches what a command asks for. Naming its socket accepts all that is not asked for by a flag. */
+export function suits({ roots, since }: About, { config, flags }: Settings, anySince: boolean): boolean {
+  const named = flags.socket !== undefined;
+  const accepts = (flag: string | undefined, same: boolean): boolean => same || (named && flag === undefined);
+  return (
+    accepts(undefined, roots.claude_dir === config.roots.claude_dir) &&
+    accepts(flags.projectsDir, roots.projects_dir === config.roots.projects_dir) &&
+    accepts(flags.logDir, roots.log_dir === config.roots.log_dir) &&
+    accepts(flags.since, since === config.since || (anySince && flags.since === undefined))
+  );
+}
+
+/** A tree inside this process, which writes nothing and ends with it. */
+export async function ownTree({ config }: Settings): Promise<Daemon> {
+  const { Daemon } = await import('../../actors/daemon.ts');
+  const daemon = new Daemon(config);
+  daemon.start();
+  return daemon;
+}
