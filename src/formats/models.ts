@@ -12,7 +12,7 @@ const Rates = z.object({
   cache_write_1h: rate,
 });
 
-export const ModelOverride = Rates.extend({
+const ModelOverride = Rates.extend({
   context_window: z.int().positive().optional(),
   fast_multiplier: z.number().positive().optional(),
   long_context: Rates.extend({ above: z.int().positive() }).optional(),

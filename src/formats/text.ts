@@ -3,7 +3,8 @@ import { maskSecrets } from './secrets.ts';
 
 /** Text past a summary's length is still searched this far, so that a secret is not cut out of recognition. */
 const LOOKAHEAD_CHARS = 400;
-const UNSAFE = /[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/;
+/** Control characters and direction overrides. */
+export const UNSAFE = /[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/;
 const UNSAFE_RUNS = new RegExp(` *${UNSAFE.source}(?:${UNSAFE.source}| )*`, 'g');
 
 /** One line with no escape sequences, control characters or direction overrides. */

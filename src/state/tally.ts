@@ -77,24 +77,3 @@ export class Tally {
     return sums;
   }
 }
-
-/** The sum of usages that have already been priced. */
-export function sumUsage(usages: Usage[]): Usage {
-  const sum = (pick: (usage: Usage) => number): number =>
-    usages.reduce((total, usage) => total + pick(usage), 0);
-  const unpriced = [...new Set(usages.flatMap((usage) => usage.unpriced_models))].sort();
-  const anyPriced = usages.some((usage) => usage.cost_usd !== null && usage.requests > 0);
-  return {
-    tokens_in: sum((usage) => usage.tokens_in),
-    tokens_out: sum((usage) => usage.tokens_out),
-    cache_read: sum((usage) => usage.cache_read),
-    cache_write_5m: sum((usage) => usage.cache_write_5m),
-    cache_write_1h: sum((usage) => usage.cache_write_1h),
-    requests: sum((usage) => usage.requests),
-    cost_usd:
-      unpriced.length > 0 && !anyPriced
-        ? null
-        : sum((usage) => Math.round((usage.cost_usd ?? 0) * 1e9)) / 1e9,
-    unpriced_models: unpriced,
-  };
-}

@@ -32,11 +32,11 @@ export interface Manifest {
   firstSize: Size | null;
 }
 
-const shellWord = (word: string): string => (/\s|^$/.test(word) ? `'${word}'` : word);
+const shownWord = (word: string): string => (/\s|^$/.test(word) ? `'${word}'` : word);
 
 function commandLine(argv: unknown): string | null {
   const words = list(argv).filter((word) => typeof word === 'string');
-  return summary(words.map(shellWord).join(' '), MAX_COMMAND_CHARS);
+  return summary(words.map(shownWord).join(' '), MAX_COMMAND_CHARS);
 }
 
 export function parseManifest(text: string): Manifest {

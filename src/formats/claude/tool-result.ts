@@ -6,6 +6,7 @@ import { terminalIdsIn } from './outside-calls.ts';
 import { countLines } from './tool-call.ts';
 
 export const REPORT_CHARS = 500;
+export const HOOK_REFUSAL = /^PreToolUse:\S+ hook error/;
 const DENIAL =
   /^(?:The user doesn't want to (?:proceed|take)|Permission to use \S|Claude requested permissions to )/;
 
@@ -16,13 +17,17 @@ export const textOf = (content: unknown): string =>
     .flatMap((block) => string(object(block).text) ?? [])
     .join('\n');
 
+/** What a call that did not succeed says of it. */
+export const failureOf = (text: string): string | null =>
+  summary(text.slice(0, 1000).replace(/<\/?tool_use_error>/g, ''));
+
 function outcomeOf(record: Json, block: Json, text: string): ToolOutcome {
   if (block.is_error !== true) return 'ok';
   if (record.toolCallEnded === 'stopped_during_run') return 'interrupted';
   const { source, decision } = object(record.permissionDecision);
   // A hook can also be the one that allowed a call which then failed.
   if (source === 'hook' && decision !== 'accept') return 'blocked';
-  if (/^PreToolUse:\S+ hook error/.test(text)) return 'blocked';
+  if (HOOK_REFUSAL.test(text)) return 'blocked';
   if (string(record.toolDenialKind)) return 'denied';
   // Older clients mark these by their text alone.
   if (DENIAL.test(text)) return 'denied';
@@ -78,8 +83,7 @@ export function resultsOf(record: Json, blocks: Json[], offset: number, ms: numb
     if (!id) return [];
     const text = textOf(block.content);
     const outcome = outcomeOf(record, block, text);
-    const message =
-      outcome === 'ok' ? null : summary(text.slice(0, 1000).replace(/<\/?tool_use_error>/g, ''));
+    const message = outcome === 'ok' ? null : failureOf(text);
     return [{ kind: 'result', id, offset, ms, outcome, message, detail: detailOf(record, result, text) }];
   });
 }

@@ -1,6 +1,6 @@
 import type { Payload } from '../../state/schema/event.ts';
 import { effectOf, targetOf } from '../claude/tool-call.ts';
-import { changedLines, REPORT_CHARS, textOf } from '../claude/tool-result.ts';
+import { changedLines, failureOf, HOOK_REFUSAL, REPORT_CHARS, textOf } from '../claude/tool-result.ts';
 import { amount, type Json, list, object } from '../json.ts';
 import { identifier, pathText, summary } from '../text.ts';
 import { type BusEvent, isSessionId, type Origin, UNKNOWN_SESSION } from './line.ts';
@@ -89,17 +89,18 @@ const denied = (call: Json, message: string | null): Parts[] => [
   permission(call, 'deny', message),
 ];
 
+/** Stricter than for a transcript: a batch does not say which of its results are errors. */
 const DENIAL =
   /^(?:Permission to use .*has been denied|Claude requested permissions? to |The user doesn't want to proceed)/s;
 
 /** A call that never ran gets no hook of its own afterwards. Its batch tells why, by the text alone. */
 function neverRan(call: Json): Parts[] {
   const text = textOf(call.tool_response);
-  if (/^PreToolUse:\S+ hook error/.test(text))
+  if (HOOK_REFUSAL.test(text))
     return [toolCall(call, 'blocked', { reason: 'blocked', message: summary(text) })];
   if (DENIAL.test(text)) return denied(call, summary(text));
   if (!text.startsWith('<tool_use_error>')) return [];
-  return failed(call, summary(text.replace(/<\/?tool_use_error>/g, '')));
+  return failed(call, failureOf(text));
 }
 
 function agentEvent(hook: Json, type: string, outcome: Parts['outcome'], payload: Payload = {}): Parts[] {

@@ -1,7 +1,7 @@
 import { makeEvent } from '../events.ts';
 import type { Event, Payload } from '../schema/event.ts';
 import type { Agent, Workflow } from '../schema/session.ts';
-import type { Usage } from '../schema/usage.ts';
+import { allTokens } from '../tokens.ts';
 import { type Member, phaseOf, startMsOf } from './members.ts';
 import { Memo } from './memo.ts';
 import { type Run, schemaChecksOf } from './runs.ts';
@@ -37,9 +37,6 @@ interface Stint {
   /** Infinity unless the agent has returned. */
   endMs: number;
 }
-
-const allTokens = (usage: Usage): number =>
-  usage.tokens_in + usage.tokens_out + usage.cache_read + usage.cache_write_5m + usage.cache_write_1h;
 
 function stintOf(run: Run, member: Member, agent: Agent, tell: Tell): Stint {
   const { id } = member;

@@ -1,3 +1,4 @@
+import jsonPatch from 'fast-json-patch';
 import { compareEvents } from '../../state/events.ts';
 import type { Event } from '../../state/schema/event.ts';
 import type { HarnessState } from '../../state/schema/harness.ts';
@@ -17,7 +18,7 @@ export class EventLog {
       if (part === 'recent_events') this.patched?.add(null);
       else if (part !== 'sessions' || field !== 'recent_events') continue;
       else if (session === undefined) this.patched = null;
-      else this.patched?.add(session.replaceAll('~1', '/').replaceAll('~0', '~'));
+      else this.patched?.add(jsonPatch.unescapePathComponent(session));
     }
   }
 

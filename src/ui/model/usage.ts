@@ -1,5 +1,6 @@
 import type { Context } from '../../state/schema/session.ts';
 import type { Usage } from '../../state/schema/usage.ts';
+import { allTokens, promptTokens } from '../../state/tokens.ts';
 import { formatTokens, formatUsd } from '../format.ts';
 import { perView, type SessionEntry } from './view.ts';
 
@@ -59,12 +60,6 @@ export function ownUsage({ session }: SessionEntry): Usage {
 }
 
 export const totalUsage = perView((view) => sumUsage(view.sessions.map(({ session }) => session.usage)));
-
-export const cacheWrites = (usage: Usage): number => usage.cache_write_5m + usage.cache_write_1h;
-
-const promptTokens = (usage: Usage): number => usage.tokens_in + usage.cache_read + cacheWrites(usage);
-
-export const allTokens = (usage: Usage): number => promptTokens(usage) + usage.tokens_out;
 
 export const tokensText = (usage: Usage, count = allTokens): string =>
   formatTokens(isMeasured(usage) ? count(usage) : null);

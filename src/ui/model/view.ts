@@ -45,7 +45,7 @@ export class View {
 
   /** Oldest first. The same array for as long as no event changes, so what is made of it can be kept. */
   get events(): Event[] {
-    return this.project === null ? this.allEvents : eventsOf(this.allEvents, this.project, this.state);
+    return this.project === null ? this.allEvents : eventsOfProject(this.allEvents, this.project, this.state);
   }
 
   msSince(time: string | null | undefined): number | null {
@@ -70,7 +70,7 @@ const sessionsOf = perView((view): SessionEntry[] =>
     .map(([id, session]) => ({ id, session })),
 );
 
-const eventsOf = memo((events: Event[], project: string, { worktrees }: HarnessState): Event[] =>
+const eventsOfProject = memo((events: Event[], project: string, { worktrees }: HarnessState): Event[] =>
   events.filter(
     (event) => (event.session ?? event.project) === null || isPartOf(project, event.project, worktrees),
   ),

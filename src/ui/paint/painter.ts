@@ -1,3 +1,4 @@
+import { UNSAFE } from '../../formats/text.ts';
 import { blank, crop, type Line, lineWidth } from './line.ts';
 import type { Style, Theme } from './theme.ts';
 
@@ -22,7 +23,7 @@ export interface Picture {
 
 /** ASCII, box drawing and blocks: one cell each in every terminal. */
 const SURE_WIDTH = /^[\x20-\x7e\u2500-\u259f]*$/;
-const CONTROLS = /[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/g;
+const CONTROLS = new RegExp(UNSAFE, 'g');
 const [BEGIN_FRAME, END_FRAME] = ['\x1b[?2026h', '\x1b[0m\x1b[?2026l'];
 
 function sameStyle(a: Style = {}, b: Style = {}): boolean {

@@ -1,10 +1,10 @@
 import type { Usage } from '../../../state/schema/usage.ts';
 import { toolName } from '../../event-text.ts';
+import { allTokens } from '../../../state/tokens.ts';
 import { baseName, formatCount, formatModel, formatPercent, plural } from '../../format.ts';
 import { agentName, isRunning, mainOf, sessionTitle } from '../../model/agents.ts';
 import { groupBy, ranked } from '../../model/group.ts';
 import {
-  allTokens,
   cacheHitShare,
   contextShare,
   costText,

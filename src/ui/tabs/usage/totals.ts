@@ -1,8 +1,8 @@
+import { cacheWrites } from '../../../state/tokens.ts';
 import { baseName, formatCount, formatPercent, formatTokens, formatUsd } from '../../format.ts';
 import { liveSessions } from '../../model/agents.ts';
 import {
   cacheHitShare,
-  cacheWrites,
   contextShare,
   costText,
   periodOf,
