@@ -84,7 +84,8 @@ test('a stream pauses on scroll, holds its rows past the ring, and End resumes',
 test('the selection stays on its item, trees fold, and errors flag the tabs that show them', async () => {
   const home = scratchHome();
   const shop = liveSession(home, 'shop', { title: 'Fix the cart' });
-  const nested = spawnAgent(spawnAgent(shop, 'lead'), 'helper');
+  const lead = spawnAgent(shop, 'lead');
+  const nested = spawnAgent(lead, 'helper');
   nested.append(...bash(nested, 'make nested'));
   shop.append(...bash(shop, 'make old', { error: true, text: 'an old failure' }));
   const viewer = await openViewer(home, { cols: 160 });
@@ -101,6 +102,10 @@ test('the selection stays on its item, trees fold, and errors flag the tabs that
   nested.append(...bash(nested, 'make boom', { error: true, text: 'a new failure' }));
   await viewer.waitFor(/2 Agents! .*3 Workflows  .*5 Activity!/);
   expect(await viewer.tab('Agents')).toMatch(/2 Agents  .*5 Activity![^]*ERRORS 2[^]*a new failure/);
+
+  await viewer.tab('Activity');
+  lead.append(lead.result(nested.callId, { text: `All built\nagentId: ${nested.agent}` }));
+  await viewer.waitFor('→ lead "All built"');
 });
 
 test('p narrows to the project that the viewer was started in, and unpriced models are marked', async () => {

@@ -1,7 +1,7 @@
 import type { Event } from '../../state/schema/event.ts';
 import { gistOf } from '../event-text.ts';
 import { baseName, formatWhen, formatDuration, formatElapsed } from '../format.ts';
-import { nameOfRef, refOfEvent } from '../model/agents.ts';
+import { callSign, nameOfRef, refOfEvent } from '../model/agents.ts';
 import { memoEach } from '../model/memo.ts';
 import type { View } from '../model/view.ts';
 import { type Line, line, lineWidth, look, type Part, repeat, shorten, span } from '../paint/line.ts';
@@ -111,8 +111,15 @@ const isFlashing = (event: Event, view: View): boolean =>
 export const isMoving = (event: Event, view: View): boolean =>
   event.outcome === 'started' || isFlashing(event, view);
 
+/** A message is addressed to an agent's id, and shown with its name. */
+function addressed(event: Event, { state }: View): Event {
+  const { type, session, payload } = event;
+  const to = type === 'inter_agent' && state.sessions[session ?? '']?.agents[String(payload.to)];
+  return to ? { ...event, payload: { ...payload, to: callSign(to).name } } : event;
+}
+
 function gistCell(event: Event, view: View, width: number): Line {
-  const { words, counts } = wordsOf(event);
+  const { words, counts } = wordsOf(addressed(event, view));
   const flash = isFlashing(event, view) && SYMBOL.skill;
   return line(shorten([flash, words], width - lineWidth(counts)), counts);
 }
