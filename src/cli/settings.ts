@@ -38,7 +38,7 @@ export function settingsOf(flags: Flags, env: NodeJS.ProcessEnv = process.env): 
       terminalHome: resolve(env.AGENT_TTY_HOME || join(home, '.agent-tty')),
       terminalRegistry: join(state, 'agent-tty/homes.json'),
       graphifyOut: env.GRAPHIFY_OUT || 'graphify-out',
-      pollScale: Number(env.MISHKAN_POLL_SCALE) || 1,
+      pollScale: Math.max(0, Number(env.MISHKAN_POLL_SCALE)) || 1,
     },
   };
 }

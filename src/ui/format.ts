@@ -81,6 +81,10 @@ export function formatWhen(time: Maybe<string>, nowMs: number): string {
 export const formatModel = (id: Maybe<string>): string =>
   id?.replace(/^claude-/, '').replace(/-\d{8}$/, '') ?? '?';
 
+/** A value of `--since` in words. */
+export const periodOf = (since: string): string =>
+  since === 'all' ? 'all history' : /^\d+(\.\d+)?[a-z]$/i.test(since) ? `last ${since}` : `since ${since}`;
+
 export const plural = (n: number, noun: string): string => `${formatCount(n)} ${noun}${n === 1 ? '' : 's'}`;
 
 export const baseName = (path: Maybe<string>): string =>

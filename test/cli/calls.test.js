@@ -27,6 +27,8 @@ test.each([
   ['mishkan-watch', ['usage', '--by', 'week'], 'session, day, project, model'],
   ['mishkan-watch', ['--dmeo'], 'Did you mean --demo?'],
   ['mishkan-watchd', ['hooks', 'instal'], 'Did you mean install?'],
+  ['mishkan-watch', ['status', '--json'], 'Did you mean mishkan-watchd status?'],
+  ['mishkan-watchd', ['doctor'], 'Did you mean mishkan-watch doctor?'],
   ['mishkan-watchd', [], 'Usage:'],
   ['mishkan-watchd', ['restart'], 'missing required argument'],
 ])('%s %j is a wrong call', async (name, args, message) => {

@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { register as dashboard } from '../commands/dashboard.ts';
 import { register as doctor } from '../commands/doctor.ts';
+import { elsewhere } from '../commands/elsewhere.ts';
 import { register as list } from '../commands/list.ts';
 import { register as screen } from '../commands/screen.ts';
 import { register as snapshot } from '../commands/snapshot.ts';
@@ -9,9 +10,18 @@ import { register as usage } from '../commands/usage.ts';
 import { register as view } from '../commands/view.ts';
 import { runProgram } from '../program.ts';
 
+const ofDaemon = elsewhere('mishkan-watchd', [
+  'start',
+  'stop',
+  'status',
+  'restart',
+  'hooks',
+  'install-service',
+]);
+
 await runProgram(
   'mishkan-watch',
   'Watch your coding agents live: who is doing what, who waits on you, and what it costs.',
-  [dashboard, snapshot, tail, usage, list, screen, doctor, view],
+  [dashboard, snapshot, tail, usage, list, screen, doctor, ofDaemon, view],
   ['mishkan-watch', 'mishkan-watch --demo', 'mishkan-watch --since 7d --theme light'],
 );

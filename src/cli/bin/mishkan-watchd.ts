@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { elsewhere } from '../commands/elsewhere.ts';
 import { register as hooks } from '../commands/hooks.ts';
 import { register as installService } from '../commands/install-service.ts';
 import { register as restart } from '../commands/restart.ts';
@@ -7,9 +8,19 @@ import { register as status } from '../commands/status.ts';
 import { register as stop } from '../commands/stop.ts';
 import { runProgram } from '../program.ts';
 
+const ofViewer = elsewhere('mishkan-watch', [
+  'dashboard',
+  'snapshot',
+  'tail',
+  'usage',
+  'list',
+  'screen',
+  'doctor',
+]);
+
 await runProgram(
   'mishkan-watchd',
   'The daemon behind mishkan-watch. A viewer starts one by itself if none runs.',
-  [start, stop, status, restart, hooks, installService],
+  [start, stop, status, restart, hooks, installService, ofViewer],
   ['mishkan-watchd start --since 7d', 'mishkan-watchd status'],
 );

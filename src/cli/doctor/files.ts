@@ -1,6 +1,6 @@
 import { modelFileOf } from '../../actors/model-file.ts';
 import type { HarnessState } from '../../state/schema/harness.ts';
-import { formatCount, plural } from '../../ui/format.ts';
+import { formatCount, periodOf, plural } from '../../ui/format.ts';
 import type { Facts, FolderName } from './facts.ts';
 import { fail, type Finding, info, ok, type Rule, warn } from './finding.ts';
 
@@ -22,7 +22,7 @@ function hooks({ hooks: { state, path, detail, remedy } }: Facts): Finding {
 function found({ sessions, terminals, since }: HarnessState): Finding {
   const all = Object.values(sessions);
   const live = all.filter(({ status }) => status !== 'ended').length;
-  const detail = `${plural(all.length, 'session')} since ${since} (${live} live), ${plural(Object.keys(terminals).length, 'terminal')}`;
+  const detail = `${plural(all.length, 'session')} (${periodOf(since)}, ${live} live), ${plural(Object.keys(terminals).length, 'terminal')}`;
   return all.length > 0
     ? ok(detail)
     : info(detail, 'Start Claude Code, or look further back with --since all');
@@ -63,7 +63,11 @@ export const FILES: Rule[] = [
   ['projects_dir', folder('projects', warn, 'Start a Claude Code session, or give --projects-dir')],
   [
     'pid_registry',
-    folder('registry', info, 'Update Claude Code; until then, busy and idle are guessed from writes'),
+    folder(
+      'registry',
+      info,
+      'Start Claude Code. If it makes none, update it: busy and idle are guessed until then',
+    ),
   ],
   [
     'log_dir',

@@ -87,7 +87,3 @@ export function spendByMinute(entries: SessionEntry[], nowMs: number, minutes: n
   }
   return spend;
 }
-
-/** What the daemon's totals cover. */
-export const periodOf = (since: string): string =>
-  since === 'all' ? 'all history' : /^\d+(\.\d+)?[a-z]$/i.test(since) ? `last ${since}` : `since ${since}`;

@@ -1,7 +1,7 @@
-import { baseName, formatElapsed, plural } from '../format.ts';
+import { baseName, formatElapsed, periodOf, plural } from '../format.ts';
 import { allSubagents, isRunning, liveSessions } from '../model/agents.ts';
 import { runningRuns } from '../model/runs.ts';
-import { costText, periodOf, totalUsage, tokensText } from '../model/usage.ts';
+import { costText, totalUsage, tokensText } from '../model/usage.ts';
 import type { View } from '../model/view.ts';
 import { dotted, type Line, line, lineWidth, look, type Part, span, spread, tint } from '../paint/line.ts';
 import type { Pane } from '../screen.ts';

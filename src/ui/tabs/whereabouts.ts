@@ -1,5 +1,4 @@
-import { plural } from '../format.ts';
-import { periodOf } from '../model/usage.ts';
+import { periodOf, plural } from '../format.ts';
 import type { View } from '../model/view.ts';
 
 /** Why no session shows, and where they were looked for. */

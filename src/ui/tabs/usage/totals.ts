@@ -1,11 +1,10 @@
 import { cacheWrites } from '../../../state/tokens.ts';
-import { baseName, formatCount, formatPercent, formatTokens, formatUsd } from '../../format.ts';
+import { baseName, formatCount, formatPercent, formatTokens, formatUsd, periodOf } from '../../format.ts';
 import { liveSessions } from '../../model/agents.ts';
 import {
   cacheHitShare,
   contextShare,
   costText,
-  periodOf,
   spendByMinute,
   totalUsage,
   tokensText,
