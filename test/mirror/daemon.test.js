@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
+import { isAlive } from '../../src/actors/pids.ts';
 import { patched } from '../../src/mirror/screen.ts';
 import { Frame } from '../../src/protocol/frames.ts';
 import { FakeTerminal } from '../support/agent-tty.js';
@@ -153,8 +154,6 @@ test.skipIf(!hasGhostty)(
     const orphan = await onlyChild();
     daemon.kill('SIGKILL');
     await once(daemon, 'exit');
-    const state = async () =>
-      (await execa('ps', ['-o', 'stat=', '-p', `${orphan}`], { reject: false })).stdout.trim();
-    await expect.poll(state).toMatch(/^(Z|$)/);
+    await expect.poll(() => isAlive(Number(orphan))).toBe(false);
   },
 );

@@ -1,6 +1,7 @@
-import { execFileSync, spawnSync } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import { chmodSync, existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { isAlive } from '../../src/actors/pids.ts';
 import { scratchHome } from '../support/home.js';
 import { snapshot, startDaemon } from '../support/programs.js';
 import { until } from '../support/until.js';
@@ -8,7 +9,7 @@ import { expectLiveLines, hurriedHome, problems, restart, sessionIn, told } from
 
 const realGit = `${execFileSync('sh', ['-c', 'command -v git'])}`.trim();
 
-const hasEnded = (pid) => /^\s*(Z|$)/.test(spawnSync('ps', ['-o', 'stat=', '-p', pid]).stdout);
+const hasEnded = (pid) => !isAlive(Number(pid));
 
 function repository(scratch, folder) {
   const session = sessionIn(scratch, folder);

@@ -1,14 +1,11 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { constants } from 'node:os';
-import { execa } from 'execa';
 import { expect, test } from 'vitest';
+import { isAlive } from '../../src/actors/pids.ts';
 import { scratchHome } from '../support/home.js';
 import { run, startDaemon } from '../support/programs.js';
 import { until } from '../support/until.js';
 import { lacks, liveSession, openViewer, programPid } from './support.js';
-
-const isAlive = async (pid) =>
-  /^[^Z]/.test((await execa('ps', ['-o', 'stat=', '-p', `${pid}`], { reject: false })).stdout);
 
 /** The shell has its terminal back: main screen, cursor, wrapping, no mouse reports, echo and line editing. */
 async function expectRestored(viewer, status) {
@@ -84,7 +81,7 @@ test('the demo is labelled, fills the tabs, and ends with its terminal, leaving 
   );
   const pid = await programPid(viewer);
   await viewer.tmux('kill-server');
-  await until(async () => !(await isAlive(pid)));
+  await until(() => !isAlive(pid));
   await expect.poll(() => readdirSync(home.path('tmp'))).toEqual(['.keep']);
   expect(existsSync(home.claude)).toBe(false);
 });
