@@ -62,7 +62,8 @@ export function whoOf(event: Event, view: View): string {
 export const agentOf = ({ agent, subagent_id, session }: Event): string =>
   agent ?? (subagent_id ? 'agent' : session ? 'main' : 'daemon');
 
-export const agentCell = (event: Event): Part => event.agent ?? look.dim(agentOf(event));
+export const agentCell = (event: Event, view: View): Part =>
+  event.subagent_id ? whoOf(event, view) : (event.agent ?? look.dim(agentOf(event)));
 
 /** Whether a call that has not returned can still be running. */
 function isUnderWay({ session: id, subagent_id, type }: Event, view: View): boolean {
