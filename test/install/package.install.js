@@ -25,7 +25,13 @@ function strangersHome() {
     npm_config_fund: 'false',
     npm_config_prefer_offline: 'true',
   });
-  for (const name of ['npm_config_local_prefix', 'npm_config_prefix', 'NODE_PATH', 'NODE_ENV'])
+  for (const name of [
+    'npm_config_local_prefix',
+    'npm_config_loglevel',
+    'npm_config_prefix',
+    'NODE_PATH',
+    'NODE_ENV',
+  ])
     delete home.env[name];
   const path = home.env.PATH.split(delimiter).filter((folder) => !folder.startsWith(checkout));
   home.env.PATH = [home.path('global/bin'), home.path('node_modules/.bin'), ...path].join(delimiter);
