@@ -38,13 +38,15 @@ export class Outlet {
 
   private async flushWhileWanted(): Promise<void> {
     let lastCostMs = 0;
-    for (let restMs = MIN_REST_MS; this.wanted; restMs = Math.min(BURST_REST_MS, 2 * restMs)) {
+    let restMs = MIN_REST_MS;
+    while (this.wanted) {
       const startMs = performance.now();
       const sent = this.flush();
       const costMs = performance.now() - startMs;
       const earnedMs = Math.min(MAX_REST_MS, REST_FACTOR * Math.min(costMs, lastCostMs));
       lastCostMs = costMs;
       await Promise.all([sent, pause(Math.max(restMs, earnedMs))]);
+      restMs = Math.min(BURST_REST_MS, 2 * restMs);
     }
     this.resting = false;
   }
