@@ -1,6 +1,6 @@
-import { readFileSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { openClient, startDaemon } from '../../test/support/programs.js';
+import { until } from '../../test/support/until.js';
 import { median, percentile, rssMb, timedMs } from '../measure.js';
 import { paced, seeded, workers } from '../workload.js';
 
@@ -11,9 +11,8 @@ const HANG_EVERY = 100;
 /** Loaded into every thread: the actor that the trigger file names blocks for good. */
 const hangHook = (trigger) => `
   const fs = require('node:fs');
-  const name = process.argv[1]?.match(/workers\\/(\\w+)\\.js$/)?.[1];
-  if (name) setInterval(() => {
-    if (fs.readFileSync(${JSON.stringify(trigger)}, 'utf8') !== name) return;
+  if (!require('node:worker_threads').isMainThread) setInterval(() => {
+    if (!process.argv[1].endsWith('/' + fs.readFileSync(${JSON.stringify(trigger)}, 'utf8') + '.js')) return;
     fs.writeFileSync(${JSON.stringify(trigger)}, '');
     Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);
   }, 200).unref();`;
@@ -45,8 +44,12 @@ export default async ({ scratch, report }) => {
     const { restarts } = await client.actor(name);
     // An actor has recovered once it has been started again and all that is on disk is in the viewer's state.
     const recovered = async () => {
-      do await client.sync();
-      while ((await client.actor(name)).restarts === restarts);
+      await until(
+        async () => (await client.actor(name)).restarts > restarts,
+        () => `${name} was not restarted`,
+        60_000,
+      );
+      await client.sync();
     };
     if (kill % HANG_EVERY === 0) hangsMs.push(await timedMs(() => (home.write('hang', name), recovered())));
     else
@@ -63,7 +66,6 @@ export default async ({ scratch, report }) => {
   await daemon;
   const cold = (await startDaemon(home, [], { keepFrames: false })).client.state;
   const all = [...recoveriesMs.values()].flat();
-  if (readFileSync(trigger, 'utf8')) throw new Error('a hang was never taken up');
   report(`${KILLS} kills under 100 records/s: viewers disconnected`, disconnected, '', { atMost: 0 });
   report(
     'viewers whose state is not that of a cold read',
