@@ -1,4 +1,4 @@
-import { readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, parse } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
@@ -18,6 +18,15 @@ const withoutDevtools = {
   },
 };
 
+// Given a fetch, Ink's layout engine loads Node's whole HTTP client to decode its own inline WebAssembly.
+const yogaWithoutFetch = {
+  name: 'yoga-without-fetch',
+  setup: (bundler) =>
+    bundler.onLoad({ filter: /yoga-wasm-base64-esm\.js$/ }, ({ path }) => ({
+      contents: `const fetch = undefined; ${readFileSync(path, 'utf8')}`,
+    })),
+};
+
 const common = {
   absWorkingDir: root,
   bundle: true,
@@ -34,7 +43,7 @@ const common = {
   banner: {
     js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
   },
-  plugins: [withoutDevtools],
+  plugins: [withoutDevtools, yogaWithoutFetch],
   metafile: true,
   logLevel: 'warning',
 };
