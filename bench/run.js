@@ -29,7 +29,13 @@ console.log(`Node ${process.version}, ${process.platform}, ${cpus().length} × $
 for (const name of wanted) {
   console.log(`\n${name}`);
   const homes = [];
-  const scratch = () => homes[homes.push(new Scratch()) - 1];
+  const scratch = () => {
+    const home = new Scratch();
+    // Few users have extra certificates, and Node reads them at every start.
+    delete home.env.NODE_EXTRA_CA_CERTS;
+    homes.push(home);
+    return home;
+  };
   try {
     await (await import(`./${folder}/${name}.js`)).default({ scratch, report });
   } finally {
