@@ -6,6 +6,7 @@ const LOOKAHEAD_CHARS = 400;
 /** Control characters and direction overrides. */
 export const UNSAFE = /[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/;
 const UNSAFE_RUNS = new RegExp(` *${UNSAFE.source}(?:${UNSAFE.source}| )*`, 'g');
+const INHERITED_KEYS = new Set(Object.getOwnPropertyNames(Object.prototype));
 
 /** One line with no escape sequences, control characters or direction overrides. */
 export const plainText = (text: string): string =>
@@ -27,7 +28,7 @@ export function summary(value: unknown, maxChars = 200): string | null {
 export function identifier(value: unknown, maxChars = 200): string | null {
   if (typeof value !== 'string') return null;
   const text = cut(plainText(value.slice(0, maxChars + 1)), maxChars);
-  return text in Object.prototype ? `${text}_` : text || null;
+  return INHERITED_KEYS.has(text) ? `${text}_` : text || null;
 }
 
 export const pathText = (value: unknown): string | null => identifier(value, 1024);

@@ -25,17 +25,20 @@ export const isoOrNull = (ms: number | null | undefined): string | null =>
 
 type EventParts = Pick<Event, 'id' | 'type' | 'source'> & Partial<Event>;
 
-export const makeEvent = (ms: number, { id, type, ...parts }: EventParts): Event => ({
-  id,
-  ts: isoTime(ms),
-  session: null,
-  project: null,
-  agent: null,
-  subagent_id: null,
-  type,
-  tool: null,
-  outcome: null,
-  payload: {},
-  offset: 0,
-  ...parts,
-});
+/** Parts are assigned, as spreading objects of so many shapes costs several times as much. */
+export function makeEvent(ms: number, parts: EventParts): Event {
+  const blank = {
+    id: parts.id,
+    ts: isoTime(ms),
+    session: null,
+    project: null,
+    agent: null,
+    subagent_id: null,
+    type: parts.type,
+    tool: null,
+    outcome: null,
+    payload: {},
+    offset: 0,
+  };
+  return Object.assign(blank, parts);
+}

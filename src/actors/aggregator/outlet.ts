@@ -10,7 +10,7 @@ import type { Change, Filter, Harness } from '../../state/harness.ts';
 const MIN_REST_MS = 4;
 const BURST_REST_MS = 12;
 /** Flushes that keep being costly earn a longer rest, of this many times their cost. */
-const REST_FACTOR = 2;
+const REST_FACTOR = 5;
 const MAX_REST_MS = 500;
 
 const line = (frame: object): string => `${JSON.stringify(frame)}\n`;

@@ -10,7 +10,7 @@ import { poolOf } from '../pools.ts';
 import type { Followed } from './followed.ts';
 
 /** Small enough that applying one chunk never holds a live line up for long. */
-const CHUNK_BYTES = 2 * 2 ** 20;
+const CHUNK_BYTES = 2 ** 20;
 const THREADS = Math.max(1, Math.min(4, availableParallelism() - 1));
 /** One chunk is parsed while the one before it is applied. This is also the bound on unacknowledged batches. */
 const MAX_IN_FLIGHT = THREADS + 1;

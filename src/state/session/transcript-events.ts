@@ -229,7 +229,7 @@ export function eventsOfRecent(scene: Scene, recent: Recent): Event[] {
     source: 'transcripts',
     offset: fact.offset,
   };
-  const events = partsOf(scene, recent).map((parts) => makeEvent(fact.ms, { ...common, ...parts }));
+  const events = partsOf(scene, recent).map((parts) => makeEvent(fact.ms, Object.assign({}, common, parts)));
   recent.memo = { revision: ledger.revision, basis, project, events };
   return events;
 }
