@@ -21,6 +21,8 @@ const PROGRESS_EVERY_MS = 2000;
 
 const isRotated = ({ kind, path }: SessionFile): boolean => kind === 'bus' && !path.endsWith('.jsonl');
 
+const isRecent = ({ lastMs }: Ledger, cutoff: number): boolean => Number.isFinite(lastMs) && lastMs >= cutoff;
+
 export interface SessionsOptions {
   prices: PriceList;
   since: string;
@@ -145,7 +147,7 @@ export class Sessions {
     for (const { found } of Array.from(this.ledgers.values())) this.reread(found);
   }
 
-  /** Notices what time alone has changed: a guess overturned, a session grown too old. */
+  /** Notices what time alone has changed: a guess overturned, a session too old or, by a clock set back, no longer so. */
   tick(): void {
     const nowMs = this.options.now();
     const cutoff = cutoffMs(this.options.since, nowMs);
@@ -154,6 +156,9 @@ export class Sessions {
       if (view.status === 'ended' && (this.ledgers.get(id)?.lastMs ?? 0) < cutoff) this.dirty.add(id);
       const ledger = view.status_guessed && this.ledgers.get(id);
       if (ledger && livenessOf(ledger, nowMs).status !== view.status) this.dirty.add(id);
+    }
+    for (const [id, ledger] of this.ledgers) {
+      if (!this.views.has(id) && !isLooseLog(id) && isRecent(ledger, cutoff)) this.dirty.add(id);
     }
   }
 
@@ -188,8 +193,7 @@ export class Sessions {
       };
     }
     const liveness = ledger && livenessOf(ledger, nowMs);
-    const recent =
-      ledger && Number.isFinite(ledger.lastMs) && ledger.lastMs >= cutoffMs(this.options.since, nowMs);
+    const recent = ledger && isRecent(ledger, cutoffMs(this.options.since, nowMs));
     if (!ledger || !liveness || (liveness.status === 'ended' && !recent)) {
       this.views.delete(id);
       ledger?.news.skip([]);
