@@ -1,36 +1,13 @@
-import { execFileSync } from 'node:child_process';
-import { appendFileSync, mkdirSync, renameSync, statSync } from 'node:fs';
+import { appendFileSync, renameSync, statSync } from 'node:fs';
 import { setTimeout as pause } from 'node:timers/promises';
-import { FakeSession } from '../../test/support/claude.js';
 import { startDaemon } from '../../test/support/programs.js';
 import { until } from '../../test/support/until.js';
+import { populate } from '../idle-home.js';
 import { cpuPercent, rssMb } from '../measure.js';
 
-const IDLE_MS = 30_000;
-
-/** Ten sessions. With `furnished`, each is in a repository of its own, and there is a full catalog. */
-function populate(home, furnished) {
-  for (let n = 0; n < 10; n++) {
-    const cwd = home.path(`project-${n}`);
-    mkdirSync(cwd);
-    const session = new FakeSession(home, { cwd });
-    session.append(session.prompt(), session.reply()).register({ slot: n + 1 });
-    if (!furnished) continue;
-    const identity = ['-c', 'user.name=bench', '-c', 'user.email=bench@example.invalid'];
-    const git = (...args) =>
-      execFileSync('git', [...identity, ...args], { cwd, env: home.env, stdio: 'pipe' });
-    git('init');
-    git('commit', '--allow-empty', '-m', 'first');
-    git('worktree', 'add', '.claude/worktrees/agent-a1');
-    home.write(`project-${n}/.mcp.json`, { mcpServers: { notes: { command: 'notes' } } });
-    home.write(`project-${n}/graphify-out/graph.json`, { nodes: [{ id: 1 }], links: [] });
-  }
-  for (let n = 0; furnished && n < 50; n++) {
-    const text = `---\nname: item-${n}\ndescription: Does one thing well. Use when it is needed.\n---\n`;
-    home.write(`.claude/skills/item-${n}/SKILL.md`, text);
-    home.write(`.claude/agents/item-${n}.md`, text);
-  }
-}
+/** For its first minute, V8 is still collecting what the start left behind, and compiling. */
+const SETTLE_MS = 60_000;
+const IDLE_MS = 60_000;
 
 /** Writes a graph of just under `megabytes` MiB, and returns its number of nodes. */
 function writeGraph(home, path, megabytes) {
@@ -54,7 +31,7 @@ export default async function pollers({ scratch, report }) {
     const home = scratch();
     populate(home, furnished);
     const { daemon, client } = await startDaemon(home);
-    await pause(IDLE_MS / 2);
+    await pause(SETTLE_MS);
     const label = furnished ? '10 repositories, 100 definitions' : 'nothing to poll';
     report(`idle CPU, ${label}`, await cpuPercent([daemon.pid], () => pause(IDLE_MS)), '%', { atMost: 0.5 });
     report(`idle RSS, ${label}`, rssMb(daemon.pid), 'MB', { atMost: 180 });

@@ -1,4 +1,6 @@
-import { readFileSync } from 'node:fs';
+import { closeSync, openSync, readSync } from 'node:fs';
+
+const statBytes = Buffer.alloc(1024);
 
 /** Signal 0 is only a question to the kernel: nothing reaches the process. */
 export function pidExists(pid: number): boolean {
@@ -9,12 +11,22 @@ export function pidExists(pid: number): boolean {
   }
 }
 
+/** An idle daemon does little else, and `readFileSync` allocates afresh and reads twice for a file of no size. */
+function readStat(pid: number): string {
+  const fd = openSync(`/proc/${pid}/stat`, 'r');
+  try {
+    return statBytes.toString('latin1', 0, readSync(fd, statBytes));
+  } finally {
+    closeSync(fd);
+  }
+}
+
 /** What Linux says of a process. Null on another system, and for a process that is gone or hidden. */
 export function procStat(pid: number): { zombie: boolean; startTicks: string | undefined } | null {
   try {
-    const stat = readFileSync(`/proc/${pid}/stat`, 'latin1');
+    const stat = readStat(pid);
     // The command's name, in brackets, may hold anything.
-    const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+    const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ', 20);
     return { zombie: fields[0] === 'Z' || fields[0] === 'X', startTicks: fields[19] };
   } catch {
     return null;

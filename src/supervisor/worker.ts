@@ -3,6 +3,7 @@ import type { Remote } from 'comlink';
 import { MISSED, within } from './deadline.ts';
 import { connectTo, serveOn } from './rpc.ts';
 import type { Control, Uplink, WorkerData } from './spec.ts';
+import { SWEEP_EVERY_MS, sweeper } from './sweep.ts';
 
 /** An actor's view of its supervisor. Actors hold no recovery code: an uncaught error restarts them. */
 export class ActorContext<Args, Host = unknown> {
@@ -68,6 +69,7 @@ export function runActor<Args, Host = unknown>(start: (context: ActorContext<Arg
     api: undefined,
     async start() {
       control.api = await start(context);
+      context.every(SWEEP_EVERY_MS, sweeper());
     },
     ping() {},
     stop: () => context.stop(),
