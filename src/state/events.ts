@@ -18,7 +18,13 @@ export function ringOf(events: Event[]): EventRing {
   return ring;
 }
 
-export const isoTime = (ms: number): string => new Date(ms).toISOString();
+let lastTime = { ms: 0, text: new Date(0).toISOString() };
+
+/** The events of one record share their time, which is slow to format. */
+export function isoTime(ms: number): string {
+  if (ms !== lastTime.ms) lastTime = { ms, text: new Date(ms).toISOString() };
+  return lastTime.text;
+}
 
 export const isoOrNull = (ms: number | null | undefined): string | null =>
   typeof ms === 'number' && Number.isFinite(ms) ? isoTime(ms) : null;

@@ -10,7 +10,7 @@ const isDictionary = (value: unknown): value is Dictionary =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
 export const pointer = (parent: string, key: string): string =>
-  `${parent}/${key.replaceAll('~', '~0').replaceAll('/', '~1')}`;
+  `${parent}/${/[~/]/.test(key) ? key.replaceAll('~', '~0').replaceAll('/', '~1') : key}`;
 
 export function sameJson(a: unknown, b: unknown): boolean {
   if (a === b) return true;

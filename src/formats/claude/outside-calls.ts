@@ -31,8 +31,10 @@ export function graphifyEffect(input: Json): Effect | null {
 }
 
 /** What could be the ids of agent-tty sessions. Only those that a terminal really has are ever linked. */
-export const terminalIdsIn = (text: string): string[] =>
-  [...new Set(text.slice(0, MAX_COMMAND_CHARS).match(ULID))].slice(0, MAX_TERMINALS);
+export function terminalIdsIn(text: string): string[] {
+  const ids = text.slice(0, MAX_COMMAND_CHARS).match(ULID);
+  return ids ? [...new Set(ids)].slice(0, MAX_TERMINALS) : [];
+}
 
 export function terminalsOf(tool: string, input: Json): CallFact['terminals'] {
   if (tool !== 'Bash') return null;

@@ -60,8 +60,11 @@ function agentDetail(result: Json, text: string): ResultDetail {
 function detailOf(record: Json, result: Json, text: string): ResultDetail | null {
   const decision = object(record.permissionDecision);
   const terminals = terminalIdsIn(text.slice(0, 1000));
+  const { launched, agentId, report } = agentDetail(result, text);
   const detail: ResultDetail = {
-    ...agentDetail(result, text),
+    launched,
+    agentId,
+    report,
     lines: changedLines(result),
     created:
       record.toolResultWriteKind === 'create' || text.startsWith('File created successfully') || undefined,
@@ -71,8 +74,8 @@ function detailOf(record: Json, result: Json, text: string): ResultDetail | null
     cronId: identifier(result.id) ?? undefined,
     approved: (decision.decision === 'accept' && string(decision.source)?.startsWith('user')) || undefined,
   };
-  const known = Object.entries(detail).filter(([, value]) => value !== undefined);
-  return known.length > 0 ? Object.fromEntries(known) : null;
+  if (Object.values(detail).every((value) => value === undefined)) return null;
+  return Object.fromEntries(Object.entries(detail).filter(([, value]) => value !== undefined));
 }
 
 /** The results in a user record. Its structured result can be trusted only if there is just one. */

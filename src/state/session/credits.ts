@@ -14,7 +14,14 @@ class Holders {
     return Array.isArray(held) ? held : [held];
   }
 
+  first(id: string): Lane | undefined {
+    const held = this.lanes.get(id);
+    return Array.isArray(held) ? held[0] : held;
+  }
+
   set(id: string, lane: Lane, holds: boolean): void {
+    if ((this.lanes.get(id) ?? lane) === lane)
+      return void (holds ? this.lanes.set(id, lane) : this.lanes.delete(id));
     const all = this.of(id).filter((other) => other !== lane);
     if (holds) all.push(lane);
     const [first] = all.sort((a, b) => compareOrigins(a.file, b.file));
@@ -84,21 +91,24 @@ export class Credits {
   requestOf(lane: Lane, id: string): RequestFact | undefined {
     const holders = this.requests.of(id);
     if (holders[0] !== lane) return undefined;
-    return holders
-      .flatMap((holder) => holder.requests.get(id) ?? [])
-      .reduce((best, other) => (other.output > best.output ? other : best));
+    let best: RequestFact | undefined;
+    for (const holder of holders) {
+      const request = holder.requests.get(id);
+      if (request && request.output > (best?.output ?? -1)) best = request;
+    }
+    return best;
   }
 
   knowsCall(id: string): boolean {
-    return this.calls.of(id).length > 0;
+    return this.calls.first(id) !== undefined;
   }
 
   callOf(lane: Lane, id: string): CallPair | undefined {
-    return this.calls.of(id)[0] === lane ? lane.calls.get(id) : undefined;
+    return this.calls.first(id) === lane ? lane.calls.get(id) : undefined;
   }
 
   private creditRequest(id: string, sign: 1 | -1): void {
-    const [lane] = this.requests.of(id);
+    const lane = this.requests.first(id);
     const request = lane && this.requestOf(lane, id);
     if (!lane || !request) return;
     bump(
@@ -109,7 +119,7 @@ export class Credits {
   }
 
   private creditCall(id: string, sign: 1 | -1): void {
-    const [lane] = this.calls.of(id);
+    const lane = this.calls.first(id);
     const pair = lane?.calls.get(id);
     if (!lane || !pair?.call) return;
     const { call, result } = pair;

@@ -26,6 +26,7 @@ export class Mentions {
   }
 
   noteCall({ tool, ms, terminals }: CallFact, result: ResultFact | null): void {
+    if (!terminals && !tool.startsWith('mcp__')) return;
     const created = terminals?.creates ? (result?.detail?.terminals ?? []) : [];
     for (const id of [...(terminals?.ids ?? []), ...created]) keepNewest(this.terminals, id, { ms });
     const [, server, name] = /^mcp__(.+?)__(.+)$/.exec(tool) ?? [];

@@ -18,7 +18,9 @@ const compare = (a: Recent, b: Recent): number =>
 
 /** Keeps the greatest items, in order. As none is ever taken out, the order of arrival cannot matter. */
 export function insertBounded<T>(items: T[], item: T, order: (a: T, b: T) => number, most: number): void {
-  let [low, high] = [0, items.length];
+  let high = items.length;
+  // A live item is nearly always the greatest.
+  let low = high > 0 && order(items[high - 1] as T, item) <= 0 ? high : 0;
   while (low < high) {
     const middle = (low + high) >> 1;
     if (order(items[middle] as T, item) <= 0) low = middle + 1;
