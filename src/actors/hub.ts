@@ -5,6 +5,9 @@ import type { Readings } from '../state/polled/readings.ts';
 import type { ModelTable } from '../state/prices.ts';
 import type { Mark, Range } from '../state/ranges.ts';
 
+/** A batch between threads. As JSON, a pool's facts pass through their reader without being rebuilt there. */
+export type PackedBatch = Omit<Batch, 'facts'> & { facts: string };
+
 /** A file to read, and what the aggregator already has of it. */
 export interface Target {
   file: SessionFile;
@@ -41,7 +44,7 @@ export interface Hub {
   /** Drops every session but these. */
   keepOnly(ids: string[]): void;
   models(table: ModelTable): void;
-  apply(batches: Batch[]): void;
+  apply(batches: PackedBatch[]): void;
   document(path: string, generation: number, document: Document): void;
   unreadable(path: string, generation: number, cause: string): void;
   replaced(path: string, generation: number): void;

@@ -21,7 +21,7 @@ type Wiring = Pick<ChildSpec, 'launch' | 'host'>;
 /** These two make garbage in proportion to what they read, and keep up better with more room for it. */
 const LIMITS: Record<string, ChildSpec['limits']> = {
   aggregator: { youngHeapMb: 24 },
-  transcripts: { youngHeapMb: 6 },
+  transcripts: { youngHeapMb: 24 },
 };
 
 const child = (name: string, wiring: Wiring): ChildSpec => ({

@@ -3,6 +3,7 @@ import { eventLogPath } from '../formats/agent-tty/layout.ts';
 import type { Size } from '../formats/agent-tty/size.ts';
 import { badRecordCause } from '../formats/json.ts';
 import { FolderWatch } from '../tail/folder-watch.ts';
+import { chokidarBackend } from '../tail/watch-backend.ts';
 import { MAX_LINE_BYTES, readLines } from '../tail/lines.ts';
 import { LogTail } from '../tail/log-tail.ts';
 import { loadManifest } from './manifest-file.ts';
@@ -52,7 +53,7 @@ export class EventLogTailSource implements SessionEventSource {
   }
 
   watch(wake: () => void, signal: AbortSignal): void {
-    const folders = new FolderWatch({ changed: wake, ready: wake });
+    const folders = new FolderWatch(chokidarBackend, { changed: wake, ready: wake });
     let timer: NodeJS.Timeout;
     const rescan = (): void => {
       folders.set([this.folder]);

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { type FSWatcher, watch } from 'chokidar';
+import type { Backend } from './watch-backend.ts';
 
 export interface FolderListener {
   /** `entries` is true if the path may have been created, removed or renamed, not merely written to. */
@@ -20,14 +20,20 @@ function identify(folder: string): string | null {
   }
 }
 
-/**
- * Watches a changing set of folders, one level deep. It listens to chokidar's raw events, which come at
- * once, and has it ignore every entry, so that a folder of thousands of files costs one watch.
- */
-export class FolderWatch {
-  private readonly watchers = new Map<string, { identity: string; watcher: FSWatcher; failure?: string }>();
+interface Watched {
+  identity: string;
+  close?: () => void;
+  failure?: string;
+}
 
-  constructor(private readonly listener: FolderListener) {}
+/** Watches a changing set of folders, one level deep. A folder of thousands of files costs one watch. */
+export class FolderWatch {
+  private readonly watchers = new Map<string, Watched>();
+
+  constructor(
+    private readonly backend: Backend,
+    private readonly listener: FolderListener,
+  ) {}
 
   /** Why a folder could not be watched, if one could not. Its owner then has to poll. */
   get failure(): string | null {
@@ -37,10 +43,10 @@ export class FolderWatch {
   /** Watches those of `folders` that exist, and no others. Call it again to pick up folders that appear. */
   set(folders: Iterable<string>): void {
     const wanted = new Map([...new Set(folders)].map((folder) => [folder, identify(folder)]));
-    for (const [folder, { identity, watcher }] of this.watchers) {
+    for (const [folder, { identity, close }] of this.watchers) {
       if (wanted.get(folder) === identity) continue;
       this.watchers.delete(folder);
-      void watcher.close();
+      close?.();
     }
     for (const [folder, identity] of wanted) {
       if (identity && !this.watchers.has(folder)) this.open(folder, identity);
@@ -48,22 +54,18 @@ export class FolderWatch {
   }
 
   private open(folder: string, identity: string): void {
-    const watcher = watch(folder, {
-      depth: 0,
-      ignoreInitial: true,
-      atomic: false,
-      ignored: (path) => path.length > folder.length,
-    });
-    const entry: { identity: string; watcher: FSWatcher; failure?: string } = { identity, watcher };
-    this.watchers.set(folder, entry);
-    watcher.on('raw', (event, name) => {
-      if (name) this.listener.changed(join(folder, name), event === 'rename');
-      else this.listener.ready(folder);
-    });
-    watcher.on('ready', () => this.listener.ready(folder));
-    watcher.on('error', (error) => {
-      entry.failure = `cannot watch folders (${(error as NodeJS.ErrnoException).code ?? error}); polling instead`;
-      this.listener.failed?.();
+    const watched: Watched = { identity };
+    this.watchers.set(folder, watched);
+    watched.close = this.backend(folder, {
+      event: (kind, name) => {
+        if (name) this.listener.changed(join(folder, name), kind === 'rename');
+        else this.listener.ready(folder);
+      },
+      ready: () => this.listener.ready(folder),
+      error: (error) => {
+        watched.failure = `cannot watch folders (${(error as NodeJS.ErrnoException).code ?? error}); polling instead`;
+        this.listener.failed?.();
+      },
     });
   }
 }

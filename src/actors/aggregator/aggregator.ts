@@ -156,7 +156,9 @@ export class Aggregator {
         if (!sameJson(table, this.models)) sessions.reprice(new PriceList(table));
         this.models = table;
       }),
-      apply: change((batches) => batches.forEach((batch) => sessions.apply(batch))),
+      apply: change((batches) => {
+        for (const batch of batches) sessions.apply({ ...batch, facts: JSON.parse(batch.facts) });
+      }),
       document: change((path, generation, document) => sessions.setDocument(path, generation, document)),
       unreadable: change((path, generation, cause) => sessions.unreadable(path, generation, cause)),
       replaced: change((path, generation) => {

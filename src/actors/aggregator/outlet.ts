@@ -5,15 +5,22 @@ import type { Audience, Bulletin } from '../../protocol/server.ts';
 import { PROTOCOL_VERSION } from '../../protocol/wire.ts';
 import { compareEvents } from '../../state/events.ts';
 import type { Change, Filter, Harness } from '../../state/harness.ts';
+import type { Patch } from '../../state/patch.ts';
 
 /** The rest after a flush is what coalesces a burst. It doubles from the least for as long as the burst lasts. */
 const MIN_REST_MS = 4;
 const BURST_REST_MS = 12;
 /** Flushes that keep being costly earn a longer rest, of this many times their cost. */
 const REST_FACTOR = 5;
-const MAX_REST_MS = 500;
+const MAX_REST_MS = 80;
 
 const line = (frame: object): string => `${JSON.stringify(frame)}\n`;
+
+/** Written out, as there can be tens of thousands a second. */
+function deltaLine(seq: number, patch: Patch): string {
+  const value = patch.op === 'remove' ? '' : `,"value":${JSON.stringify(patch.value)}`;
+  return `{"type":"delta","seq":${seq},"op":"${patch.op}","path":${JSON.stringify(patch.path)}${value}}\n`;
+}
 
 /** Serialises each change once, and passes it to the socket server in order with the snapshots. */
 export class Outlet {
@@ -75,7 +82,7 @@ export class Outlet {
   private bulletinOf({ patches, news, ...scopes }: Change): Bulletin {
     return {
       ...scopes,
-      deltas: patches.map((patch) => line({ type: 'delta', seq: ++this.seq, ...patch })).join(''),
+      deltas: patches.map((patch) => deltaLine(++this.seq, patch)).join(''),
       events: news
         .sort(compareEvents)
         .map((event) => line({ type: 'event', event }))

@@ -1,7 +1,6 @@
 import { availableParallelism } from 'node:os';
 import type { Remote } from 'comlink';
 import type { Piscina } from 'piscina';
-import type { Fact } from '../../state/facts.ts';
 import type { SessionFile } from '../../state/files.ts';
 import { type Mark, withRange } from '../../state/ranges.ts';
 import type { Poll } from '../../tail/log-tail.ts';
@@ -26,7 +25,7 @@ export interface BacklogTask {
 export class Backlog {
   private readonly hot = new Set<Followed>();
   private readonly cold = new Set<Followed>();
-  private pool: Promise<Piscina<BacklogTask, Poll<Fact[]>>> | undefined;
+  private pool: Promise<Piscina<BacklogTask, Poll<string>>> | undefined;
   private inFlight = 0;
 
   constructor(

@@ -1,14 +1,13 @@
 import { crc32 } from 'node:zlib';
 import { badRecordCause } from '../../formats/json.ts';
 import { FactCollector, type LineParser } from '../../formats/logs.ts';
-import type { Batch } from '../../state/cursors.ts';
-import type { Document, Fact } from '../../state/facts.ts';
+import type { Document } from '../../state/facts.ts';
 import type { FileRole } from '../../state/files.ts';
 import { gapsIn, type Range, withRange } from '../../state/ranges.ts';
 import { causeOf, type OpenFile, readText } from '../../tail/file.ts';
 import { type LineRange, LINE_TOO_LONG, readLines } from '../../tail/lines.ts';
 import { LogTail, type Poll } from '../../tail/log-tail.ts';
-import type { Target } from '../hub.ts';
+import type { PackedBatch, Target } from '../hub.ts';
 
 /** History up to this size, and growth up to that, is parsed on the spot. Of more, only the end is. */
 const INLINE_HISTORY_BYTES = 2 ** 20;
@@ -16,25 +15,25 @@ const INLINE_GROWTH_BYTES = 4 * 2 ** 20;
 const END_BYTES = 256 * 1024;
 const MAX_DOCUMENT_BYTES = 64 * 2 ** 20;
 
-export function factsIn(file: OpenFile, range: LineRange, role: FileRole, parse: LineParser): Fact[] {
+export function packedFactsIn(file: OpenFile, range: LineRange, role: FileRole, parse: LineParser): string {
   const collector = new FactCollector(role, parse);
   readLines(file, range, (line, offset) => {
     if (line) collector.line(line.toString(), offset);
     else collector.skip(offset, LINE_TOO_LONG);
   });
-  return collector.facts;
+  return JSON.stringify(collector.facts);
 }
 
 /** One generation of one file, and how much of it has yet to be sent. */
 export class Followed {
   /** What is left to the backlog, oldest first. */
   gaps: Range[];
-  /** Reads that have been started and not acknowledged. */
+  /** Reads that have been started and not passed on. */
   inFlight = 0;
   /** The file cannot be read now, so its gaps have to wait. */
   parked = false;
   /** The newest batch, whose mark says which file the gaps are in. */
-  latest: Omit<Batch, 'facts'> | null = null;
+  latest: Omit<PackedBatch, 'facts'> | null = null;
   private readonly tail: LogTail;
   private checksum: number | null = null;
   private asked: (() => void)[] = [];
@@ -66,14 +65,14 @@ export class Followed {
   }
 
   /** The log's new lines; null if the aggregator has nothing to learn. */
-  pollLog(parse: LineParser): Poll<Batch | null> {
+  pollLog(parse: LineParser): Poll<PackedBatch | null> {
     const { file: role, generation } = this.target;
     const poll = this.tail.poll((file, previousEnd, mark) => {
       const { end } = mark;
       if (end === previousEnd && this.latest && !this.parked) return null;
       const inline = end - previousEnd <= (this.latest ? INLINE_GROWTH_BYTES : INLINE_HISTORY_BYTES);
       const from = inline ? previousEnd : end - END_BYTES;
-      const facts = factsIn(file, { from, to: end, end }, role, parse);
+      const facts = packedFactsIn(file, { from, to: end, end }, role, parse);
       this.gaps = withRange(this.gaps, previousEnd, from);
       this.latest = { path: role.path, generation, from, to: end, mark, modifiedMs: file.stats.mtimeMs };
       return { ...this.latest, facts };

@@ -1,18 +1,20 @@
 import { dirname } from 'node:path';
 import { setImmediate as nextTurn, setTimeout as pause } from 'node:timers/promises';
 import type { LineParser } from '../../formats/logs.ts';
-import type { Batch } from '../../state/cursors.ts';
 import type { Document } from '../../state/facts.ts';
 import { type DocumentKind, isLog } from '../../state/files.ts';
 import { FolderWatch } from '../../tail/folder-watch.ts';
-import type { Orders } from '../hub.ts';
+import { bareBackend } from '../../tail/watch-backend.ts';
+import type { Orders, PackedBatch } from '../hub.ts';
 import type { Obey, SourceContext } from '../source.ts';
 import { Backlog } from './backlog.ts';
 import { Followed } from './followed.ts';
 
-/** What one message to the aggregator may stand for. The next is not read until it is acknowledged. */
+/** What one message to the aggregator may stand for. */
 const STEP_BYTES = 512 * 1024;
 const STEP_FILES = 64;
+/** Reading goes on while the aggregator is busy, but by no more than this many messages. */
+const MAX_UNACKNOWLEDGED = 8;
 const OTHERS_EVERY = 4;
 /** A document that is rewritten in place is broken for a moment. */
 const REWRITE_MS = 50;
@@ -30,13 +32,14 @@ class Reader {
   private readonly urgent = new Set<Followed>();
   private readonly later = new Set<Followed>();
   private readonly backlog: Backlog;
-  private readonly watch = new FolderWatch({
+  private readonly watch = new FolderWatch(bareBackend, {
     changed: (path) => this.look(this.files.get(path), this.urgent),
     ready: (folder) => {
       for (const followed of this.hot) if (dirname(followed.target.file.path) === folder) this.look(followed);
     },
     failed: () => this.pollWhileUnwatched(),
   });
+  private readonly sent: Promise<void>[] = [];
   private pumping = false;
   private steps = 0;
   private polling: NodeJS.Timeout | undefined;
@@ -92,7 +95,11 @@ class Reader {
     if (this.pumping) return;
     this.pumping = true;
     queueMicrotask(async () => {
-      while (this.urgent.size + this.later.size > 0) await this.step();
+      while (this.urgent.size + this.later.size > 0) {
+        this.sent.push(this.step());
+        if (this.sent.length === MAX_UNACKNOWLEDGED) await this.sent.shift();
+        await nextTurn();
+      }
       this.pumping = false;
     });
   }
@@ -102,7 +109,7 @@ class Reader {
     const othersTurn = ++this.steps % OTHERS_EVERY === 0 && this.later.size > 0;
     const queue = this.urgent.size === 0 || othersTurn ? this.later : this.urgent;
     const taken: Followed[] = [];
-    const batches: Batch[] = [];
+    const batches: PackedBatch[] = [];
     let bytes = 0;
     for (const followed of queue) {
       if (taken.length === STEP_FILES || bytes >= STEP_BYTES) break;
@@ -116,14 +123,16 @@ class Reader {
       batches.push(batch);
       bytes += batch.to - batch.from;
     }
-    await (batches.length > 0 ? this.context.hub.apply(batches) : nextTurn());
+    // The port keeps its order, so whatever is said from here on arrives after these.
+    const acknowledged = batches.length > 0 && this.context.hub.apply(batches);
     for (const followed of taken) {
       followed.finish();
       this.backlog.add(followed);
     }
+    await acknowledged;
   }
 
-  private readLog(followed: Followed): Batch | null {
+  private readLog(followed: Followed): PackedBatch | null {
     const { hub } = this.context;
     const { file, generation } = followed.target;
     const poll = followed.pollLog(this.parsers.line);

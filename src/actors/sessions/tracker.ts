@@ -3,6 +3,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { FoundSession } from '../../state/files.ts';
 import { sameJson } from '../../state/patch.ts';
 import { FolderWatch } from '../../tail/folder-watch.ts';
+import { type Backend, bareBackend, chokidarBackend } from '../../tail/watch-backend.ts';
 import { mishkanDir } from '../config.ts';
 import { modelFileOf, readModels } from '../model-file.ts';
 import type { SourceContext } from '../source.ts';
@@ -32,7 +33,7 @@ export class Tracker {
   /** The files of watched sessions. A write to one is its reader's business. */
   private followed = new Set<string>();
   private recentProjects: string[] = [];
-  private readonly watch = new FolderWatch({
+  private readonly watch = new FolderWatch((folder, handlers) => this.backendFor(folder)(folder, handlers), {
     changed: (path, entries) => this.changed(path, entries),
     ready: (folder) => this.missedIn(folder),
   });
@@ -167,6 +168,10 @@ export class Tracker {
       roots.log_dir,
       this.discovery.registry.folder,
     ];
+  }
+
+  private backendFor(folder: string): Backend {
+    return this.fixedFolders().includes(folder) ? chokidarBackend : bareBackend;
   }
 
   /** Resolves once what is due now has been sent. What falls due meanwhile waits, or a busy home would allow no end. */
