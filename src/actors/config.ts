@@ -27,6 +27,16 @@ export const mishkanDir = (roots: Roots): string => join(roots.claude_dir, 'mish
 /** Where `mishkan-emit statusline` keeps a file for each session. */
 export const statusLinesDir = (roots: Roots): string => join(mishkanDir(roots), 'statusline');
 
+/** The roots as a hook or a status line sees them, in a client that runs with each of the Claude folders. */
+export const rootsOfEachClient = (roots: Roots): Roots[] => [
+  roots,
+  ...(roots.other_claude_dirs ?? []).map((claude_dir) => ({
+    claude_dir,
+    projects_dir: join(claude_dir, 'projects'),
+    log_dir: join(claude_dir, 'mishkan/logs'),
+  })),
+];
+
 export const modelFileOf = (roots: Roots): string => join(mishkanDir(roots), 'models.json');
 
 /** The folders that may hold an install's own files: ours, and the one whose logs we are pointed at. */

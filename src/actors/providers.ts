@@ -1,5 +1,6 @@
 import { basename, dirname } from 'node:path';
 import { busRoleOf } from '../formats/bus/layout.ts';
+import { plainText } from '../formats/text.ts';
 import { PROVIDERS } from '../providers/index.ts';
 import type { Contents, Paths, Provider, SessionFinder, Store } from '../providers/provider.ts';
 import type { Setup } from '../providers/setup.ts';
@@ -17,8 +18,27 @@ export const rootsOf = ({ paths }: Config): [Provider, Paths][] =>
     return (provider.eachRoot?.(located) ?? [located]).map((each): [Provider, Paths] => [provider, each]);
   });
 
+/**
+ * Each root has a login, and so a quota, of its own. That of a product's first root goes by the product's id, and gets
+ * no name here. A further one's is `ID:FOLDER`, with the whole path if the folder's name is not enough.
+ */
+export function accountOf(config: Config, provider: string, root: string): string | undefined {
+  const others = rootsOf(config)
+    .flatMap(([{ id }, paths]) => (id === provider ? paths.root : []))
+    .slice(1);
+  if (!others.includes(root)) return undefined;
+  const isAmbiguous = others.some((other) => other !== root && basename(other) === basename(root));
+  return plainText(`${provider}:${isAmbiguous ? root : basename(root)}`);
+}
+
 export const loadFinders = (config: Config, lister: FolderLister): Promise<SessionFinder[]> =>
-  Promise.all(rootsOf(config).map(([provider, paths]) => provider.finder(paths, lister)));
+  Promise.all(
+    rootsOf(config).map(async ([provider, paths]) =>
+      Object.assign(await provider.finder(paths, lister), {
+        account: accountOf(config, provider.id, paths.root),
+      }),
+    ),
+  );
 
 export function serveWorkers(): void {
   for (const provider of PROVIDERS) provider.serveWorkers?.();

@@ -63,6 +63,8 @@ export interface SessionFinder {
   locate(path: string): Location | null;
   /** Whether new sessions appear in this folder, or folders of them. */
   holdsSessions(folder: string): boolean;
+  /** Set by whoever loads it, if its root is not its product's first: the key of that root's quota. */
+  account?: string;
   processes?: Processes;
   /** What it has found and cannot read, such as a newer format. */
   problems?: string[];

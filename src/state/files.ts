@@ -92,6 +92,8 @@ export interface FoundSession {
   id: string;
   /** Null for a session that has only a bus log. */
   provider: string | null;
+  /** The key of its quota, where that is not its provider's id. */
+  account?: string;
   files: SessionFile[];
   process: ProcessStatus | null;
   /** Whether its provider finds every running client, so that no process means that it has ended. */

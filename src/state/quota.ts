@@ -3,7 +3,7 @@ import { isoOrNull, isoTime } from './events.ts';
 import type { QuotaFact, QuotaWindow } from './facts.ts';
 import { compareText } from './files.ts';
 import { sameJson } from './patch.ts';
-import type { StatusLine } from './polled/readings.ts';
+import type { SavedStatusLine } from './polled/readings.ts';
 import type { Quotas } from './schema/quota.ts';
 
 /** A status line gets a reply's figures only when the reply has ended, which may take this long. */
@@ -13,22 +13,26 @@ const SAME_RESET_MS = 5 * 60_000;
 
 /** One window, as one session last heard of it. */
 export interface QuotaReport extends QuotaWindow {
-  provider: string;
+  /** Its key in `Quotas`. */
+  account: string;
   limit: string | null;
   seenMs: number;
   /** The earliest time at which the vendor can have said so. */
   notBeforeMs: number;
+  /** It came with all the windows that its limit then had. */
+  isComplete: boolean;
 }
 
-export const reportsOfFact = (provider: string, { ms, limit, windows }: QuotaFact): QuotaReport[] =>
-  windows.map((window) => ({ ...window, provider, limit, seenMs: ms, notBeforeMs: ms }));
+export const reportsOfFact = (account: string, { ms, limit, windows }: QuotaFact): QuotaReport[] =>
+  windows.map((window) => ({ ...window, account, limit, seenMs: ms, notBeforeMs: ms, isComplete: true }));
 
-export const reportsOfStatusLine = ({ provider, windows }: StatusLine): QuotaReport[] =>
+export const reportsOfStatusLine = ({ account, windows }: SavedStatusLine): QuotaReport[] =>
   windows.map(({ isFresh, ...window }) => ({
     ...window,
-    provider,
+    account,
     limit: null,
     notBeforeMs: isFresh ? window.seenMs - REPLY_MS : 0,
+    isComplete: false,
   }));
 
 const endOf = ({ resetsMs, seenMs, minutes }: QuotaReport): number => resetsMs ?? seenMs + minutes * 60_000;
@@ -37,7 +41,7 @@ const greatest = (reports: QuotaReport[], of: (report: QuotaReport) => number): 
   reports.reduce((most, report) => Math.max(most, of(report)), -Infinity);
 
 /**
- * The newest of several reports of one limit. Where their times cannot tell, as an idle session repeats old
+ * The newest of several reports of one window. Where their times cannot tell, as an idle session repeats old
  * figures, the later window does, and within a window the higher figure.
  */
 function newest(reports: QuotaReport[]): QuotaReport[] {
@@ -50,7 +54,16 @@ function newest(reports: QuotaReport[]): QuotaReport[] {
     .slice(0, 1);
 }
 
-/** Joins what all sessions have heard of each vendor's limits. */
+/** The newest report of each window that a limit still has. A vendor may take one off a plan at any time. */
+function presentWindows(reports: QuotaReport[]): QuotaReport[] {
+  const statedMs = greatest(reports, ({ isComplete, seenMs }) => (isComplete ? seenMs : -Infinity));
+  const byMinutes = new Map<number, QuotaReport[]>();
+  for (const report of reports)
+    if (report.seenMs >= statedMs) entryOf(byMinutes, report.minutes, () => []).push(report);
+  return [...byMinutes.values()].flatMap(newest);
+}
+
+/** Joins what all sessions have heard of each account's limits. */
 export class QuotaState {
   value: Quotas = {};
   /** When time alone changes the value: the next reset. */
@@ -66,21 +79,21 @@ export class QuotaState {
 
   update(nowMs: number): void {
     if (nowMs < this.dueMs) return;
-    const byWindow = new Map<string, QuotaReport[]>();
+    const byLimit = new Map<string, QuotaReport[]>();
     for (const report of [...this.bySource.values()].flat())
-      entryOf(byWindow, `${report.provider}/${report.limit}/${report.minutes}`, () => []).push(report);
-    const reports = [...byWindow.values()]
-      .flatMap(newest)
+      entryOf(byLimit, `${report.account}/${report.limit}`, () => []).push(report);
+    const reports = [...byLimit.values()]
+      .flatMap(presentWindows)
       .sort(
         (a, b) =>
-          compareText(a.provider, b.provider) ||
+          compareText(a.account, b.account) ||
           compareText(a.limit ?? '', b.limit ?? '') ||
           a.minutes - b.minutes,
       );
     const value: Quotas = {};
     for (const report of reports) {
-      const { provider, limit, minutes, usedPercent, resetsMs, seenMs } = report;
-      const quota = (value[provider] ??= { seen_at: '', windows: [] });
+      const { account, limit, minutes, usedPercent, resetsMs, seenMs } = report;
+      const quota = (value[account] ??= { seen_at: '', windows: [] });
       if (isoTime(seenMs) > quota.seen_at) quota.seen_at = isoTime(seenMs);
       quota.windows.push({
         minutes,

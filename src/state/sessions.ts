@@ -4,7 +4,7 @@ import { isSessionlessLog } from './bus/bus-log.ts';
 import type { Cursor } from './cursors.ts';
 import { type HeldOptions, HeldSessions } from './held-sessions.ts';
 import { sameJson } from './patch.ts';
-import type { StatusLine, TitleReading, TitleWatch } from './polled/readings.ts';
+import type { SavedStatusLine, StatusLine, TitleReading, TitleWatch } from './polled/readings.ts';
 import { QuotaState, reportsOfFact, reportsOfStatusLine } from './quota.ts';
 import type { Event } from './schema/event.ts';
 import type { Session } from './schema/session.ts';
@@ -98,7 +98,8 @@ export class Sessions {
     this.titles = titles;
   }
 
-  setStatusLines(lines: Record<string, StatusLine>): void {
+  setStatusLines(saved: SavedStatusLine[]): void {
+    const lines = Object.fromEntries(saved.map((line) => [line.session, line]));
     for (const id of Object.keys({ ...this.statusLines, ...lines })) {
       if (!this.views.has(id) || sameJson(lines[id], this.statusLines[id])) continue;
       const archived = this.held.archive.sessions.get(id);
@@ -106,7 +107,7 @@ export class Sessions {
       else this.dirty.add(id);
     }
     this.statusLines = lines;
-    this.quota.set('status lines', Object.values(lines).flatMap(reportsOfStatusLine));
+    this.quota.set('status lines', saved.flatMap(reportsOfStatusLine));
   }
 
   detailIndex(id: string): DetailIndex | null {
@@ -151,10 +152,11 @@ export class Sessions {
 
   private noteQuota(id: string): void {
     if (this.held.archive.sessions.has(id)) return;
-    const { quota, provider } = this.held.factsById.get(id) ?? {};
+    const { quota, provider, found } = this.held.factsById.get(id) ?? {};
+    const account = found?.account ?? provider;
     this.quota.set(
       id,
-      quota && provider ? [...quota.values()].flatMap((fact) => reportsOfFact(provider, fact)) : [],
+      quota && account ? [...quota.values()].flatMap((fact) => reportsOfFact(account, fact)) : [],
     );
   }
 

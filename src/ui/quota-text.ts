@@ -3,7 +3,8 @@ import type { Quotas, Window } from '../state/schema/quota.ts';
 // A quota in words, for the viewer and for `summary`, which must load little.
 
 export interface ShownWindow {
-  provider: string;
+  /** A provider's id, or `ID:FOLDER` for a further home. */
+  account: string;
   /** `5h`, `7d`, or with the name of a limit of its own. */
   name: string;
   window: Window;
@@ -26,12 +27,12 @@ export const formatWait = (ms: number): string => formatMinutes(Math.ceil(ms / 6
 
 /** A daemon of an older release sends no quota. */
 export const windowsOf = (quotas: Quotas | undefined, nowMs: number): ShownWindow[] =>
-  Object.entries(quotas ?? {}).flatMap(([provider, { windows }]) =>
+  Object.entries(quotas ?? {}).flatMap(([account, { windows }]) =>
     windows.map((window) => {
       const resetsInMs = window.resets_at === null ? null : Date.parse(window.resets_at) - nowMs;
       const isOver = window.used_percent === null || (resetsInMs !== null && resetsInMs <= 0);
       return {
-        provider,
+        account,
         name: `${window.limit ? `${window.limit} ` : ''}${formatMinutes(window.minutes)}`,
         window,
         usedPercent: isOver ? null : window.used_percent,
@@ -40,13 +41,13 @@ export const windowsOf = (quotas: Quotas | undefined, nowMs: number): ShownWindo
     }),
   );
 
-/** `5h 62%` and ` ↻1h30m` for each window of a main limit. Its provider is named if there are several. */
+/** `5h 62%` and ` ↻1h30m` for each window of a main limit. Its account is named if there are several. */
 export function briefWindows(all: ShownWindow[]): { shown: ShownWindow; used: string; reset: string }[] {
   const windows = all.filter(({ window }) => !window.limit);
-  const isMixed = new Set(windows.map(({ provider }) => provider)).size > 1;
+  const isMixed = new Set(windows.map(({ account }) => account)).size > 1;
   return windows.map((shown) => {
-    const { provider, name, usedPercent, resetsInMs } = shown;
-    const whose = isMixed ? `${provider} ` : '';
+    const { account, name, usedPercent, resetsInMs } = shown;
+    const whose = isMixed ? `${account} ` : '';
     return {
       shown,
       used: `${whose}${name} ${usedPercent === null ? '?' : `${Math.round(usedPercent)}%`}`,

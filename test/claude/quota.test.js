@@ -45,7 +45,7 @@ function joined(...reports) {
 }
 const window = (usedPercent) => ({ minutes: 300, usedPercent, resetsMs: 5 * HOUR_MS });
 const line = (percent, seenMs, isFresh) =>
-  reportsOfStatusLine({ provider: 'claude', windows: [{ ...window(percent), seenMs, isFresh }] });
+  reportsOfStatusLine({ account: 'claude', windows: [{ ...window(percent), seenMs, isFresh }] });
 const fact = (percent, ms, limit = null) =>
   reportsOfFact('claude', { ms, limit, windows: [window(percent)] });
 

@@ -35,10 +35,13 @@ export class FakeThread {
   ms = null;
   #ordinal = 0;
 
-  constructor(scratch, { id = timeId(), cwd = '/work/shop', isOld = false, folder, suffix = '', meta } = {}) {
+  constructor(
+    scratch,
+    { id = timeId(), cwd = '/work/shop', isOld = false, root = '.codex', folder, suffix = '', meta } = {},
+  ) {
     Object.assign(this, { scratch, id, cwd, isOld });
     folder ??= `sessions/${new Date().toLocaleDateString('sv').replaceAll('-', '/')}`;
-    this.file = `.codex/${folder}/rollout-2026-01-01T00-00-00-${id}${suffix}.jsonl`;
+    this.file = `${root}/${folder}/rollout-2026-01-01T00-00-00-${id}${suffix}.jsonl`;
     this.path = scratch.path(this.file);
     this.meta = { id, cwd, originator: 'codex-tui', source: 'cli', git: { branch: 'main' }, ...meta };
   }

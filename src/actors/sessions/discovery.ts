@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Contents, SessionFinder } from '../../providers/provider.ts';
 import { entryOf } from '../../state/collections.ts';
-import { compareText, type FoundSession } from '../../state/files.ts';
+import { compareText, type FoundSession, isTranscript } from '../../state/files.ts';
 import { GUESS_LIVE_MS } from '../../state/session/liveness.ts';
 import { cutoffMs } from '../../state/since.ts';
 import type { Config } from '../config.ts';
@@ -18,12 +18,19 @@ export class OnDisk implements Contents {
   folders: string[] = [];
   readonly places: Places = new Map();
   modifiedMs = -Infinity;
+  /** That of the root in which it was last written. */
+  account: string | undefined;
+  private transcriptMs = -Infinity;
 
   add(finder: SessionFinder, place: string, { files, folders }: Contents): void {
     this.files = this.files.concat(files);
     this.folders = this.folders.concat(folders);
     if (files.length > 0) this.places.set(place, finder);
     for (const file of files) this.modifiedMs = Math.max(this.modifiedMs, file.modifiedMs);
+    for (const { modifiedMs } of files.filter(isTranscript)) {
+      if (modifiedMs > this.transcriptMs) this.account = finder.account;
+      this.transcriptMs = Math.max(this.transcriptMs, modifiedMs);
+    }
   }
 }
 
@@ -98,7 +105,16 @@ export class Discovery {
     const listsProcesses = [...onDisk.places.values()].some((finder) => finder.processes?.isComplete);
     const owner = this.finders.find((finder) => finder.processes?.bySession.has(id));
     const provider = files.find((file) => file.provider)?.provider ?? owner?.processes?.provider ?? null;
-    return { id, provider, files, process, listsProcesses, hot: hot || process?.state === 'alive', isOld };
+    return {
+      id,
+      provider,
+      ...(onDisk.account && { account: onDisk.account }),
+      files,
+      process,
+      listsProcesses,
+      hot: hot || process?.state === 'alive',
+      isOld,
+    };
   }
 
   private processOf(id: string): FoundSession['process'] {

@@ -9,7 +9,7 @@ import type { FolderLister } from '../../tail/folder-lister.ts';
 import { FolderWatch } from '../../tail/folder-watch.ts';
 import { MissedChanges } from '../../tail/missed-changes.ts';
 import { type Backend, bareBackend } from '../../tail/watch-backend.ts';
-import { mishkanDir, modelFileOf, statusLinesDir } from '../config.ts';
+import { modelFileOf } from '../config.ts';
 import { readModels } from '../model-file.ts';
 import { ReadingsSender } from '../polling/readings-sender.ts';
 import type { SourceContext } from '../source.ts';
@@ -74,7 +74,7 @@ export class SessionTracker {
   ) {
     this.discovery = new Discovery(finders, context.config);
     this.sender = new ReadingsSender(context.aggregator);
-    this.statusLines = new StatusLines(statusLinesDir(context.config.roots), lister);
+    this.statusLines = new StatusLines(context.config, lister);
     context.actor.every(CHECK_EVERY_MS * context.config.pollScale, () => this.check());
     for (const finder of finders) finder.listen?.((changed) => this.finderChanged(finder, changed));
   }
@@ -82,8 +82,7 @@ export class SessionTracker {
   /** Always watched: the finders' own folders, and those that hold models.json and the status lines' figures. */
   private get rootFolders(): string[] {
     return [
-      mishkanDir(this.context.config.roots),
-      this.statusLines.folder,
+      ...this.statusLines.folders.flatMap((folder) => [dirname(folder), folder]),
       ...this.finders.flatMap(({ folders }) => folders),
     ];
   }
@@ -150,7 +149,7 @@ export class SessionTracker {
       this.old.delete(session);
       if (this.hot.size < 2 * RECENT_SESSIONS) this.hot.add(session);
     } else if (path === modelFileOf(this.context.config.roots)) this.modelsDue = true;
-    else if (path.startsWith(this.statusLines.folder)) this.statusLinesDue = true;
+    else if (this.statusLines.folders.some((folder) => path.startsWith(folder))) this.statusLinesDue = true;
     else if (this.isProcessFolder(dirname(path))) this.processesDue = true;
     else if (isEntryChange && this.holdsSessions(path)) this.watchNewFolder(path);
     else if (!isEntryChange || !this.rootFolders.includes(path)) return;
@@ -172,7 +171,7 @@ export class SessionTracker {
   /** Finds what appeared in a folder before its watch began. */
   private catchUpOn(folder: string): void {
     if (this.isProcessFolder(folder)) this.processesDue = true;
-    else if (folder === this.statusLines.folder) this.statusLinesDue = true;
+    else if (this.statusLines.folders.includes(folder)) this.statusLinesDue = true;
     else if (this.holdsSessions(folder)) {
       for (const path of this.lister.list(folder).map(({ name }) => `${folder}/${name}`)) {
         if (!this.markOwnerDue(path) && this.holdsSessions(path)) this.watchNewFolder(path);
@@ -228,7 +227,7 @@ export class SessionTracker {
 
   /** A folder that holds sessions' logs may see thousands of writes a second. */
   private backendFor(folder: string): Backend {
-    const isBusy = this.holdsSessions(folder) || folder === this.statusLines.folder;
+    const isBusy = this.holdsSessions(folder) || this.statusLines.folders.includes(folder);
     return this.rootFolders.includes(folder) && !isBusy ? chokidarBackend : bareBackend;
   }
 

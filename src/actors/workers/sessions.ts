@@ -1,4 +1,5 @@
 import { FolderLister } from '../../tail/folder-lister.ts';
+import { rootsOfEachClient } from '../config.ts';
 import { busFinder, loadFinders } from '../providers.ts';
 import { SessionTracker } from '../sessions/tracker.ts';
 import { sourceActor } from '../source.ts';
@@ -6,7 +7,9 @@ import { sourceActor } from '../source.ts';
 export default sourceActor(async (context) => {
   const { config } = context;
   const lister = new FolderLister();
-  const finders = [busFinder(config.roots.log_dir, lister), ...(await loadFinders(config, lister))];
+  const logDirs = new Set(rootsOfEachClient(config.roots).map(({ log_dir }) => log_dir));
+  const busFinders = [...logDirs].map((folder) => busFinder(folder, lister));
+  const finders = [...busFinders, ...(await loadFinders(config, lister))];
   const tracker = new SessionTracker(context, finders, lister);
   // The other sources start after this one, so that they do not delay the first screen.
   await tracker.findLive();

@@ -1,8 +1,9 @@
 import { join, resolve } from 'node:path';
 import type { Provider } from '../provider.ts';
+import { rootsIn } from '../roots.ts';
 import type { ClaudePaths } from './layout.ts';
 import { modelOf } from './prices.ts';
-import { eachRoot, rootsIn } from './roots.ts';
+import { eachRoot } from './roots.ts';
 import { statusLineOf } from './status-line.ts';
 
 const NO_ROOT = 'Run Claude Code once, or set CLAUDE_CONFIG_DIR to its folder';

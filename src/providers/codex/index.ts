@@ -1,5 +1,6 @@
 import { join, resolve } from 'node:path';
 import type { Provider } from '../provider.ts';
+import { rootsIn } from '../roots.ts';
 import { modelOf } from './prices.ts';
 
 const NO_ROOT = 'Nothing to do, unless you use Codex: then set CODEX_HOME to its folder';
@@ -8,7 +9,12 @@ export const codex: Provider = {
   id: 'codex',
   name: 'Codex',
   variable: 'CODEX_HOME',
-  locate: (home, { CODEX_HOME: moved }) => ({ root: resolve(moved || join(home, '.codex')) }),
+  locate(home, { CODEX_HOME: moved }) {
+    const [root = resolve(home, '.codex'), ...others] = moved ? rootsIn(moved) : [];
+    return { root, otherRoots: JSON.stringify(others) };
+  },
+  eachRoot: ({ root: first, otherRoots = '[]' }) =>
+    [first, ...(JSON.parse(otherRoots) as string[])].map((root) => ({ root })),
   checks: ({ root }) => [{ name: 'codex_dir', path: root, needed: false, remedy: NO_ROOT }],
   modelOf,
   finder: async ({ root }, lister) => new (await import('./finder.ts')).Finder(root, lister),

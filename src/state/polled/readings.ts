@@ -67,6 +67,12 @@ export interface StatusLine {
   windows: (QuotaWindow & { seenMs: number; isFresh: boolean })[];
 }
 
+export interface SavedStatusLine extends StatusLine {
+  session: string;
+  /** The key of the quota that its windows belong to. */
+  account: string;
+}
+
 export interface Readings extends Partial<Pick<Polled, 'terminals'>> {
   /** By the pid of the agent that runs in it. */
   panes?: Record<string, Terminal>;
@@ -80,8 +86,8 @@ export interface Readings extends Partial<Pick<Polled, 'terminals'>> {
   stores?: Record<string, StoreReading>;
   /** By project. */
   graphs?: Record<string, Omit<Graph, 'stale'> | 'failed' | null>;
-  /** By session. */
-  statusLines?: Record<string, StatusLine>;
+  /** Oldest first. */
+  statusLines?: SavedStatusLine[];
   definitions?: Definitions;
   /** The agent's own counts; null if they cannot be read. */
   skillUsage?: Record<string, SkillUse> | null;

@@ -14,5 +14,7 @@ export const Quota = z.object({
 });
 export type Quota = z.infer<typeof Quota>;
 
-export const Quotas = z.record(z.string(), Quota).describe('By provider, and only as its vendor reported it');
+export const Quotas = z
+  .record(z.string(), Quota)
+  .describe('By provider, or by the `account` of a further home; only as the vendor reported it');
 export type Quotas = z.infer<typeof Quotas>;

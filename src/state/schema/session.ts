@@ -151,9 +151,10 @@ export const Session = Conversation.extend({
     .number()
     .nullable()
     .describe("Of its priced requests since midnight in the daemon's time zone"),
+  account: z.string().optional().describe("Its key in `quota`, if it is not in its product's first home"),
   cost_by_window: z
     .record(z.string(), z.number().nullable())
-    .describe("The same within each present window of its provider's quota, by the window's minutes"),
+    .describe("The same within each present window of its quota, by the window's minutes"),
   skill_uses: z.record(z.string(), z.object({ count: z.int(), last_used_at: z.iso.datetime() })),
   mcp: z.record(z.string(), McpSighting).describe('By server name, as it is spelled in tool names'),
   agents: z.record(z.string(), Agent),

@@ -5,16 +5,16 @@ import type { SessionFacts } from './session-facts.ts';
 /** The minutes since the epoch in which today and each present window of a quota began. */
 export interface Periods {
   today: number;
-  windows: { provider: string; minutes: number; first: number }[];
+  windows: { account: string; minutes: number; first: number }[];
 }
 
 export const periodsOf = (quotas: Quotas, nowMs: number): Periods => ({
   today: new Date(nowMs).setHours(0, 0, 0, 0) / 60_000,
-  windows: Object.entries(quotas).flatMap(([provider, { windows }]) =>
+  windows: Object.entries(quotas).flatMap(([account, { windows }]) =>
     windows.flatMap(({ minutes, used_percent, resets_at, limit }) =>
       used_percent === null || !resets_at || limit
         ? []
-        : { provider, minutes, first: Math.floor(Date.parse(resets_at) / 60_000) - minutes },
+        : { account, minutes, first: Math.floor(Date.parse(resets_at) / 60_000) - minutes },
     ),
   ),
 });
@@ -23,14 +23,14 @@ export const earliestMsOf = ({ today, windows }: Periods): number =>
   Math.min(today, ...windows.map(({ first }) => first)) * 60_000;
 
 export interface Spending {
-  provider: string | null;
+  account: string | null;
   lastMs: number;
   /** Billionths of a dollar by the minute, for each conversation. */
   byMinute: Map<number, number>[];
 }
 
-export const spendingOf = ({ provider, lastMs, conversations }: SessionFacts): Spending => ({
-  provider,
+export const spendingOf = ({ found, provider, lastMs, conversations }: SessionFacts): Spending => ({
+  account: found.account ?? provider,
   lastMs,
   byMinute: conversations.map(({ spendByMinute }) => spendByMinute),
 });
@@ -49,7 +49,7 @@ export function periodCosts(
     return isPriced ? sum / 1e9 : null;
   };
   const own = windows.filter(
-    ({ provider, first }) => provider === spending.provider && spending.lastMs >= first * 60_000,
+    ({ account, first }) => account === spending.account && spending.lastMs >= first * 60_000,
   );
   return {
     cost_today_usd: costFrom(today),

@@ -207,6 +207,7 @@ export function sessionView(
     usage,
     usage_by_model: facts.tallyOf(conversations).byModel(),
     spend_by_minute: spendByMinute(facts),
+    ...(facts.found.account && { account: facts.found.account }),
     ...periodCosts(spendingOf(facts), periods, usage.cost_usd !== null),
     ...conversationView(main, conversations, indexes.prices, currentCall(openCalls, null)),
     ...countsOf(conversations),

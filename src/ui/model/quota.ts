@@ -16,10 +16,12 @@ export interface Spender {
 }
 
 /** The sessions that were active in a window, costliest first. */
-export const spendersOf = (view: View, { provider, window }: ShownWindow): Spender[] =>
+export const spendersOf = (view: View, { account, window }: ShownWindow): Spender[] =>
   view.sessions
     .flatMap((entry) => {
-      const usd = entry.session.provider === provider ? entry.session.cost_by_window?.[window.minutes] : 0;
+      const { session } = entry;
+      const usd =
+        (session.account ?? session.provider) === account ? session.cost_by_window?.[window.minutes] : 0;
       return usd === undefined || usd === 0 || window.limit ? [] : { entry, usd };
     })
     .sort((a, b) => (b.usd ?? 0) - (a.usd ?? 0));

@@ -51,16 +51,16 @@ function spenderLines(
   ];
 }
 
-/** Each provider's windows, and who spent the shortest of them. */
+/** Each account's windows, and who spent the shortest of them. */
 export const quotaLines = perView((view): Line[] => {
   const windows = quotaWindows(view);
   const { width, height } = view.size;
-  const labelOf = ({ provider, name }: ShownWindow): string => `${provider} ${name}`;
+  const labelOf = ({ account, name }: ShownWindow): string => `${account} ${name}`;
   const labelCells = Math.max(0, ...windows.map((shown) => labelOf(shown).length)) + 1;
-  const providers = [...new Set(windows.map(({ provider }) => provider))];
-  const most = Math.max(2, Math.min(MAX_SPENDERS, Math.floor(height / 8 / providers.length)));
-  return providers.flatMap((provider) => {
-    const own = windows.filter((shown) => shown.provider === provider);
+  const accounts = [...new Set(windows.map(({ account }) => account))];
+  const most = Math.max(2, Math.min(MAX_SPENDERS, Math.floor(height / 8 / accounts.length)));
+  return accounts.flatMap((account) => {
+    const own = windows.filter((shown) => shown.account === account);
     const rows = own.map((shown) => {
       const { usedPercent, resetsInMs } = shown;
       return line(
