@@ -19,7 +19,6 @@ import { MirrorPool } from './mirror/pool.ts';
 import { serveWorkers } from './providers.ts';
 import type { DetailApi } from './reader/detail.ts';
 import type { SourceArgs } from './source.ts';
-import type { FirstThreads } from './threads.ts';
 import { SOURCES, treeOf } from './tree.ts';
 
 const CALL_MS = 30_000;
@@ -42,7 +41,6 @@ export class Daemon extends EventEmitter<{ stop: []; left: []; aggregator: [] }>
 
   constructor(
     private readonly config: Config,
-    threads: FirstThreads,
     private readonly onDemand = false,
   ) {
     super();
@@ -59,7 +57,7 @@ export class Daemon extends EventEmitter<{ stop: []; left: []; aggregator: [] }>
       states: this.states,
       demand: this.server.demand,
     });
-    const tree = treeOf(threads, (name) =>
+    const tree = treeOf((name) =>
       name === 'aggregator'
         ? { launch: () => ({ args: args() }), host: this.server }
         : { launch: () => this.connectSource(name) },

@@ -1,5 +1,8 @@
 import type { ChildSpec, GroupSpec } from '../supervisor/spec.ts';
-import { FIRST_SOURCES, type FirstThreads, threadSpecOf } from './threads.ts';
+import { threadSpecOf } from './threads.ts';
+
+/** What the first screen needs, besides the aggregator. */
+const FIRST_SOURCES = ['sessions', 'transcripts'];
 
 /** One actor each, from the entry of the same name in workers/, or from `reader`. */
 export const SOURCES = [
@@ -18,11 +21,10 @@ export const SOURCES = [
 type Wiring = Pick<ChildSpec, 'launch' | 'host'>;
 
 /** Sources hold cursors of the aggregator's epoch, so they restart with it. Followers need neither. */
-export function treeOf(threads: FirstThreads, wiringOf: (name: string) => Wiring): GroupSpec {
+export function treeOf(wiringOf: (name: string) => Wiring): GroupSpec {
   const child = (name: string): ChildSpec => ({
     ...threadSpecOf(name),
     restart: 'permanent',
-    firstThread: threads.get(name),
     ...wiringOf(name),
   });
   return {

@@ -18,7 +18,6 @@ export interface Parent {
 export class Actor {
   private readonly limits: Limits;
   private incarnation: Incarnation | undefined;
-  private prepared: Thread | undefined;
   private sharedThread: string | undefined;
   private starting: Promise<boolean> | undefined;
   private terminating: Promise<void> = Promise.resolve();
@@ -43,7 +42,6 @@ export class Actor {
   ) {
     this.limits = { ...DEFAULT_LIMITS, ...spec.limits };
     this.sharedThread = spec.sharedThread;
-    this.prepared = spec.firstThread;
   }
 
   get health(): ActorHealth {
@@ -65,8 +63,6 @@ export class Actor {
   }
 
   async stop(): Promise<void> {
-    void this.prepared?.terminate();
-    this.prepared = undefined;
     const incarnation = this.release('restarting');
     if (incarnation) {
       const stopped = within(this.limits.shutdownMs, () => incarnation.stop());
@@ -150,9 +146,8 @@ export class Actor {
 
   private threadToJoin(): Thread {
     const { sharedThreads } = this.parent;
-    const ready = this.prepared ?? sharedThreads.get(this.sharedThread ?? '');
+    const ready = sharedThreads.get(this.sharedThread ?? '');
     const thread = ready?.isOpen ? ready : new Thread(this.spec);
-    this.prepared = undefined;
     if (this.sharedThread) sharedThreads.set(this.sharedThread, thread);
     return thread;
   }

@@ -2,12 +2,6 @@ import type { MessagePort } from 'node:worker_threads';
 
 // What passes between a supervisor and its threads.
 
-/** The actor that a thread was made for. */
-export interface ThreadData {
-  name: string;
-  entry: string;
-}
-
 /** What every thread answers. Its actors are told apart by their names. */
 export interface ThreadControl {
   start(name: string, actor: { entry: string; args: unknown; supervisor: MessagePort }): Promise<void>;

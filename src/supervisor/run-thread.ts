@@ -1,14 +1,12 @@
-import { parentPort, workerData } from 'node:worker_threads';
+import { parentPort } from 'node:worker_threads';
 import { ActorContext, type StartActor } from './context.ts';
 import { GC_EVERY_MS, periodicGc } from './periodic-gc.ts';
 import { connectTo, serveOn } from './rpc.ts';
-import type { SupervisorApi, ThreadControl, ThreadData } from './control.ts';
+import type { SupervisorApi, ThreadControl } from './control.ts';
 
 /** Makes this worker thread run the actors that its supervisor names. */
 export function runThread(): void {
   if (!parentPort) throw new Error('actors run only in a worker thread');
-  // If this fails, so will the actor's start, which says why.
-  import((workerData as ThreadData).entry).catch(() => {});
   const running = new Map<string, AbortController>();
   const apis: Record<string, unknown> = {};
   let collecting: NodeJS.Timeout | undefined;

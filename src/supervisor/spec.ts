@@ -1,6 +1,5 @@
 import type { MessagePort } from 'node:worker_threads';
 import type { Limits } from './limits.ts';
-import type { Thread } from './thread.ts';
 
 export interface Launch {
   args: unknown;
@@ -16,8 +15,6 @@ export interface ChildSpec {
    * has once crashed, hung or been killed gets a thread of its own, so that it cannot disturb the others twice.
    */
   sharedThread?: string;
-  /** A thread that was started ahead of time, for its first life. */
-  firstThread?: Thread;
   /** A permanent child is restarted whenever it ends; a temporary one never is. */
   restart: 'permanent' | 'temporary';
   limits?: Partial<Limits>;

@@ -1,6 +1,6 @@
 import { Worker } from 'node:worker_threads';
 import type { Remote } from 'comlink';
-import type { ThreadControl, ThreadData } from './control.ts';
+import type { ThreadControl } from './control.ts';
 import { within } from './deadline.ts';
 import { DEFAULT_LIMITS, type Limits } from './limits.ts';
 import { connectTo } from './rpc.ts';
@@ -18,10 +18,10 @@ export class Thread {
   private isTerminated = false;
   private hasExited = false;
 
-  /** It is made for one actor, whose code it loads at once. */
+  /** It is named after the actor that it is made for. */
   constructor({ name, entry, limits }: { name: string; entry: URL; limits?: Partial<Limits> }) {
     this.worker = new Worker(new URL('thread.js', entry), {
-      workerData: { name, entry: entry.href } satisfies ThreadData,
+      workerData: { name },
       resourceLimits: { maxYoungGenerationSizeMb: limits?.youngHeapMb ?? DEFAULT_LIMITS.youngHeapMb },
     });
     this.control = connectTo(this.worker);
@@ -52,10 +52,7 @@ export class Thread {
   }
 
   async leave(onDeath: OnDeath): Promise<void> {
-    if (this.actors.delete(onDeath) && this.actors.size === 0) await this.terminate();
-  }
-
-  async terminate(): Promise<void> {
+    if (!this.actors.delete(onDeath) || this.actors.size > 0) return;
     this.isTerminated = true;
     await within(TERMINATE_MS, () => this.worker.terminate());
   }

@@ -25,8 +25,7 @@ export function register(program: Command): void {
     .addHelpText('after', examples('mishkan-watchd start --since 7d'))
     .action(async (options: ServeOptions, command: Command) => {
       const settings = settingsFor(command);
-      const threads = (await import('../../actors/threads.ts')).startFirstThreads();
       const { serve } = await import('../daemon/serve.ts');
-      await serve(settings, options, threads);
+      await serve(settings, options);
     });
 }

@@ -59,9 +59,8 @@ export function matchesSettings(
 
 /** A daemon inside this process, which writes nothing and ends with it. */
 export async function startEmbeddedDaemon({ config }: Settings): Promise<Daemon> {
-  const threads = (await import('../../actors/threads.ts')).startFirstThreads();
   const { Daemon } = await import('../../actors/daemon.ts');
-  const daemon = new Daemon(config, threads);
+  const daemon = new Daemon(config);
   daemon.start();
   return daemon;
 }

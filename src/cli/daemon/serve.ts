@@ -1,7 +1,6 @@
 import { chmodSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { Daemon } from '../../actors/daemon.ts';
-import type { FirstThreads } from '../../actors/threads.ts';
 import { SocketFile } from '../../protocol/socket-file.ts';
 import { within } from '../../supervisor/deadline.ts';
 import { GC_EVERY_MS, periodicGc } from '../../supervisor/periodic-gc.ts';
@@ -54,10 +53,9 @@ export interface ServeOptions {
 export async function serve(
   { config, socket, flags }: Settings,
   { onDemand = false, idleTimeout }: ServeOptions,
-  threads: FirstThreads,
 ): Promise<never> {
   const installed = installation();
-  const daemon = new Daemon(config, threads, onDemand);
+  const daemon = new Daemon(config, onDemand);
   const file = new SocketFile(socket, flags.socket !== undefined, (stream) => daemon.server.accept(stream));
   let linger: NodeJS.Timeout | undefined;
   let stopping = false;
