@@ -16,5 +16,5 @@ export default async ({ scratch, report }) => {
   while (samplesMb.length < SECONDS) samplesMb.push(await pause(1000).then(() => rssMb(daemon.pid)));
   const quarter = (index) => median(samplesMb.slice((SECONDS * index) / 4, (SECONDS * (index + 1)) / 4));
   report(`daemon RSS at ${SPEED} times the polls, in the second quarter`, quarter(1), 'MB');
-  report('  and in the last', quarter(3), 'MB', { atMost: 120 });
+  report('  and in the last', quarter(3), 'MB', { atMost: 130 });
 };

@@ -1,6 +1,5 @@
 import { parentPort } from 'node:worker_threads';
 import { ActorContext, type StartActor } from './context.ts';
-import { GC_EVERY_MS, periodicGc } from './periodic-gc.ts';
 import { connectTo, serveOn } from './rpc.ts';
 import type { SupervisorApi, ThreadControl } from './control.ts';
 
@@ -9,7 +8,6 @@ export function runThread(): void {
   if (!parentPort) throw new Error('actors run only in a worker thread');
   const running = new Map<string, AbortController>();
   const apis: Record<string, unknown> = {};
-  let collecting: NodeJS.Timeout | undefined;
   serveOn(parentPort, {
     apis,
     async start(name, { entry, args, supervisor }) {
@@ -20,7 +18,6 @@ export function runThread(): void {
       if (signal.aborted) return;
       const api = await start(new ActorContext(args, signal, connectTo<SupervisorApi<unknown>>(supervisor)));
       if (!signal.aborted) apis[name] = api;
-      collecting ??= setInterval(periodicGc(), GC_EVERY_MS);
     },
     stop(name) {
       running.get(name)?.abort();
