@@ -134,7 +134,7 @@ const bundles = [
     program: ['bin/mishkan-watch.ts', './mishkan-watch.js'],
   }),
   whole('src/cli/scan-program.ts', 'dist/bin/scan-program.cjs'),
-  whole('src/actors/usage/thread.ts', 'dist/workers/usage.cjs'),
+  whole('src/history/thread.ts', 'dist/workers/usage.cjs'),
   { ...common, entryPoints: workers, outdir: 'dist/workers', splitting: true },
   { ...common, entryPoints: ['src/index.ts'], outdir: 'dist' },
 ];

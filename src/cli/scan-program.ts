@@ -1,5 +1,5 @@
 // `mishkan-watch usage` and `sessions` without the other commands, since starting is a quarter of a short scan.
-import { scanThreads } from '../actors/usage/threads.ts';
+import { scanThreads } from '../history/threads.ts';
 import { leaveDeletedFolder } from './start-folder.ts';
 
 async function run(): Promise<void> {

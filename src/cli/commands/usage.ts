@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { endMs } from '../../state/since.ts';
-import { GROUPINGS } from '../../state/usage-report.ts';
+import { GROUPINGS } from '../../history/usage-report.ts';
 import type { UsageOptions } from '../history/usage.ts';
 import { examples, settingsFor } from '../program.ts';
 import { providerOption } from './sessions.ts';

@@ -1,11 +1,11 @@
 import { modelFileOf } from '../../actors/config.ts';
-import { readSessions } from '../../actors/usage/read-history.ts';
-import { patternOf } from '../../actors/usage/search.ts';
+import { readSessions } from '../../history/read-history.ts';
+import { patternOf } from '../../history/search.ts';
 import { plainText } from '../../formats/text.ts';
 import { resumeCommand } from '../../providers/resume.ts';
 import { entryOf } from '../../state/collections.ts';
 import { compareText } from '../../state/files.ts';
-import type { PastSession } from '../../state/history.ts';
+import type { PastSession } from '../../history/history.ts';
 import type { SessionsReport } from '../../state/schema/sessions-report.ts';
 import { cutoffMs } from '../../state/since.ts';
 import { Tally } from '../../state/tally.ts';

@@ -1,7 +1,7 @@
 import chalk from 'chalk';
-import type { PastSession } from '../../state/history.ts';
+import type { PastSession } from '../../history/history.ts';
 import type { Usage, UsageReport } from '../../state/schema/usage.ts';
-import type { Grouping } from '../../state/usage-report.ts';
+import type { Grouping } from '../../history/usage-report.ts';
 import { baseName, formatCount, formatTokens } from '../../ui/format.ts';
 import { widthOf } from '../../ui/text.ts';
 import { type Column, costCell, fitColumns, leastWidth } from './columns.ts';

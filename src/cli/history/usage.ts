@@ -1,8 +1,8 @@
 import { modelFileOf } from '../../actors/config.ts';
-import { readRequests } from '../../actors/usage/read-history.ts';
+import { readRequests } from '../../history/read-history.ts';
 import { repositoryRootOf } from '../../actors/worktrees/repository.ts';
 import { cutoffMs, endMs } from '../../state/since.ts';
-import { type Grouping, usageReport } from '../../state/usage-report.ts';
+import { type Grouping, usageReport } from '../../history/usage-report.ts';
 import { UserError } from '../errors.ts';
 import { printJson } from '../program.ts';
 import type { Settings } from '../settings.ts';

@@ -1,4 +1,4 @@
-import type { Outline } from '../../state/outline.ts';
+import type { Outline } from './outline.ts';
 import { type FilePart, partReader } from './part.ts';
 
 /** What every thread of a scan is sent, each time that more files have been listed. */

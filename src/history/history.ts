@@ -1,8 +1,8 @@
-import { entryOf } from './collections.ts';
-import type { RequestFact } from './facts.ts';
-import { compareOrigins, compareText, isTranscript, type SessionFile } from './files.ts';
+import { entryOf } from '../state/collections.ts';
+import type { RequestFact } from '../state/facts.ts';
+import { compareOrigins, compareText, isTranscript, type SessionFile } from '../state/files.ts';
 import type { BranchRequest, Outline } from './outline.ts';
-import { type RequestHolder, UsageIndex } from './usage-index.ts';
+import { type RequestHolder, UsageIndex } from '../state/usage-index.ts';
 
 interface ScannedFile extends RequestHolder {
   outline: Outline;

@@ -1,14 +1,14 @@
-import { badRecordCause, parseObject } from '../../formats/json.ts';
-import type { DocumentStore, LogStore } from '../../providers/provider.ts';
-import { entryOf } from '../../state/collections.ts';
-import type { SessionFile } from '../../state/files.ts';
-import { emptyOutline, note, type Outline } from '../../state/outline.ts';
-import { isMissing, withFile } from '../../tail/file.ts';
-import { LINE_TOO_LONG, readSpans } from '../../tail/lines.ts';
-import { faultOf, orElse } from '../../tail/load.ts';
-import { endOfLines } from '../../tail/log-tail.ts';
-import { type LineTest, lineTestOf } from '../../tail/marker.ts';
-import { storeOf } from '../providers.ts';
+import { badRecordCause, parseObject } from '../formats/json.ts';
+import type { DocumentStore, LogStore } from '../providers/provider.ts';
+import { entryOf } from '../state/collections.ts';
+import type { SessionFile } from '../state/files.ts';
+import { emptyOutline, note, type Outline } from './outline.ts';
+import { isMissing, withFile } from '../tail/file.ts';
+import { LINE_TOO_LONG, readSpans } from '../tail/lines.ts';
+import { faultOf, orElse } from '../tail/load.ts';
+import { endOfLines } from '../tail/log-tail.ts';
+import { type LineTest, lineTestOf } from '../tail/marker.ts';
+import { storeOf } from '../actors/providers.ts';
 import { bytePatternOf, ChangeSearch, patternOf } from './search.ts';
 
 const [OPENING_BRACE, CLOSING_BRACE] = [0x7b, 0x7d];

@@ -1,11 +1,11 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import type { Worker } from 'node:worker_threads';
-import { entryOf } from '../../state/collections.ts';
-import type { SessionFile } from '../../state/files.ts';
-import { History } from '../../state/history.ts';
-import { joined, type Outline } from '../../state/outline.ts';
-import { storeOf } from '../providers.ts';
+import { entryOf } from '../state/collections.ts';
+import type { SessionFile } from '../state/files.ts';
+import { History } from './history.ts';
+import { joined, type Outline } from './outline.ts';
+import { storeOf } from '../actors/providers.ts';
 import { type Done, type Job, work } from './job.ts';
 import type { FilePart } from './part.ts';
 import { scanThreads } from './threads.ts';

@@ -1,9 +1,9 @@
-import type { SessionFinder } from '../../providers/provider.ts';
-import { isTranscript, type SessionFile } from '../../state/files.ts';
-import { FolderLister } from '../../tail/folder-lister.ts';
-import type { Config } from '../config.ts';
-import { findersOf } from '../providers.ts';
-import { Discovery } from '../sessions/discovery.ts';
+import type { SessionFinder } from '../providers/provider.ts';
+import { isTranscript, type SessionFile } from '../state/files.ts';
+import { FolderLister } from '../tail/folder-lister.ts';
+import type { Config } from '../actors/config.ts';
+import { findersOf } from '../actors/providers.ts';
+import { Discovery } from '../actors/sessions/discovery.ts';
 import { type Give, scan, type Scanned, type ScanOptions } from './scan.ts';
 
 export interface HistoryOptions extends ScanOptions {

@@ -1,9 +1,9 @@
-import { entryOf } from './collections.ts';
-import { compareText } from './files.ts';
+import { entryOf } from '../state/collections.ts';
+import { compareText } from '../state/files.ts';
 import type { History, PastSession } from './history.ts';
-import type { PriceList } from './prices.ts';
-import type { UsageReport } from './schema/usage.ts';
-import { Tally } from './tally.ts';
+import type { PriceList } from '../state/prices.ts';
+import type { UsageReport } from '../state/schema/usage.ts';
+import { Tally } from '../state/tally.ts';
 
 export const GROUPINGS = [
   'session',

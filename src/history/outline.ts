@@ -1,5 +1,12 @@
-import type { Fact, FinalCountFact, RecordIdFact, RequestFact, SummaryFact, TitleFact } from './facts.ts';
-import { fuller } from './usage-index.ts';
+import type {
+  Fact,
+  FinalCountFact,
+  RecordIdFact,
+  RequestFact,
+  SummaryFact,
+  TitleFact,
+} from '../state/facts.ts';
+import { fuller } from '../state/usage-index.ts';
 
 export interface BranchRequest extends RequestFact {
   branch: string | null;

@@ -1,5 +1,5 @@
 import { parentPort } from 'node:worker_threads';
-import { DEFAULT_PROVIDER } from '../../providers/index.ts';
+import { DEFAULT_PROVIDER } from '../providers/index.ts';
 import { type Job, work } from './job.ts';
 import type { FilePart } from './part.ts';
 
