@@ -1,9 +1,9 @@
 import { time } from '../../formats/json.ts';
 import { pathText, summary } from '../../formats/text.ts';
 import { entryOf } from '../../state/collections.ts';
-import { type OpenFile, withFile } from '../../tail/file.ts';
-import { lastLineEnd, readLines } from '../../tail/lines.ts';
-import { orElse } from '../../tail/load.ts';
+import type { OpenFile } from '../../tail/file.ts';
+import { readLines } from '../../tail/lines.ts';
+import { LogTail } from '../../tail/log-tail.ts';
 
 const FIRST_STEP_BYTES = 64 * 1024;
 const MAX_HISTORY_BYTES = 32 * 2 ** 20;
@@ -56,32 +56,27 @@ export class RunLog {
   readonly runs = new Map<string, Run>();
   /** The run that last worked on each session. */
   readonly owners = new Map<string, { run: Run; ms: number }>();
-  private position: { inode: number; end: number } | null = null;
+  private tail: LogTail | null = null;
 
   constructor(readonly path: string) {}
 
   /** Reads what is new. A first reading goes back to `sinceMs`. */
   read(sinceMs: number): void {
-    orElse(undefined, () =>
-      withFile(this.path, (file) => {
-        const { ino: inode, size } = file.stats;
-        const known = this.position?.inode === inode && this.position.end <= size ? this.position.end : null;
-        const from = known ?? startOf(file, sinceMs);
-        const end = lastLineEnd(file, from, size) ?? from;
-        readLines(
-          file,
-          { from, to: end, end },
-          (line) => line && this.add(line.toString('utf8', 0, MAX_LINE_BYTES)),
-        );
-        this.position = { inode, end };
-      }),
-    );
+    const { status } = (this.tail ??= new LogTail(this.path)).poll((file, previousEnd, { end }) => {
+      const from = previousEnd || startOf(file, sinceMs);
+      readLines(
+        file,
+        { from, to: end, end },
+        (line) => line && this.add(line.toString('utf8', 0, MAX_LINE_BYTES)),
+      );
+    });
+    if (status === 'replaced') this.read(sinceMs);
   }
 
   forget(): void {
     this.runs.clear();
     this.owners.clear();
-    this.position = null;
+    this.tail = null;
   }
 
   private add(line: string): void {
