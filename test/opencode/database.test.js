@@ -225,6 +225,26 @@ test("a price of ours or the user's goes before the client's cost, which serves 
   expect(Object.fromEntries(views.map((view) => [view.model, view.usage.cost_usd]))).toEqual(priced);
 });
 
+test.each([
+  ['1.3.15', 'openai', { total: 7000, output: 2000 }],
+  ['1.19.5', 'openai', { total: 7000, output: 600 }],
+  ['1.3.15', 'openai', { total: 7000, output: 600 }],
+  ['1.1.20', 'openai', { output: 2000 }],
+  ['1.1.20', 'deepseek', { output: 600 }],
+  ['1.1.20', 'google', { output: 1500, reasoning: 500 }],
+  ['1.19.5', 'openai', { output: 1500, reasoning: 500 }],
+])('reasoning counts once in a session of %s with %s and %j', async (version, providerID, counts) => {
+  const scratch = scratchHome();
+  const db = new Database(scratch);
+  answered(
+    db,
+    {},
+    { providerID, tokens: { input: 1000, reasoning: 1400, cache: { read: 4000 }, ...counts } },
+  );
+  db.run('UPDATE session SET version = ?', version);
+  expect((await usage(scratch)).totals.tokens_out).toBe(2000);
+});
+
 test("other channels' databases are found, XDG_DATA_HOME moves them, and OPENCODE_DB names one", async () => {
   const scratch = scratchHome();
   for (const [name, output] of Object.entries({ 'opencode.db': 1, 'opencode-dev.db': 10, 'a #1?.db': 100 })) {

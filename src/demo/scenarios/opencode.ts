@@ -7,7 +7,7 @@ const ROOT = '.local/share/opencode';
 const PAGES = ['install', 'tutorial', 'reference', 'faq'];
 const COLUMNS = 'id TEXT PRIMARY KEY, time_created INTEGER, time_updated INTEGER';
 const SCHEMA = `PRAGMA journal_mode = WAL; BEGIN;
-  CREATE TABLE session (${COLUMNS}, parent_id TEXT, directory TEXT, title TEXT);
+  CREATE TABLE session (${COLUMNS}, parent_id TEXT, directory TEXT, title TEXT, version TEXT);
   CREATE TABLE message (${COLUMNS}, session_id TEXT, data TEXT);
   CREATE TABLE part (${COLUMNS}, session_id TEXT, message_id TEXT, data TEXT); COMMIT`;
 

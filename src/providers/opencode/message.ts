@@ -12,7 +12,10 @@ const [REQUEST, FIRST_PART, END] = [2, 3, OFFSETS - 1];
 const MAX_COST_USD = 1e6;
 /** Claude Code gives these their window of 1M tokens only on request. The API always does, and so does this client. */
 const WIDE_BY_DEFAULT = /claude-(?:sonnet|opus)-4-6/;
+/** Providers whose output count never had the reasoning in it. */
+const COUNTS_REASONING_APART = /^(google|xai)/;
 
+const count = (value: unknown): number => amount(value) ?? 0;
 const offsetAt = (position: number): number => (position + 1) * OFFSETS;
 export const positionAt = (offset: number): number => Math.floor(offset / OFFSETS) - 1;
 
@@ -23,6 +26,8 @@ export interface Message {
   position: number;
   /** The session's folder. */
   directory: string;
+  /** The release that made the session. */
+  release: string | null;
   parts: DataRow[];
   compaction: Compaction;
   queuedBehind: number;
@@ -58,12 +63,26 @@ export function endingOf(
   return goesOn || compaction === 'auto' ? null : 'ended';
 }
 
+/**
+ * Up to 1.3.15 the client stored the provider's output count as it came, which mostly has the reasoning in it.
+ * Later releases take that off. A session can outlive a release, so the row's own total decides where it has one.
+ */
+function outputOf({ tokens, providerID }: Json, inputTokens: number, release: string | null): number {
+  const output = count(object(tokens).output);
+  const reasoning = count(object(tokens).reasoning);
+  const stated = count(object(tokens).total) - inputTokens;
+  if (stated === output || stated === output + reasoning) return stated;
+  const isOld = release !== null && release.localeCompare('1.3.16', 'en', { numeric: true }) < 0;
+  const isInside = isOld && reasoning <= output && !COUNTS_REASONING_APART.test(string(providerID) ?? '');
+  return isInside ? output : output + reasoning;
+}
+
 /** Null until the step's tools have ended, since the client stores its counts only then. */
-function requestOf({ id, data }: DataRow, at: InLog): RequestFact | null {
+function requestOf({ message: { id, data }, release }: Message, at: InLog): RequestFact | null {
   const tokens = object(data.tokens);
-  const count = (value: unknown): number => amount(value) ?? 0;
-  const [input, output] = [count(tokens.input), count(tokens.output) + count(tokens.reasoning)];
+  const input = count(tokens.input);
   const [cacheRead, cacheWrite5m] = [count(object(tokens.cache).read), count(object(tokens.cache).write)];
+  const output = outputOf(data, input + cacheRead + cacheWrite5m, release);
   if (input + output + cacheRead + cacheWrite5m === 0) return null;
   const { cost } = data;
   const model = identifier(data.modelID) ?? '?';
@@ -124,7 +143,7 @@ function replyFacts(whole: Message, start: InLog): Fact[] {
   const { message, parts, compaction } = whole;
   const completedMs = time(object(message.data.time).completed);
   const finishMs = parts.find(({ data }) => data.type === 'step-finish')?.ms;
-  const request = requestOf(message, {
+  const request = requestOf(whole, {
     offset: start.offset + REQUEST,
     ms: finishMs ?? completedMs ?? start.ms,
   });

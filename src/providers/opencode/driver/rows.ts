@@ -74,16 +74,19 @@ export interface SessionRow {
   parent: string | null;
   directory: string | null;
   title: string | null;
+  release: string | null;
   createdMs: number;
 }
 
-export const SESSION_COLUMNS = `s.id, s.parent_id, s.time_created, ${bytes('s.directory')} AS directory, ${bytes('s.title')} AS title`;
+export const SESSION_COLUMNS = `s.id, s.parent_id, s.time_created, ${bytes('s.directory')} AS directory, ${bytes('s.title')} AS title,
+  ${bytes('s.version')} AS version`;
 
 export const sessionRow = (row: Record<string, unknown>): SessionRow => ({
   id: String(row.id),
   parent: row.parent_id ? String(row.parent_id) : null,
   directory: textOf(row.directory),
   title: textOf(row.title),
+  release: textOf(row.version),
   createdMs: time(row.time_created) ?? 0,
 });
 

@@ -81,13 +81,10 @@ export function transcript(sql: Sql, { id, from, afterEvent, usageOnly }: PageRe
   const factsOf = (message: DataRow, position: number): Fact[] => {
     // A fork begins with copies of another session's messages, which keep their times.
     if (message.ms < session.createdMs) return [];
-    const directory = session.directory ?? '/';
-    if (usageOnly)
-      return messageFacts({ message, position, directory, parts: [], compaction: null, queuedBehind: 0 });
+    const own = { message, position, directory: session.directory ?? '/', release: session.release };
+    if (usageOnly) return messageFacts({ ...own, parts: [], compaction: null, queuedBehind: 0 });
     return messageFacts({
-      message,
-      position,
-      directory,
+      ...own,
       parts: partsOf(sql, message.id),
       compaction: compactionBefore(sql, message),
       queuedBehind: queuedBehind(sql, session, message),
