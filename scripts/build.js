@@ -46,8 +46,7 @@ const common = {
   minifyWhitespace: true,
   // piscina starts its threads from a file beside its own source, and the other two are native and optional.
   external: ['piscina', '@coder/libghostty-vt-node', 'libsql'],
-  // write-file-atomic is CommonJS, and names its temporary files after its own.
-  define: { 'process.env.NODE_ENV': '"production"', __filename: 'import.meta.filename' },
+  define: { 'process.env.NODE_ENV': '"production"' },
   banner: {
     js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
   },

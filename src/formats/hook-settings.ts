@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import { applyEdits, modify, type ParseError, parse, printParseErrorCode, stripComments } from 'jsonc-parser';
+import { type JSONPath, type ParseError, parse, printParseErrorCode, stripComments } from 'jsonc-parser';
+import { hasComments, withoutValue, withValue } from './json-edit.ts';
 import { BadRecord, isObject, type Json, list, object, string } from './json.ts';
 
 const TIMEOUT_SECONDS = 10;
@@ -46,13 +47,6 @@ export const ownHooks = (settings: Json): { event: string; programs: string[] }[
       .flatMap((programs) => (programs ? { event, programs } : [])),
   );
 
-function withoutOwn(group: unknown): unknown[] {
-  const hooks = list(object(group).hooks);
-  const others = hooks.filter((hook) => !ownPrograms(hook));
-  if (others.length === hooks.length) return [group];
-  return others.length > 0 ? [{ ...object(group), hooks: others }] : [];
-}
-
 const asyncEntry = (command: string): Json => ({
   type: 'command',
   command,
@@ -60,29 +54,34 @@ const asyncEntry = (command: string): Json => ({
   timeout: TIMEOUT_SECONDS,
 });
 
-/** The `hooks` of the settings, with ours running `command`, or with ours gone if that is null. */
-function hooksWith(before: Json, command: string | null, events: string[], entry: typeof asyncEntry): Json {
-  const own = { hooks: [entry(command ?? '')] };
-  const wanted = command === null ? [] : events;
-  const after = { ...before };
-  for (const event of new Set([...Object.keys(before), ...wanted])) {
-    const groups = before[event] ?? [];
-    const isWanted = wanted.includes(event);
-    if (!Array.isArray(groups)) {
-      if (isWanted) throw new BadRecord(`"hooks.${event}" is not a list`);
-      continue;
-    }
-    // One that is already right stays where the user has put it.
-    const kept = isWanted ? groups.findIndex((group) => isDeepStrictEqual(group, own)) : -1;
-    const changed = groups.flatMap((group, index) => (index === kept ? [group] : withoutOwn(group)));
-    if (isWanted && kept < 0) changed.push(own);
-    if (changed.length > 0) after[event] = changed;
-    else if (groups.length > 0) delete after[event];
-  }
-  return after;
+/** Where our hooks are in one group: the group itself, if it has no others. */
+function ownPaths(group: unknown, path: JSONPath): JSONPath[] {
+  const hooks = list(object(group).hooks);
+  const own = hooks.flatMap((hook, index) => (ownPrograms(hook) ? [[...path, 'hooks', index]] : []));
+  return own.length > 0 && own.length === hooks.length ? [path] : own;
 }
 
-/** The text of the settings with our hooks set on `events` or, for a null command, removed. Text outside `hooks` is kept as it is. */
+/** Removes a list or an object that we have emptied, unless the user has written in it. */
+function withoutEmpty(text: string, path: string[]): string {
+  const value = path.reduce((parent: unknown, key) => object(parent)[key], parseSettings(text, true));
+  return Object.keys(value ?? {}).length > 0 || hasComments(text, path) ? text : withoutValue(text, path);
+}
+
+/** The text with `wanted` as our only group of an event's hooks, or with none for null. */
+function editEvent(text: string, event: string, groups: unknown, wanted: Json | null): string {
+  if (wanted && !Array.isArray(groups)) throw new BadRecord(`"hooks.${event}" is not a list`);
+  const path = ['hooks', event];
+  // One that is already right stays where the user has put it.
+  const kept = wanted ? list(groups).findIndex((group) => isDeepStrictEqual(group, wanted)) : -1;
+  const added = wanted && kept < 0 ? withValue(text, [...path, list(groups).length], wanted) : text;
+  const stale = list(groups).flatMap((group, index) =>
+    index === kept ? [] : ownPaths(group, [...path, index]),
+  );
+  // From the end, so that the other indexes hold.
+  return stale.length > 0 ? withoutEmpty(stale.reduceRight(withoutValue, added), path) : added;
+}
+
+/** The text of the settings with our hooks set on `events` or, for a null command, removed. All other text is kept as it is. */
 export function editSettings(
   text: string,
   command: string | null,
@@ -90,21 +89,11 @@ export function editSettings(
   entry = asyncEntry,
   allowsComments = false,
 ): string {
-  const { hooks: before } = parseSettings(text, allowsComments);
-  const after = hooksWith(object(before), command, events, entry);
-  if (isDeepStrictEqual(after, before ?? {})) return text;
-
-  return withSetting(text, ['hooks'], Object.keys(after).length > 0 ? after : undefined);
-}
-
-/** The text of the settings with one value set, or removed for undefined. */
-export function withSetting(text: string, path: string[], value: unknown): string {
-  const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? '  ';
-  const formattingOptions = { insertSpaces: indent[0] === ' ', tabSize: indent.length };
-  const base = text.trim() === '' ? '{}\n' : text;
-  const edited = applyEdits(base, modify(base, path, value, { formattingOptions }));
-  // Of two keys with one name the editor changes the first, and the client reads the last.
-  const result = path.reduce((parent: unknown, key) => object(parent)[key], parseSettings(edited, true));
-  if (!isDeepStrictEqual(result, value)) throw new BadRecord(`"${path.join('.')}" is given twice`);
-  return edited;
+  const before = object(parseSettings(text, allowsComments).hooks);
+  let edited = text;
+  for (const event of new Set([...Object.keys(before), ...events])) {
+    const wanted = command !== null && events.includes(event) ? { hooks: [entry(command)] } : null;
+    edited = editEvent(edited, event, before[event] ?? [], wanted);
+  }
+  return edited === text ? text : withoutEmpty(edited, ['hooks']);
 }

@@ -8,6 +8,12 @@ const SETTINGS = `{
   // Gemini CLI allows comments.
   "ui": {
     "theme": "Dark"
+  }, // After a comma
+  "hooks": {
+    // Mine go here.
+    "Notification": [
+      /* None yet */
+    ] // After the last
   }
 }
 `;

@@ -1,17 +1,21 @@
 import {
   chmodSync,
   existsSync,
+  linkSync,
   lstatSync,
   mkdirSync,
   readdirSync,
   readFileSync,
   statSync,
   symlinkSync,
+  writeFileSync,
 } from 'node:fs';
 import { execa } from 'execa';
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import * as status from '../../src/cli/hooks/status.ts';
 import { shWord } from '../../src/cli/installed.ts';
+import { editUserFile } from '../../src/cli/user-file.ts';
 import * as settings from '../../src/formats/hook-settings.ts';
 import { hookNames } from '../../src/providers/claude/hook-payload.ts';
 import { jsonLines, payloads } from '../emit/lines.js';
@@ -162,4 +166,81 @@ test.each([
     detail: expect.stringContaining(detail),
     remedy: expect.any(String),
   });
+});
+
+test.each([
+  ['on one line', undefined],
+  ['indented', 2],
+])("a dry run shows none of the user's values in a file that is %s", async (_, indent) => {
+  const home = scratchHome();
+  const own = { hooks: { PreToolUse: [group('audit opaque-1')] }, env: { A: 'opaque-2' }, b: 'opaque-3' };
+  const statusLine = { type: 'command', command: 'API_KEY=opaque-4 my-line' };
+  home.write(SETTINGS, JSON.stringify({ statusLine, ...own }, null, indent));
+  const { stdout } = await hooks(home, 'install', '--dry-run', '--statusline');
+  expect(stdout).toMatch(/^\+.*mishkan-emit\S* hook"/m);
+  expect(stdout).not.toContain('opaque');
+});
+
+test('a hard link still names the same file', async () => {
+  const home = scratchHome();
+  linkSync(home.write(SETTINGS, recorded), home.path('linked.json'));
+  await hooks(home, 'install');
+  expect(textOf(home, 'linked.json')).toContain('mishkan-emit');
+  await hooks(home, 'uninstall');
+  expect([textOf(home), textOf(home, 'linked.json')]).toEqual([recorded, recorded]);
+});
+
+test.each([
+  ['changed', 'old'],
+  ['made', null],
+])('a file that is %s during an edit is edited again, and backed up as it then was', (_, before) => {
+  const home = scratchHome();
+  mkdirSync(home.claude);
+  if (before) home.write(SETTINGS, before);
+  const backup = editUserFile(home.path(SETTINGS), (text) => {
+    if (text !== 'theirs') home.write(SETTINGS, 'theirs');
+    return `${text} and ours`;
+  });
+  expect([textOf(home), readFileSync(backup, 'utf8')]).toEqual(['theirs and ours', 'theirs']);
+  expect(readdirSync(home.claude)).toHaveLength(2);
+});
+
+test('a file that never stops changing is left to its writer', () => {
+  const home = scratchHome();
+  const path = home.write(SETTINGS, 'x');
+  const edit = (text) => (writeFileSync(path, `${text}x`), 'ours');
+  expect(() => editUserFile(path, edit)).toThrow('keeps changing');
+  expect([textOf(home), readdirSync(home.claude)]).toEqual([
+    expect.stringMatching(/^x+$/),
+    ['settings.json'],
+  ]);
+});
+
+test('comments between any two tokens outlast installing and removing', () => {
+  const old = 'mishkan-emit hook';
+  const shapes = [
+    {},
+    { a: 1 },
+    { hooks: { Stop: [group('mine')], PreToolUse: [] }, z: [] },
+    { a: 1, hooks: { PreToolUse: [group(old), group('mine', old), group(old, 'too')], Stop: [group(old)] } },
+    { hooks: { Stop: [group(old)] }, z: 1 },
+  ];
+  const gaps = fc.array(fc.constantFrom('', ' ', '\n  ', '\r\n', ' // #,\n', '/* #, */'), { minLength: 1 });
+  const commentsOf = (text) => text.match(/\/[/*] \d+,/g) ?? [];
+  const property = fc.property(fc.constantFrom(...shapes), gaps, (shape, between) => {
+    const plain = JSON.stringify(shape);
+    const text = plain.replace(
+      /[{}[\]:,]/g,
+      (mark, at) => mark + between[at % between.length].replace('#', at),
+    );
+    let edited = text;
+    for (const command of [COMMAND, null]) {
+      edited = settings.editSettings(edited, command, ['PreToolUse', 'Setup'], undefined, true);
+      expect(commentsOf(edited)).toEqual(commentsOf(text));
+      const found = settings.ownHooks(settings.parseSettings(edited, true)).map(({ event }) => event);
+      expect(found.sort()).toEqual(command ? ['PreToolUse', 'Setup'] : []);
+      expect(edited.match(/"(mine|too|a|z)"/g)).toEqual(text.match(/"(mine|too|a|z)"/g));
+    }
+  });
+  fc.assert(property, { seed: 1, numRuns: 400 });
 });

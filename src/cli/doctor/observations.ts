@@ -17,7 +17,7 @@ import { causeOf, isMissing } from '../../tail/file.ts';
 import { colourDepth } from '../../ui/app/tty.ts';
 import { fetchState } from '../daemon/fetch-state.ts';
 import { connectToDaemon } from '../daemon/connect.ts';
-import { hookTarget } from '../hooks/settings-file.ts';
+import { hookTarget } from '../hooks/target.ts';
 import { hooksStatus, type HooksStatus } from '../hooks/status.ts';
 import type { Settings } from '../settings.ts';
 

@@ -3,13 +3,33 @@ import { dirname } from 'node:path';
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
 import type { Config } from '../../actors/config.ts';
 import { editSettings, parseSettings } from '../../formats/hook-settings.ts';
+import { withHiddenValues } from '../../formats/json-edit.ts';
+import { maskSecrets } from '../../formats/secrets.ts';
 import { UserError } from '../errors.ts';
 import { emitCommand, shWord, transientWarning } from '../installed.ts';
-import { replaceFile } from '../replace-file.ts';
 import type { Settings } from '../settings.ts';
-import { fileProblem, type HookTarget, hookTarget, readSettingsFile } from './settings-file.ts';
+import { editUserFile, fileProblem, readUserFile } from '../user-file.ts';
 import { editStatusLine, hasOurStatusLine } from './status-line.ts';
 import { hooksStatus } from './status.ts';
+import { type HookTarget, hookTarget } from './target.ts';
+
+/** The keys of a hook or a status line whose values tell nothing of the user. */
+const HARMLESS_KEYS = new Set<unknown>(['type', 'name', 'async', 'timeout']);
+
+/** A changed line may hold any other setting too, and no mask knows every secret. So only what we write is shown. */
+function shownValue(value: unknown, path: (string | number)[]): unknown {
+  const [section] = path;
+  if (section !== 'hooks' && section !== 'statusLine') return '…';
+  if (HARMLESS_KEYS.has(path.at(-1))) return value;
+  const isOurs = typeof value === 'string' && (section === 'statusLine' || value.includes('mishkan-emit'));
+  return isOurs ? maskSecrets(value) : '…';
+}
+
+function diffOf(path: string, before: string, after: string): string {
+  const hide = (text: string): string => withHiddenValues(text, shownValue);
+  const options = { context: 0, headerOptions: FILE_HEADERS_ONLY };
+  return createTwoFilesPatch(path, path, hide(before), hide(after), undefined, undefined, options);
+}
 
 /** Sets our hooks to a command, or removes them for null, and says what was done. */
 function change(
@@ -17,19 +37,22 @@ function change(
   command: string | null,
   { dryRun, statusline }: HookOptions,
 ): string {
-  const { mark, text } = readSettingsFile(path);
-  const hooked = editSettings(text, command, events, entry, allowsComments);
   // A status line that is ours already follows the hooks: to a new path, or out of the file.
-  const hasLine = statusline || hasOurStatusLine(parseSettings(text, allowsComments));
-  const edited = hasLine ? editStatusLine(hooked, command === null ? null : emitCommand()) : hooked;
-  const what = hasLine ? 'the hooks and the status line' : 'the hooks';
+  const hasLine = (text: string): boolean =>
+    statusline || hasOurStatusLine(parseSettings(text, allowsComments));
+  const edit = (text: string): string => {
+    const hooked = editSettings(text, command, events, entry, allowsComments);
+    return hasLine(text) ? editStatusLine(hooked, command === null ? null : emitCommand()) : hooked;
+  };
+  const text = readUserFile(path);
+  const edited = edit(text);
+  const what = hasLine(text) ? 'the hooks and the status line' : 'the hooks';
   if (edited === text) return `Nothing to do: ${what} are ${command ? 'already' : 'not'} in ${path}`;
   if (dryRun) {
-    const options = { context: 2, headerOptions: FILE_HEADERS_ONLY };
-    process.stdout.write(createTwoFilesPatch(path, path, text, edited, undefined, undefined, options));
-    return 'Dry run: nothing was written.';
+    process.stdout.write(diffOf(path, text, edited));
+    return 'Dry run: nothing was written. Your own values and comments are shown as …, and would stay as they are.';
   }
-  const backup = replaceFile(path, mark + edited);
+  const backup = editUserFile(path, edit);
   const done = command ? `Installed ${what} in ${path}` : `Removed ${what} from ${path}`;
   return backup ? `${done}\nThe file as it was: ${backup}` : done;
 }

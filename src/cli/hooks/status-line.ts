@@ -1,4 +1,5 @@
-import { parseSettings, withoutFinder, withSetting, wordsOf } from '../../formats/hook-settings.ts';
+import { parseSettings, withoutFinder, wordsOf } from '../../formats/hook-settings.ts';
+import { withoutValue, withValue } from '../../formats/json-edit.ts';
 import { BadRecord, type Json, object, string } from '../../formats/json.ts';
 import { shWord } from '../installed.ts';
 
@@ -37,8 +38,8 @@ export function editStatusLine(text: string, emit: string[] | null): string {
   const own = hasOurStatusLine(settings) ? (ownIn(before ?? '') ?? null) : before;
   const command = emit ? commandFor(emit, own) : own;
   if (command === before) return text;
-  if (command === null) return withSetting(text, ['statusLine'], undefined);
-  if (before !== null) return withSetting(text, ['statusLine', 'command'], command);
+  if (command === null) return withoutValue(text, ['statusLine']);
+  if (before !== null) return withValue(text, ['statusLine', 'command'], command);
   if (settings.statusLine !== undefined) throw new BadRecord('"statusLine" has no command (remove that key)');
-  return withSetting(text, ['statusLine'], { type: 'command', command });
+  return withValue(text, ['statusLine'], { type: 'command', command });
 }

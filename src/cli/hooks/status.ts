@@ -3,7 +3,8 @@ import { isAbsolute } from 'node:path';
 import { ownHooks, parseSettings } from '../../formats/hook-settings.ts';
 import type { Json } from '../../formats/json.ts';
 import { pathText } from '../../formats/text.ts';
-import { fileProblem, type HookTarget, readSettingsFile } from './settings-file.ts';
+import { fileProblem, readUserFile } from '../user-file.ts';
+import type { HookTarget } from './target.ts';
 
 export interface HooksStatus {
   path: string;
@@ -58,7 +59,7 @@ function judge(settings: Json, { events, unknown, flags = [] }: HookTarget): Omi
 export function hooksStatus(target: HookTarget): HooksStatus {
   const { path } = target;
   try {
-    return { path, ...judge(parseSettings(readSettingsFile(path).text, target.allowsComments), target) };
+    return { path, ...judge(parseSettings(readUserFile(path), target.allowsComments), target) };
   } catch (error) {
     return { path, state: 'unreadable', detail: fileProblem(error), remedy: `Mend ${path}` };
   }

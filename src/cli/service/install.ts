@@ -1,13 +1,12 @@
-import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, isAbsolute } from 'node:path';
 import { PROVIDERS } from '../../providers/index.ts';
 import type { Paths } from '../../providers/provider.ts';
 import { UserError } from '../errors.ts';
 import { daemonCommand, transientWarning } from '../installed.ts';
-import { replaceFile } from '../replace-file.ts';
 import type { Settings } from '../settings.ts';
 import { fullPath } from '../start-folder.ts';
+import { editUserFile, readUserFile } from '../user-file.ts';
 import { MANAGERS, type Service } from './managers.ts';
 
 /** The daemon as this shell would start it, with every path in full, since a service has neither its folder nor its environment. */
@@ -48,8 +47,8 @@ function serviceOf({ config, socket, flags }: Settings, env: NodeJS.ProcessEnv):
 
 function write(path: string, text: string): string {
   try {
-    if (existsSync(path) && readFileSync(path, 'utf8') === text) return `${path} is up to date.`;
-    const backup = replaceFile(path, text);
+    if (readUserFile(path) === text) return `${path} is up to date.`;
+    const backup = editUserFile(path, () => text);
     return backup ? `Wrote ${path}\nThe file as it was: ${backup}` : `Wrote ${path}`;
   } catch (error) {
     throw new UserError(`cannot write ${path}: ${(error as Error).message}`);
