@@ -16,6 +16,11 @@ export const textOf = (content: unknown): string =>
     .flatMap((block) => string(object(block).text) ?? [])
     .join('\n');
 
+interface Failure {
+  code: number;
+  printed: string;
+}
+
 export interface Output {
   outcome: ToolOutcome;
   /** What the tool printed, with its exit code if it failed. */
@@ -28,16 +33,36 @@ export interface Output {
   fields: Json;
 }
 
+/** The lines that are the client's own, where no `Output:` ends them. */
+const BARE_HEADER = /^(?:Wall time.*\n)?.*/;
+
+/** How a command failed, if this is its result as a script printed it: as an object, a list of them, or a text. */
+function failureIn(printed: string): Failure | undefined {
+  const [header, code] = /^Exit code: (-?[1-9]\d*)\nWall time.*\n(?:.*\n)?Output:\n?/.exec(printed) ?? [];
+  if (header) return { code: Number(code), printed: printed.slice(header.length) };
+  if (!/^[[{]/.test(printed) || !/"exit_code": ?-?[1-9]/.test(printed)) return undefined;
+  const { results } = orElse(object(null), () => parseObject(`{"results":${printed}}`));
+  for (const { exit_code, wall_time_seconds, output } of [results].flat().map(object))
+    if (typeof exit_code === 'number' && exit_code !== 0 && wall_time_seconds !== undefined)
+      return { code: exit_code, printed: string(output) ?? '' };
+  return undefined;
+}
+
+/** A script completes whatever became of its commands. Where the client writes no items, only what it printed tells. */
+const failureInScript = (output: unknown, printed: string): Failure | undefined =>
+  (Array.isArray(output) ? output.map((block) => textOf([block])) : [printed]).map(failureIn).find(Boolean);
+
 export function outputOf(output: unknown): Output {
   const whole = textOf(output);
   const fields = whole.startsWith('{') ? orElse(object(null), () => parseObject(whole)) : object(null);
   const divider = /^Output:$/m.exec(whole.slice(0, HEADER_CHARS));
   const header = divider
     ? whole.slice(0, divider.index)
-    : (whole.slice(0, HEADER_CHARS).split('\n', 1)[0] ?? '');
+    : (BARE_HEADER.exec(whole.slice(0, HEADER_CHARS))?.[0] ?? '');
   const printed =
     string(fields.output) ?? (divider ? whole.slice(divider.index + divider[0].length).trim() : whole);
-  const stated = object(fields.metadata).exit_code;
+  const failure = header.startsWith('Script completed') ? failureInScript(output, printed) : undefined;
+  const stated = failure?.code ?? object(fields.metadata).exit_code;
   const code =
     typeof stated === 'number' ? stated : Number(/(?:with code|Exit code:) (-?\d+)/.exec(header)?.[1] ?? 0);
   let outcome: ToolOutcome = code !== 0 || FAILED.test(header) ? 'error' : 'ok';
@@ -48,7 +73,7 @@ export function outputOf(output: unknown): Output {
     /^\{"chunk_id":[^{]{0,100}?"session_id":(\d+)/m.exec(printed);
   return {
     outcome,
-    text: code === 0 ? printed : `Exit code ${code}\n${printed}`,
+    text: code === 0 ? printed : `Exit code ${code}\n${failure?.printed ?? printed}`,
     process: running?.[1],
     cell: /^Script running with cell ID (\S+)/.exec(header)?.[1],
     fields,
