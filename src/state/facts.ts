@@ -161,6 +161,8 @@ export interface Task {
 
 /** What a result adds to its call. The parser tells these by their shape, as a result does not name its tool. */
 export interface ResultDetail {
+  /** An agent ran during the call, and the result does not say which. */
+  lacksAgentId?: true;
   lines?: { added: number; removed: number | null };
   created?: boolean;
   agentId?: string;

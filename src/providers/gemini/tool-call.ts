@@ -4,6 +4,7 @@ import { identifier, pathText, summary } from '../../formats/text.ts';
 import type { CallFact, Effect, InLog, Task, ToolKind } from '../../state/facts.ts';
 import { digestOf, inputDigest } from '../digest.ts';
 import { graphifyEffect, terminalsOf } from '../shell-command.ts';
+import { isNamedAgent } from './tool-result.ts';
 
 const MAX_TASKS = 200;
 const TARGET_KEYS = 'command query pattern prompt plan_filename plan_path dir_path path name title'.split(
@@ -43,6 +44,15 @@ function targetOf(args: Json, file: string | null): string | null {
   return summary(object(list(args.questions)[0]).question ?? file ?? (key && args[key]));
 }
 
+/** An agent that is a tool of its own names its one argument as it likes. */
+const taskOfAgent = (args: Json): unknown =>
+  args.prompt ?? Object.values(args).find((value) => typeof value === 'string');
+
+const spawnOf = (name: unknown, task: unknown): Effect => ({
+  type: 'agent_spawn',
+  payload: { subagent_type: identifier(name), description: summary(task), model: null },
+});
+
 function effectOf(tool: string, args: Json, file: string | null): Effect | null {
   switch (tool) {
     case 'replace':
@@ -52,10 +62,8 @@ function effectOf(tool: string, args: Json, file: string | null): Effect | null 
       return { type: 'file_change', payload };
     }
     case 'invoke_agent':
-    case 'delegate_to_agent': {
-      const [subagent_type, description] = [identifier(args.agent_name), summary(args.prompt)];
-      return { type: 'agent_spawn', payload: { subagent_type, description, model: null } };
-    }
+    case 'delegate_to_agent':
+      return spawnOf(args.agent_name, args.prompt);
     case 'activate_skill':
       return { type: 'skill_invoke', payload: { skill: identifier(args.name), args: null } };
     case 'enter_plan_mode':
@@ -88,7 +96,7 @@ function taskOf({ description, status }: Json): Task[] {
 /** What only some tools' calls have. */
 function particularsOf(toolKind: ToolKind, args: Json): Partial<CallFact> {
   if (toolKind === 'shell') return { terminals: terminalsOf(args.command) };
-  if (toolKind === 'agent') return { promptDigest: digestOf(args.prompt) ?? undefined };
+  if (toolKind === 'agent') return { promptDigest: digestOf(taskOfAgent(args)) ?? undefined };
   if (toolKind === 'tasks' && Array.isArray(args.todos))
     return { tasks: args.todos.slice(0, MAX_TASKS).map(object).flatMap(taskOf) };
   const to = toolKind === 'edit' ? digestOf(args.new_string ?? args.content) : null;
@@ -100,7 +108,8 @@ export function callFact(id: string, call: Json, project: string | null, place: 
   // The client, too, takes a server's name to end at the first underscore.
   const [, server, name] = /^mcp_([^_]+)_(.+)$/.exec(tool) ?? [];
   const mcp = server && name && !(server in Object.prototype) ? { server, tool: name } : undefined;
-  const toolKind = KINDS.get(tool) ?? (mcp ? 'mcp' : 'other');
+  const isAgent = !KINDS.has(tool) && !mcp && isNamedAgent(call);
+  const toolKind = KINDS.get(tool) ?? (mcp ? 'mcp' : isAgent ? 'agent' : 'other');
   const file = fileOf(args, project);
   return {
     kind: 'call',
@@ -109,8 +118,8 @@ export function callFact(id: string, call: Json, project: string | null, place: 
     tool,
     toolKind,
     mcp,
-    target: targetOf(args, file),
-    effect: effectOf(tool, args, file),
+    target: isAgent ? summary(taskOfAgent(args)) : targetOf(args, file),
+    effect: isAgent ? spawnOf(tool, taskOfAgent(args)) : effectOf(tool, args, file),
     terminals: null,
     // A model words an edit's instruction afresh each time.
     digest: inputDigest(tool, { ...args, instruction: '' }),

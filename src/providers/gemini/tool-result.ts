@@ -41,18 +41,25 @@ function outcomeOf({ status }: Json, text: string): ToolOutcome {
   return 'ok';
 }
 
+/** In older clients each subagent is a tool of its own name, and only what the call returned shows that it is one. */
+export const isNamedAgent = (call: Json): boolean =>
+  object(call.resultDisplay).isSubagentProgress === true ||
+  responseOf(call).startsWith(`Subagent '${string(call.name)}' `);
+
 /** A subagent that gave up is a `success` too. */
-function agentDetail(agentId: string, text: string): ResultDetail {
+function agentEnd(text: string): ResultDetail {
   const end = AGENT_END.exec(text);
-  if (!end) return { agentId };
+  if (!end) return {};
   const report = summary(text.slice(end.index + end[0].length), REPORT_CHARS) ?? undefined;
-  if (end[1] === 'GOAL') return { agentId, report };
-  return { agentId, agentStatus: end[1] === 'ABORTED' ? 'unfinished' : 'failed' };
+  if (end[1] === 'GOAL') return { report };
+  return { agentStatus: end[1] === 'ABORTED' ? 'unfinished' : 'failed' };
 }
 
 function detailOf(call: Json, text: string): ResultDetail | null {
   const agentId = identifier(call.agentId);
-  if (agentId) return agentDetail(agentId, text);
+  if (agentId) return { agentId, ...agentEnd(text) };
+  if (isNamedAgent(call) || (call.name === 'delegate_to_agent' && AGENT_END.test(text)))
+    return { lacksAgentId: true, ...agentEnd(text) };
   const { model_added_lines, model_removed_lines } = object(object(call.resultDisplay).diffStat);
   const added = amount(model_added_lines);
   if (added !== null) return { lines: { added, removed: amount(model_removed_lines) } };

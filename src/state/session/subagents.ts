@@ -61,6 +61,24 @@ export interface Subagents {
   byTeammateId: Map<string, Subagent>;
 }
 
+type Spawn = NonNullable<Subagent['spawn']>;
+
+const lookOf = ({ call, result }: Spawn): string =>
+  `${spawnText(call, 'subagent_type')}:${result && statusOfResult(result)}`;
+
+/** Ties each agent that nothing names to the call during which it began, unless calls that differ fit it alike. */
+function tieByTime(agents: Subagent[], spawns: Spawn[], byCall: Subagents['byCall']): void {
+  for (const found of agents.filter(({ spawn }) => !spawn)) {
+    const { startMs } = found;
+    const [first, ...others] = spawns.filter(
+      ({ call, result }) => !byCall.has(call.id) && call.ms <= startMs && startMs <= (result?.ms ?? 0),
+    );
+    if (!first || others.some((other) => lookOf(other) !== lookOf(first))) continue;
+    found.spawn = first;
+    byCall.set(first.call.id, found);
+  }
+}
+
 function gather(facts: SessionFacts): Subagents {
   const byId = new Map<string, Subagent>();
   const byCall = new Map<string, Subagent>();
@@ -85,7 +103,9 @@ function gather(facts: SessionFacts): Subagents {
   }
   for (const [id, entry] of facts.journal) subagent(id, entry.run).journal = entry;
   const byPrompt = new Map<number, Subagent[]>();
-  for (const found of [...byId.values()].filter(({ meta }) => !meta).sort((a, b) => a.startMs - b.startMs)) {
+  const withoutMeta = [...byId.values()].filter(({ meta }) => !meta).sort((a, b) => a.startMs - b.startMs);
+  const untied: Spawn[] = [];
+  for (const found of withoutMeta) {
     const digest = found.conversation?.prompts.find((prompt) => prompt.digest)?.digest;
     if (digest) entryOf(byPrompt, digest, () => []).push(found);
   }
@@ -99,11 +119,13 @@ function gather(facts: SessionFacts): Subagents {
       const prompted = (): Subagent | undefined =>
         byPrompt.get(call.promptDigest ?? 0)?.find((each) => !each.spawn && each.startMs >= call.ms);
       const found = byCall.get(id) ?? (agentId ? subagent(agentId, null) : prompted());
+      if (!found && result?.detail?.lacksAgentId) untied.push({ by, call, result });
       if (!found) continue;
       byCall.set(id, found);
       if (!found.spawn || call.ms > found.spawn.call.ms) found.spawn = { by, call, result };
     }
   }
+  tieByTime(withoutMeta, untied, byCall);
   const byTeammateId = new Map<string, Subagent>();
   for (const found of [...byId.values()].sort((a, b) => a.startMs - b.startMs)) {
     const { conversation, meta, spawn, journal, teammateId } = found;
