@@ -1,5 +1,5 @@
 export type LogKind = 'transcript' | 'journal' | 'bus';
-/** A `whole_transcript` is one that is rewritten or lies in a database. `side_requests` are in no transcript. */
+/** A `whole_transcript` is one that is rewritten, is compressed or lies in a database. `side_requests` are in no transcript. */
 export type DocumentKind =
   'whole_transcript' | 'side_requests' | 'agent_meta' | 'title' | 'task' | 'run_summary' | 'run_script';
 export type FileKind = LogKind | DocumentKind;

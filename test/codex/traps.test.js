@@ -141,7 +141,7 @@ test('a primary window that is the weekly one is told by its length', async () =
   ]);
 });
 
-test('compressed and unknown files are named, are never a session of zero, and cost the others nothing', async () => {
+test('damaged and unknown files are named, are never a session of zero, and cost the others nothing', async () => {
   const home = scratchHome();
   const [good, packed, newer] = [
     new FakeThread(home).prompt().request(),
@@ -152,11 +152,13 @@ test('compressed and unknown files are named, are never a session of zero, and c
   home.append(newer.file, { at: 1, kind: 'header', version: 9 });
   const { sessions, sources } = await snapshot(home);
   expect(Object.keys(sessions)).toEqual([good.id]);
-  const told = [sources.sessions.problems.join('\n')];
+  const told = [[...sources.sessions.problems, ...sources.transcripts.problems].join('\n')];
   told.push(
     (await run(home, 'mishkan-watch', ['usage'])).stderr,
     (await run(home, 'mishkan-watch', ['doctor'])).stdout,
   );
-  for (const text of told)
-    expect(text).toMatch(/\.zst: compressed.*jsonl: a format that this version does not know/s);
+  for (const text of told) {
+    expect(text).toMatch(/\.zst: its Zstandard data is damaged/);
+    expect(text).toMatch(/jsonl: a format that this version does not know/);
+  }
 });

@@ -5,6 +5,8 @@ import { readRecordAt } from '../../tail/excerpts.ts';
 import { fieldsOf, questionOf } from '../call-input.ts';
 import type { DetailReader } from '../detail.ts';
 import { shownUses } from './call.ts';
+import { unpackedRecordAt } from './compressed.ts';
+import { COMPRESSED } from './layout.ts';
 import { textOf } from './output.ts';
 import { filesOfPatch } from './patch.ts';
 import { usesOf } from './script.ts';
@@ -12,7 +14,12 @@ import { commandOf, kindOf, patchOf, type ToolUse } from './tool-use.ts';
 
 const CHANGED = 'its record has changed since it was read';
 
-const payloadAt = ({ path, offset }: RecordRef): Json => object(readRecordAt(path, offset).payload);
+async function payloadAt({ path, offset }: RecordRef): Promise<Json> {
+  const record = path.endsWith(COMPRESSED)
+    ? await unpackedRecordAt(path, offset)
+    : readRecordAt(path, offset);
+  return object(record.payload);
+}
 
 /** A patch of several files keeps the line that names each. */
 function editOf(patch: string): CallInput {
@@ -50,13 +57,13 @@ function inputOf(call: Json): CallInput {
 
 /** Codex keeps a command's output nowhere until the command ends. */
 export const detailReader: DetailReader = {
-  input({ id }, record) {
-    const call = payloadAt(record);
+  async input({ id }, record) {
+    const call = await payloadAt(record);
     if (call.call_id !== id) throw new BadRecord(CHANGED);
     return inputOf(call);
   },
-  reply(record) {
-    const { role, content } = payloadAt(record);
+  async reply(record) {
+    const { role, content } = await payloadAt(record);
     if (role !== 'assistant') throw new BadRecord(CHANGED);
     return textOf(content)
       .replace(/^<\/?proposed_plan>$\n?/gm, '')

@@ -1,9 +1,8 @@
-import { existsSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { plainText } from '../../formats/text.ts';
-import { type FolderLister, sessionFile } from '../../tail/folder-lister.ts';
+import type { FolderLister } from '../../tail/folder-lister.ts';
 import type { Contents, Location, SessionFinder } from '../provider.ts';
-import { dayFolder, type Layout, layoutOf } from './layout.ts';
+import { COMPRESSED, dayFolder, type Layout, layoutOf } from './layout.ts';
 import { LiveThreads } from './live-threads.ts';
 import { Rollouts } from './rollouts.ts';
 import { Titles } from './titles.ts';
@@ -13,12 +12,15 @@ const DAY_MS = 86_400_000;
 /** Year, month and day, and an end to symlink loops. */
 const MAX_DEPTH = 3;
 
+const plainPathOf = (path: string): string =>
+  path.endsWith(`.jsonl${COMPRESSED}`) ? path.slice(0, -COMPRESSED.length) : path;
+
 function unread(paths: string[], why: string): string[] {
   const others = paths.length > 1 ? ` and ${paths.length - 1} more` : '';
   return paths.length > 0 ? [plainText(`${paths[0]}${others}: ${why}, so neither shown nor counted`)] : [];
 }
 
-/** A place is the path of a rollout, or that of a thread's title. */
+/** A place is the plain path of a rollout, or that of a thread's title. */
 export class Finder implements SessionFinder {
   readonly processes: LiveThreads;
   private readonly layout: Layout;
@@ -52,10 +54,8 @@ export class Finder implements SessionFinder {
   }
 
   get problems(): string[] {
-    const compressed = this.foreign.filter((path) => path.endsWith('.zst'));
-    const unknown = [...this.foreign.filter((path) => !path.endsWith('.zst')), ...this.rollouts.unknown];
+    const unknown = [...this.foreign, ...this.rollouts.unknown];
     return [
-      ...unread(compressed, 'compressed (unzstd restores it)'),
       ...unread(unknown.sort(), 'a format that this version does not know'),
       ...(this.titles.problem ? [this.titles.problem] : []),
     ];
@@ -73,17 +73,19 @@ export class Finder implements SessionFinder {
       if (session) this.titles.changed.delete(session);
       return session ? { session, place: `${path}/${session}` } : null;
     }
-    const role = path.startsWith(`${this.layout.root}/`) && this.rollouts.roleOf(path);
-    return role ? { session: role.session, place: path } : null;
+    const place = plainPathOf(path);
+    const role = path.startsWith(`${this.layout.root}/`) && this.rollouts.roleOf(place);
+    return role ? { session: role.session, place } : null;
   }
 
   contentsAt(place: string): Contents {
     const folder = dirname(place);
-    if (folder !== this.titles.path)
-      return { files: sessionFile(place, this.rollouts.roleOf(place)), folders: [folder] };
+    if (folder !== this.titles.path) return { files: this.rollouts.fileAt(place), folders: [folder] };
     const session = basename(place);
     return {
-      files: this.rollouts.pathsOf(session).some(existsSync) ? this.titles.fileOf(session) : [],
+      files: this.rollouts.pathsOf(session).some((path) => this.rollouts.fileAt(path).length > 0)
+        ? this.titles.fileOf(session)
+        : [],
       folders: [],
     };
   }
@@ -104,7 +106,7 @@ export class Finder implements SessionFinder {
       const role = this.rollouts.roleOf(path);
       if (!role) continue;
       const { session } = role;
-      yield { session, place: path, files: sessionFile(path, role), folders: [dirname(path)] };
+      yield { session, place: path, files: this.rollouts.fileAt(path), folders: [dirname(path)] };
       const isFirst = !role.agent && this.rollouts.pathsOf(session)[0] === path;
       for (const file of isFirst ? this.titles.fileOf(session) : [])
         yield { session, place: file.path, files: [file], folders: [] };
@@ -116,7 +118,8 @@ export class Finder implements SessionFinder {
       .list(folder)
       .flatMap((entry) => {
         const path = `${folder}/${entry.name}`;
-        if (entry.name.startsWith('rollout-')) return /\.(?:tmp|lock|bak)$/.test(path) ? [] : path;
+        if (entry.name.startsWith('rollout-'))
+          return /\.(?:tmp|lock|bak)$/.test(path) ? [] : plainPathOf(path);
         return !entry.isFile() && depth < MAX_DEPTH ? this.filesBelow(path, depth + 1) : [];
       })
       .sort();

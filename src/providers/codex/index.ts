@@ -20,6 +20,7 @@ export const codex: Provider = {
   finder: async ({ root }, lister) => new (await import('./finder.ts')).Finder(root, lister),
   stores: {
     transcript: async () => (await import('./rollout.ts')).rollout,
+    whole_transcript: async () => (await import('./compressed.ts')).compressedRollout,
     title: async () => (await import('./titles.ts')).titleStore,
   },
   resumeArgs: (session) => ['codex', 'resume', session],

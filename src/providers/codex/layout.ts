@@ -7,6 +7,9 @@ export const layoutOf = (root: string) => ({
   locks: `${root}/thread-writer-locks`,
 });
 
+/** Added to the name of a rollout when Codex compresses it. */
+export const COMPRESSED = '.zst';
+
 export type Layout = ReturnType<typeof layoutOf>;
 
 /** The folder for the rollouts of threads that were made at this time. The client goes by its local date. */

@@ -1,11 +1,14 @@
 import { basename } from 'node:path';
 import { isObject, type Json, object, parseObject } from '../../formats/json.ts';
 import { entryOf } from '../../state/collections.ts';
-import type { FileRole } from '../../state/files.ts';
-import { type OpenFile, withFile } from '../../tail/file.ts';
+import type { FileRole, SessionFile } from '../../state/files.ts';
+import { isMissing, type OpenFile, withFile } from '../../tail/file.ts';
+import { sessionFile } from '../../tail/folder-lister.ts';
 import { readLines } from '../../tail/lines.ts';
 import { orElse } from '../../tail/load.ts';
 import { endOfLines } from '../../tail/log-tail.ts';
+import { unpackedLines } from '../../tail/zstd.ts';
+import { COMPRESSED } from './layout.ts';
 import { threadMeta, type ThreadMeta, threadOfRollout } from './thread.ts';
 
 const HEAD_BYTES = 2048;
@@ -28,7 +31,20 @@ function firstRecord(file: OpenFile): Json | null {
   return record;
 }
 
-/** Whose each rollout is. A subagent's lies among all the others, and only its first line names its parent. */
+function firstRecordInEitherForm(path: string): Json | null {
+  try {
+    return withFile(path, firstRecord);
+  } catch (error) {
+    if (!isMissing(error)) throw error;
+  }
+  for (const [line] of unpackedLines(path + COMPRESSED)) if (line) return parseObject(line.text ?? '');
+  return null;
+}
+
+/**
+ * Whose each rollout is. A subagent's lies among all the others, and only its first line names its parent.
+ * A rollout is known by its plain path, also while it is compressed.
+ */
 export class Rollouts {
   /** Files whose records are not of the kind that every known client writes. */
   readonly unknown = new Set<string>();
@@ -64,6 +80,15 @@ export class Rollouts {
     };
   }
 
+  /** Where both forms are there, the plain one is the newer or the same. */
+  fileAt(path: string): SessionFile[] {
+    const role = this.roleOf(path);
+    const plain = sessionFile(path, role);
+    return plain.length > 0 || !role
+      ? plain
+      : sessionFile(path + COMPRESSED, { ...role, kind: 'whole_transcript' });
+  }
+
   keepOnly(paths: Set<string>): void {
     for (const path of this.unknown) if (!paths.has(path)) this.unknown.delete(path);
     for (const [path, thread] of this.threadByPath) {
@@ -77,7 +102,7 @@ export class Rollouts {
 
   private learn(path: string): string | null {
     const thread = threadOfRollout(basename(path));
-    const record = thread && orElse(BROKEN, () => withFile(path, firstRecord));
+    const record = thread && orElse(BROKEN, () => firstRecordInEitherForm(path));
     if (!thread || !record) return null;
     const isKnown = typeof record.type === 'string' && isObject(record.payload);
     this.unknown[isKnown ? 'delete' : 'add'](path);
