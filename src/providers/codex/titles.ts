@@ -1,6 +1,7 @@
 import { basename, dirname } from 'node:path';
 import { badRecordCause, parseObject } from '../../formats/json.ts';
 import { identifier, summary } from '../../formats/text.ts';
+import { entryOf } from '../../state/collections.ts';
 import type { SessionFile } from '../../state/files.ts';
 import { readText } from '../../tail/file.ts';
 import { faultOf } from '../../tail/load.ts';
@@ -61,11 +62,12 @@ export class Titles {
   }
 }
 
-let titles: Titles | undefined;
+/** One for each home. */
+const titlesByIndex = new Map<string, Titles>();
 
 export const titleStore: DocumentStore = {
   read({ path }) {
-    if (titles?.path !== dirname(path)) titles = new Titles(dirname(path));
+    const titles = entryOf(titlesByIndex, dirname(path), () => new Titles(dirname(path)));
     titles.refresh();
     return { kind: 'title', text: titles.get(basename(path)) };
   },
