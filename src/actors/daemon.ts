@@ -30,7 +30,7 @@ const DETAIL_READER = 'workflows';
 const SYNC_MS = 2 ** 31 - 1;
 
 /** The main thread: the supervisor tree, and the server whose clients outlive every worker. */
-export class Daemon extends EventEmitter<{ stop: []; left: []; aggregator: [] }> {
+export class Daemon extends EventEmitter<{ stop: []; left: [peer: Peer]; aggregator: [] }> {
   readonly server: Server;
   private readonly supervisor: Supervisor;
   private readonly mirrors: MirrorPool;
@@ -49,7 +49,7 @@ export class Daemon extends EventEmitter<{ stop: []; left: []; aggregator: [] }>
       wantSnapshot: (filter) => void this.notify((aggregator) => aggregator.snapshot(filter)),
       demandChanged: () => this.notify((aggregator) => aggregator.setDemand(this.server.demand)),
       handle: (request, peer) => this.handle(request, peer),
-      left: () => this.emit('left'),
+      left: (peer) => this.emit('left', peer),
     });
     const args = (): AggregatorArgs => ({
       config,
@@ -145,9 +145,9 @@ export class Daemon extends EventEmitter<{ stop: []; left: []; aggregator: [] }>
   }
 
   private about(): About {
-    const { since, roots } = this.config;
+    const { since, roots, paths } = this.config;
     const since_ms = calendarCutoffMs(since, Date.now());
-    return { pid: process.pid, version, on_demand: this.onDemand, since, since_ms, roots };
+    return { pid: process.pid, version, on_demand: this.onDemand, since, since_ms, roots, paths };
   }
 
   private async sync(): Promise<void> {

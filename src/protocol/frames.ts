@@ -14,6 +14,7 @@ export const About = z.object({
     .nullish()
     .describe("Where `since` is a day or a time: that, in the daemon's time zone"),
   roots: Roots,
+  paths: z.record(z.string(), z.record(z.string(), z.string())).describe("Each product's folders and files"),
 });
 export type About = z.infer<typeof About>;
 

@@ -15,6 +15,8 @@ export class Peer {
   isNew = true;
   /** It has a snapshot and every delta since. */
   isCurrent = false;
+  /** It has made a request other than `subscribe` and `about`. */
+  hasAsked = false;
   /** Requests that are being worked on. */
   pending = 0;
   private snapshotBytes = 0;
@@ -22,6 +24,11 @@ export class Peer {
   private whenCurrent: { resolve(): void; reject(error: Error): void }[] = [];
 
   constructor(readonly stream: Duplex) {}
+
+  /** False for a command that only looked whether this is its daemon. */
+  get wasServed(): boolean {
+    return this.hasAsked || this.wantsState || this.wantsEvents;
+  }
 
   get isBehind(): boolean {
     return this.stream.writableLength > MAX_QUEUED_BYTES + this.snapshotBytes;

@@ -46,7 +46,7 @@ export interface Backend {
   wantSnapshot(filter: Filter): void;
   demandChanged(): Promise<void>;
   handle(request: BackendRequest, peer: Peer): unknown;
-  left(): void;
+  left(peer: Peer): void;
 }
 
 const keyOf = ({ project, session, brief = false, preview = false }: Filter): string =>
@@ -90,7 +90,7 @@ export class Server implements Broadcaster {
     stream.on('close', () => {
       clearTimeout(firstLine);
       this.peers.delete(peer);
-      this.backend.left();
+      this.backend.left(peer);
       if (peer.wantsEvents || peer.wantsWholeState || peer.terminalHomes.length > 0)
         void this.backend.demandChanged();
     });
@@ -192,6 +192,7 @@ export class Server implements Broadcaster {
 
   private handle(peer: Peer, request: Request): unknown {
     if (request.op !== 'subscribe') this.admit(peer);
+    if (request.op !== 'subscribe' && request.op !== 'about') peer.hasAsked = true;
     switch (request.op) {
       case 'subscribe':
         peer.isNew = false;

@@ -9,11 +9,12 @@ export const USUAL_SOCKET = 'mishkan/run/watch.sock';
 export const rootOfSocket = (path: string): string | null =>
   path.endsWith(`/${USUAL_SOCKET}`) ? path.slice(0, -USUAL_SOCKET.length) : null;
 
-/** The spare places of a socket, best first. Only a socket in its usual place has any. */
-export function sparesOf(path: string, { XDG_RUNTIME_DIR, TMPDIR } = process.env): string[] {
+/** The spare places of a socket, best first. Only a socket in its usual place has any. Each `key` gives other names. */
+export function sparesOf(path: string, key = path): string[] {
   if (rootOfSocket(path) === null) return [];
+  const { XDG_RUNTIME_DIR, TMPDIR } = process.env;
   // Loaded here, since `summary` and the hooks seldom get this far.
-  const digest = process.getBuiltinModule('node:crypto').createHash('sha256').update(path).digest('hex');
+  const digest = process.getBuiltinModule('node:crypto').createHash('sha256').update(key).digest('hex');
   const name = `mishkan-watch-${process.getuid?.()}/${digest.slice(0, 16)}.sock`;
   const folders = [XDG_RUNTIME_DIR ?? '', TMPDIR || '/tmp'].filter((folder) => isAbsolute(folder));
   return folders.map((folder) => join(folder, name));

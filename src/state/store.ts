@@ -1,6 +1,6 @@
 import { eventsJsonOf, withoutEvents } from './archive.ts';
 import { ringOf } from './events.ts';
-import { compareText, READER } from './files.ts';
+import { compareText, isTranscript, READER } from './files.ts';
 import { diff, type Patch, pointer } from './patch.ts';
 import { PolledState } from './polled/polled-state.ts';
 import type { Readings } from './polled/readings.ts';
@@ -53,6 +53,7 @@ export class StateStore {
   servesWhole = true;
   private actorStates: Record<string, ActorState> = {};
   private readonly problems = new Map<string, string[]>();
+  private unlisted = 0;
   private readonly polled = new PolledState();
   private merged: { polled: EventRing; sessionless: object; ring: EventRing } | undefined;
   private shared: Shared;
@@ -70,6 +71,13 @@ export class StateStore {
     return this.sharedIsDue || this.sessions.hasChanges;
   }
 
+  /** How many files and folders that may hold requests were not read whole. A source that keeps failing counts as one. */
+  get unread(): number {
+    const files = [...this.sessions.held.withProblems].filter(({ file }) => isTranscript(file));
+    const failing = ['sessions', READER.transcript].filter((name) => this.actorStates[name] === 'degraded');
+    return this.unlisted + files.length + failing.length;
+  }
+
   setActorStates(states: Record<string, ActorState>): void {
     this.actorStates = states;
     this.sharedIsDue = true;
@@ -81,6 +89,7 @@ export class StateStore {
   }
 
   publish(values: Readings): void {
+    this.unlisted = values.unlisted ?? this.unlisted;
     if (values.repositoryRoots) this.sessions.setRepositories(values.repositoryRoots);
     if (values.titles) this.sessions.setTitles(values.titles);
     if (values.statusLines) this.sessions.setStatusLines(values.statusLines);

@@ -35,13 +35,13 @@ export class Summarizer {
     if (!this.parts?.openIds.has(id)) this.parts = null;
   }
 
-  summary(catchingUp: boolean, quota: Summary['quota']): Summary {
+  summary(catchingUp: boolean, quota: Summary['quota'], unread: number): Summary {
     const { openIds, endedCost } = (this.parts ??= this.divide());
     // One of these may have ended or gone since, which the counts allow for.
     const open = [...openIds].flatMap((id) => this.sessions.get(id) ?? []);
     const { waiting, failed, done, busy, idle, subagents } = countSessions(open);
     const { usd, someKnown, someUnknown, unpriced } = addCosts(endedCost, open);
-    const cost = { cost_usd: someUnknown && !someKnown ? null : usd, unpriced_models: [...unpriced].sort() };
+    const isUnknown = !someKnown && (someUnknown || unread > 0);
     return {
       waiting,
       failed,
@@ -49,7 +49,9 @@ export class Summarizer {
       busy,
       idle,
       subagents,
-      ...cost,
+      cost_usd: isUnknown ? null : usd,
+      unpriced_models: [...unpriced].sort(),
+      unread,
       quota,
       since: this.since,
       catching_up: catchingUp,

@@ -2,6 +2,7 @@ import { chmodSync, existsSync, mkdirSync, readdirSync, rmdirSync, statSync, sym
 import { dirname } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
+import { PROVIDERS } from '../../src/providers/index.ts';
 import { FakeSession } from '../support/claude.js';
 import { scratchHome } from '../support/home.js';
 import { bin, json, run, startDaemon, stopDaemon } from '../support/programs.js';
@@ -117,3 +118,17 @@ test('a spare folder that is open to others is used by neither side', async () =
     stderr: expect.stringContaining('--socket'),
   });
 });
+
+test.each(PROVIDERS.slice(1).map(({ variable }) => variable))(
+  'a daemon with another %s is not used, and doctor names it',
+  async (variable) => {
+    const home = scratchHome();
+    addSession(home);
+    const env = { [variable]: home.path('elsewhere') };
+    await startDaemon(home, ['--since', 'all'], { env });
+    // Without --since, a daemon that is used lends its period.
+    const periodSeen = async (env) => (await run(home, 'mishkan-watch', ['doctor'], { env })).stdout;
+    expect(await periodSeen(env)).toMatch(/all history[^]*✓ daemon/);
+    expect(await periodSeen({})).toMatch(/last 24h[^]*! daemon .*other folders: .*elsewhere/);
+  },
+);

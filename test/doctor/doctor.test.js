@@ -69,6 +69,20 @@ test('a file in the way of the socket is a failure', async () => {
   });
 });
 
+test.each([
+  ['a missing folder', (scratch) => scratch.path('none')],
+  ['a file', (scratch) => scratch.write('file', '')],
+  [
+    'a folder that others could use',
+    (scratch) => (mkdirSync(dirname(scratch.spareSocket), 0o755), scratch.home),
+  ],
+])('with no Claude folder, and %s as the spare place, the socket is a failure', async (_, place) => {
+  const scratch = scratchHome();
+  scratch.env.XDG_RUNTIME_DIR = scratch.env.TMPDIR = place(scratch);
+  expect((await doctor(scratch)).socket).toMatch(/^fail .*cannot be created/);
+  expect((await run(scratch, 'mishkan-watchd', ['start'])).exitCode).toBe(1);
+});
+
 test('a daemon of another version is named, and its state is not used', async () => {
   const scratch = scratchHome();
   mkdirSync(dirname(scratch.usualSocket), { recursive: true });

@@ -53,6 +53,7 @@ test('one line: plain, for tmux, or as JSON, with the cost of the whole state', 
   }
 
   // Other settings are not answered with this daemon's figures, and a wrong call is not answered at all.
+  home.onCleanup(() => stopDaemon(home, '--since', '1h'));
   expect((await json(home, 'mishkan-watch', ['summary', '--json', '--since', '1h'])).since).toBe('1h');
   for (const args of [['--format', 'xml'], ['--json', '--format', 'tmux'], ['more'], ['--since', 'then']])
     expect(await summary(home, ...args)).toMatchObject({ exitCode: 2, stdout: '' });
@@ -108,4 +109,37 @@ test('a client that declines the state at once gets no snapshot, and one that sa
   ]);
   const silent = await openClient(home);
   expect(Object.keys((await until(() => silent.state)).sessions)).toHaveLength(5);
+});
+
+test("a viewer's period is not the status bar's, which gets a daemon beside it", async () => {
+  const home = workingDay();
+  const { client } = await startDaemon(home, ['--on-demand', '--since', '7d']);
+  expect((await json(home, 'mishkan-watch', ['summary', '--json'])).since).toBe('24h');
+  expect((await json(home, 'mishkan-watch', ['summary', '--json', '--since', '7d'])).since).toBe('7d');
+  await summary(home);
+  expect(client.closed).toBe(false);
+  expect((await stopDaemon(home)).stderr.match(/Stopped/g)).toHaveLength(2);
+});
+
+test('a status bar with other folders does not keep a daemon alive', async () => {
+  const home = workingDay();
+  const env = { CODEX_HOME: home.path('elsewhere') };
+  const { daemon, client } = await startDaemon(home, ['--idle-timeout', '4s'], { env });
+  client.socket.destroy();
+  await until(async () => (await summary(home)) && daemon.exitCode !== null);
+  expect((await daemon).exitCode).toBe(0);
+});
+
+test.each([
+  ['a transcript', (home) => home.write(new FakeSession(home).file, '{broken\n')],
+  ['a database', (home) => home.write('.local/share/opencode/opencode.db', 'no database '.repeat(99))],
+])('%s that cannot be read is not taken for no cost', async (_, damage) => {
+  const home = scratchHome();
+  damage(home);
+  const { client } = await startDaemon(home);
+  expect((await summary(home)).stdout).toMatch(/\$\?$/);
+  const priced = new FakeSession(home);
+  priced.append(priced.reply({ usage: { input_tokens: 1e6, output_tokens: 0 } }));
+  await client.sync();
+  expect((await summary(home)).stdout).toMatch(/\$4\.00\+\?$/);
 });

@@ -91,8 +91,8 @@ export async function startDaemon(scratch, args = ['--since', 'all'], options = 
 }
 
 /** Stops whatever daemon serves a scratch home, such as one that a viewer started on demand. */
-export const stopDaemon = (scratch) =>
-  execa(process.execPath, [bin('mishkan-watchd'), 'stop'], {
+export const stopDaemon = (scratch, ...args) =>
+  execa(process.execPath, [bin('mishkan-watchd'), 'stop', ...args], {
     env: scratch.env,
     extendEnv: false,
     reject: false,

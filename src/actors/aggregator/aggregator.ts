@@ -111,7 +111,8 @@ export class Aggregator {
   }
 
   summary(): Summary {
-    return this.summarizer.summary(this.store.catchingUp, this.store.sessions.quota.value);
+    const { catchingUp, sessions, unread } = this.store;
+    return this.summarizer.summary(catchingUp, sessions.quota.value, unread);
   }
 
   tick(): void {

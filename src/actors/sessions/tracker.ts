@@ -255,6 +255,8 @@ export class SessionTracker {
       ...(processes?.problems ?? []),
     ]);
     const ofFolders = [this.watch.failure ?? [], ...this.lister.problems.values()].flat();
+    const unusable = this.finders.flatMap(({ problems = [] }) => problems);
+    this.sender.publish('unlisted', unusable.length + this.lister.problems.size);
     this.sender.report([...this.modelProblems, ...this.statusLines.problems, ...ofFinders, ...ofFolders]);
   }
 

@@ -1,6 +1,7 @@
 import type { Daemon } from '../../actors/daemon.ts';
 import { Connection, dial } from '../../protocol/connection.ts';
 import type { About } from '../../protocol/frames.ts';
+import { sparesOf } from '../../protocol/spare-socket.ts';
 import { sameJson } from '../../state/patch.ts';
 import { calendarCutoffMs } from '../../state/since.ts';
 import { MISSED, within } from '../../supervisor/deadline.ts';
@@ -40,7 +41,7 @@ export async function requireDaemon(socket: string): Promise<RunningDaemon> {
 
 /** Whether a daemon watches what a command asks for. With `--socket`, only what other flags name must match. */
 export function matchesSettings(
-  { roots, since, since_ms = null }: About,
+  { roots, paths, since, since_ms = null }: About,
   { config, flags }: Settings,
   anySince: boolean,
 ): boolean {
@@ -49,13 +50,20 @@ export function matchesSettings(
   // A daemon in another time zone means another time by the same date.
   const isSamePeriod = since === config.since && since_ms === calendarCutoffMs(since, Date.now());
   return (
-    accepts(undefined, roots.claude_dir === config.roots.claude_dir) &&
-    accepts(undefined, sameJson(roots.other_claude_dirs, config.roots.other_claude_dirs)) &&
+    accepts(undefined, sameJson(paths, config.paths)) &&
     accepts(flags.projectsDir, roots.projects_dir === config.roots.projects_dir) &&
     accepts(flags.logDir, roots.log_dir === config.roots.log_dir) &&
     accepts(flags.since, isSamePeriod || (anySince && flags.since === undefined))
   );
 }
+
+/** A period that the user has started a daemon with holds for the status bar too. One that a viewer chose does not. */
+export const suitsSummary = (about: About, settings: Settings): boolean =>
+  matchesSettings(about, settings, !about.on_demand);
+
+/** Where `summary` keeps a daemon for these very settings, while the usual one watches something else. */
+export const sideSockets = ({ socket, config: { roots, paths, since } }: Settings): string[] =>
+  sparesOf(socket, JSON.stringify([roots, paths, since, process.env.TZ]));
 
 /** A daemon inside this process, which writes nothing and ends with it. */
 export async function startEmbeddedDaemon({ config }: Settings): Promise<Daemon> {

@@ -68,11 +68,12 @@ export async function serve(
   const stopIfUnwatched = (afterMs: number): void => {
     clearTimeout(linger);
     if (!onDemand && idleTimeout === undefined) return;
-    linger = setTimeout(() => daemon.server.peers.size === 0 && void stop(), idleTimeout ?? afterMs);
+    const stopOrWait = () => (daemon.server.peers.size === 0 ? stop() : linger?.refresh());
+    linger = setTimeout(stopOrWait, idleTimeout ?? afterMs);
   };
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) process.on(signal, () => void stop());
   daemon.on('stop', () => void stop());
-  daemon.on('left', () => stopIfUnwatched(LINGER_MS));
+  daemon.on('left', (peer) => peer.wasServed && stopIfUnwatched(LINGER_MS));
   try {
     await claim(file, onDemand);
     // Only the default folder is made private: one that the user chose may be shared, as /tmp is.

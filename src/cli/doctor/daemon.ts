@@ -1,10 +1,13 @@
 import { version } from '../../../package.json';
-import { sameJson } from '../../state/patch.ts';
+import type { Config } from '../../actors/config.ts';
+import type { About } from '../../protocol/frames.ts';
 import { plural } from '../../ui/format.ts';
 import type { Observations } from './observations.ts';
 import { fail, type Finding, info, ok, type Rule, warn } from './finding.ts';
 
 const RESTART = 'Run mishkan-watchd stop; the next viewer, or your service manager, starts a new one';
+const SAME_FOLDERS =
+  'Commands in this shell read for themselves. To share a daemon, run mishkan-watchd stop, or install-service again';
 const ELSEWHERE = 'or give another path with --socket';
 
 function socket({ socket: { path, file, canCreate }, daemon }: Observations): Finding {
@@ -25,6 +28,16 @@ function socket({ socket: { path, file, canCreate }, daemon }: Observations): Fi
   return stats.mode & 0o077 ? warn(`${path} is open to other users`, `Run chmod 600 ${path}`) : ok(path);
 }
 
+/** Each path that a daemon has in place of this shell's. */
+function otherPaths(theirs: About, ours: Config): string[] {
+  const differing = (label: string, a: string | undefined, b: string): string[] =>
+    a === b ? [] : [`${label} is ${a || 'unset'}, not ${b || 'unset'}`];
+  const ofProducts = Object.entries(ours.paths).flatMap(([id, paths]) =>
+    Object.entries(paths).flatMap(([key, path]) => differing(`${id} ${key}`, theirs.paths[id]?.[key], path)),
+  );
+  return [...ofProducts, ...differing('log_dir', theirs.roots.log_dir, ours.roots.log_dir)];
+}
+
 function daemon({ daemon: found, settings }: Observations): Finding | Finding[] {
   if ('cause' in found)
     return fail(found.cause, `Resume or end the process that holds the socket, ${ELSEWHERE}`);
@@ -34,12 +47,12 @@ function daemon({ daemon: found, settings }: Observations): Finding | Finding[] 
   if (status.version !== version) {
     return warn(`pid ${status.pid} is version ${status.version}, and this program is ${version}`, RESTART);
   }
-  const { claude_dir, projects_dir, log_dir } = status.roots;
+  const others = otherPaths(status, settings.config);
   const ailing = status.actors.filter(({ state }) => state === 'degraded' || state === 'stale');
   return [
-    sameJson(status.roots, settings.config.roots)
+    others.length === 0
       ? ok(`pid ${status.pid}, version ${version}, ${plural(status.viewers, 'viewer')}`)
-      : warn(`pid ${status.pid} watches other folders: ${claude_dir}, ${projects_dir}, ${log_dir}`, RESTART),
+      : warn(`pid ${status.pid} watches other folders: ${others.join('; ')}`, SAME_FOLDERS),
     ...ailing.map(({ name, state, last_error }) =>
       (state === 'degraded' ? fail : warn)(
         `${name} is ${state}: ${last_error ?? 'no cause was given'}`,

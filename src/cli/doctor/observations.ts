@@ -5,6 +5,7 @@ import { WriteStream } from 'node:tty';
 import { fileURLToPath } from 'node:url';
 import { version } from '../../../package.json';
 import { rootsOf } from '../../actors/providers.ts';
+import { BadRecord } from '../../formats/json.ts';
 import { DEFAULT_PROVIDER, PROVIDERS } from '../../providers/index.ts';
 import type { Provider } from '../../providers/provider.ts';
 import { sessionsFolder } from '../../terminals/agent-tty/index.ts';
@@ -27,7 +28,7 @@ const NO_TERMINALS = 'Optional, for the dashboard: use agent-tty, or set AGENT_T
 /** What was found, or why it could not be. */
 export type Attempt<T> = { value: T } | { cause: string; missing: boolean };
 
-/** All that the checks judge. Gathering it writes nothing and starts no daemon. */
+/** All that the checks judge. Gathering it leaves nothing behind and starts no daemon. */
 export interface Observations {
   settings: Settings;
   node: string;
@@ -77,21 +78,36 @@ const readState = (settings: Settings, shared: boolean): Promise<HarnessState> =
     terminalHome: settings.config.terminalHome,
   });
 
+const requireWritable = (path: string): void =>
+  fs.accessSync(`${nearestExisting(dirname(path))}/`, fs.constants.W_OK);
+
+/** Only a trial tells whether a folder can be made, as the modes say yes on /proc or a full disk. */
+function trySpare(path: string): void {
+  const folder = dirname(path);
+  if (fs.lstatSync(folder, { throwIfNoEntry: false }) && !isInPrivateFolder(path))
+    throw new BadRecord(`${folder} is not a private folder of yours`);
+  fs.rmdirSync(fs.mkdtempSync(isInPrivateFolder(path) ? `${folder}/` : folder));
+}
+
 /** Where the socket is, or where a daemon would put it. */
 function observeSocket({ socket, config, flags }: Settings): Observations['socket'] {
-  const look = (path: string): Observations['socket'] => ({
+  const look = (path: string, check: (path: string) => void): Observations['socket'] => ({
     path,
     file: attempt(() => fs.lstatSync(path)),
-    canCreate: attempt(() => fs.accessSync(`${nearestExisting(dirname(path))}/`, fs.constants.W_OK)),
+    canCreate: attempt(() => check(path)),
   });
-  if (flags.socket !== undefined) return look(socket);
-  const spares = sparesOf(socket).filter(
-    (path) =>
-      isInPrivateFolder(path) || (!fs.existsSync(dirname(path)) && fs.existsSync(dirname(dirname(path)))),
+  const usual = look(socket, requireWritable);
+  // A daemon does not step around a file that is where a folder should be.
+  const isBlocked = 'cause' in usual.file && !fs.statSync(nearestExisting(dirname(socket))).isDirectory();
+  if (flags.socket !== undefined || isBlocked) return usual;
+  const spares = sparesOf(socket).map((path) => look(path, trySpare));
+  const places = [...(fs.existsSync(config.roots.claude_dir) ? [usual] : []), ...spares];
+  const found = places.find(
+    ({ path, file }) => 'value' in file && (path === socket || isInPrivateFolder(path)),
   );
-  const places = [...(fs.existsSync(config.roots.claude_dir) ? [socket] : []), ...spares].map(look);
-  const found = places.find(({ file }) => 'value' in file);
-  return found ?? places.find(({ canCreate }) => 'value' in canCreate) ?? look(socket);
+  const [first = usual] = places;
+  const noFile = { cause: 'no socket', missing: true };
+  return found ?? places.find(({ canCreate }) => 'value' in canCreate) ?? { ...first, file: noFile };
 }
 
 function observeTerminal({ env, stdout, stderr } = process): Observations['terminal'] {

@@ -2,7 +2,7 @@
 import { writeSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import { Connection, dial } from '../../protocol/connection.ts';
-import { matchesSettings } from '../daemon/connect.ts';
+import { suitsSummary } from '../daemon/connect.ts';
 import { settingsOf } from '../settings.ts';
 import { FORMATS, summaryText } from './text.ts';
 
@@ -35,13 +35,11 @@ async function ask(args: string[]): Promise<string | null> {
   const connection = new Connection(stream);
   // Closing rejects the requests.
   setTimeout(() => connection.close(), ANSWER_MS).unref();
-  stream.cork();
   connection.send({ op: 'subscribe', state: false });
-  const answers = Promise.all([connection.request({ op: 'about' }), connection.request({ op: 'summary' })]);
-  stream.uncork();
-  const [about, summary] = await answers.catch(() => []);
-  if (about && summary?.catching_up === false && matchesSettings(about, settings, true))
-    return summaryText(summary, values);
+  // A daemon that does not suit is asked nothing more, which would keep it alive.
+  const about = await connection.request({ op: 'about' });
+  const summary = suitsSummary(about, settings) ? await connection.request({ op: 'summary' }) : null;
+  if (summary?.catching_up === false) return summaryText(summary, values);
   connection.close();
   return null;
 }

@@ -24,7 +24,7 @@ export function summaryText(summary: Summary, { json, format }: SummaryOptions):
     const text = `${symbol} ${summary[group]}`;
     return format === 'tmux' && style ? `#[${style}]${text}#[default]` : text;
   });
-  const isPartial = summary.cost_usd !== null && summary.unpriced_models.length > 0;
+  const isPartial = summary.cost_usd !== null && (summary.unpriced_models.length > 0 || summary.unread > 0);
   const cost = summary.cost_usd === null ? '$?' : formatUsd(summary.cost_usd);
   const quota = briefWindows(windowsOf(summary.quota, Date.now())).map(({ used, reset }) => used + reset);
   return [...counts, isPartial ? `${cost}+?` : cost, ...quota].join(' ');

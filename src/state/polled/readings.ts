@@ -74,6 +74,8 @@ export interface SavedStatusLine extends StatusLine {
 }
 
 export interface Readings extends Partial<Pick<Polled, 'terminals'>> {
+  /** How many folders and databases could not be searched for sessions. */
+  unlisted?: number;
   /** By the pid of the agent that runs in it. */
   panes?: Record<string, Terminal>;
   /** By the repository's git folder. */

@@ -9,8 +9,12 @@ export const Summary = z.object({
   busy: z.int(),
   idle: z.int(),
   subagents: z.int().describe('Running subagents'),
-  cost_usd: z.number().nullable().describe('Of all sessions that are held; null if none has a price'),
+  cost_usd: z
+    .number()
+    .nullable()
+    .describe('Of all sessions that are held; null if all that is known of is unpriced or unread'),
   unpriced_models: z.array(z.string()).describe('Left out of the cost'),
+  unread: z.int().describe('Files and folders that could not be read whole, so the figures may be too low'),
   quota: Quotas,
   since: z.string(),
   catching_up: z.boolean().describe('History is still being read, and the figures are too low'),
