@@ -4,6 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { execa } from 'execa';
 import { noticesFor } from './notices.js';
+import { PRICES_PACKAGE, writePrices } from './prices.js';
 import { writeSchemas } from './schemas.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
@@ -151,9 +152,10 @@ async function writeTypes() {
 }
 
 rmSync(join(root, 'dist'), { recursive: true, force: true });
+writePrices(join(root, 'dist/listed-prices.js'));
 const [metafiles] = await Promise.all([
   Promise.all(bundles.map(async (options) => (await build(options)).metafile)),
   writeSchemas(root, join(root, 'dist/schema')),
   writeTypes(),
 ]);
-writeFileSync(join(root, 'dist/THIRD-PARTY-NOTICES.txt'), noticesFor(root, metafiles));
+writeFileSync(join(root, 'dist/THIRD-PARTY-NOTICES.txt'), noticesFor(root, metafiles, [PRICES_PACKAGE]));

@@ -21,19 +21,20 @@ function licenceOf(root, folder, name) {
   throw new Error(`${name} is bundled but has no licence file: add it to WITHOUT_FILE in scripts/notices.js`);
 }
 
-/** The licence of every package of which the bundles hold code. */
-export function noticesFor(root, metafiles) {
+/** The licence of every package of which the bundles hold code, and of those in `dataFolders`, whose data they hold. */
+export function noticesFor(root, metafiles, dataFolders) {
   const folders = metafiles
     .flatMap(({ outputs }) => Object.values(outputs))
     .flatMap(({ inputs }) => Object.entries(inputs))
     .filter(([, { bytesInOutput }]) => bytesInOutput > 0)
     .filter(([path]) => !path.startsWith('later:'))
     .flatMap(([path]) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []);
-  const notices = [...new Set(folders)].map((folder) => {
+  const notices = [...new Set([...folders, ...dataFolders])].map((folder) => {
     const { name, version } = JSON.parse(read(root, folder, 'package.json'));
     return `${RULE}\n${name} ${version}\n\n${licenceOf(root, folder, name)}\n`;
   });
-  return ['The programs in this folder hold code from these packages.\n', ...new Set(notices.sort())].join(
-    '\n',
-  );
+  return [
+    'The programs in this folder hold code or data from these packages.\n',
+    ...new Set(notices.sort()),
+  ].join('\n');
 }

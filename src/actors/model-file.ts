@@ -1,4 +1,4 @@
-import type { ModelTable } from '../state/prices.ts';
+import type { ModelTable } from '../prices/model.ts';
 import type { Roots } from '../state/schema/harness.ts';
 import { loadFile } from '../tail/load.ts';
 import { stampOf } from '../tail/stamp.ts';

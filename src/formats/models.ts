@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { ModelTable } from '../state/prices.ts';
+import type { ModelTable } from '../prices/model.ts';
 import { object, parseObject } from './json.ts';
 import { identifier } from './text.ts';
 
@@ -17,6 +17,7 @@ const LongContext = Rates.extend({ above: z.int().positive() });
 const ModelOverride = Rates.extend({
   context_window: z.int().positive().optional(),
   fast_multiplier: z.number().positive().optional(),
+  flex_multiplier: z.number().positive().optional(),
   long_context: LongContext.optional(),
 });
 

@@ -4,7 +4,6 @@ import type { LineParser } from '../formats/logs.ts';
 import type { StatusLineInput } from '../formats/status-line.ts';
 import type { Document } from '../state/facts.ts';
 import type { FileKind, FileRole, ProcessStatus, SessionFile } from '../state/files.ts';
-import type { Model } from '../state/prices.ts';
 import type { DetailIndex } from '../state/session/detail-index.ts';
 import type { FolderLister } from '../tail/folder-lister.ts';
 import type { LineTest, Marker } from '../tail/marker.ts';
@@ -26,8 +25,6 @@ export interface Provider<P extends Paths = Paths> {
   eachRoot?(paths: P): P[];
   /** The folders that `doctor` looks for, and what to do if one is absent. */
   checks(paths: P): { name: string; path: string; needed: boolean; remedy: string }[];
-  /** What it knows of a model: nothing, if that is another product's. */
-  modelOf(id: string): Model;
   finder(paths: P, lister: FolderLister): Promise<SessionFinder>;
   stores: Partial<Record<FileKind, () => Promise<Store>>>;
   /** The command that resumes a session, in its folder. */

@@ -18,7 +18,7 @@ export interface Charge {
   cacheWrite5m: number;
   cacheWrite1h: number;
   webSearches: number;
-  /** Such as `fast`, where it is not the standard one. */
+  /** Such as `fast` or `flex`, where it is not the standard one. */
   speed: string | null;
   usOnly: boolean;
   /** What the client says that it cost, which serves where the model has no price. */
@@ -35,8 +35,10 @@ export interface RequestFact extends InLog, Charge {
   advisors: Charge[] | null;
   /** The size of the prompt, where the counts are a sum over several passes. */
   contextTokens?: number;
-  /** The id that decides the context window, where that is not `model`. */
-  windowModel?: string;
+  /** The id that the client asked for, and gives to its status line, where that is not `model`. */
+  requestedModel?: string;
+  /** The window that the client gives this model, where that is not the API's; null if it cannot be told. */
+  clientWindow?: number | null;
   /** The context window, where the client states it. */
   contextWindow?: number;
   /** Set where `output` is a placeholder: the key of the `FinalCountFact` that may give the real count. */

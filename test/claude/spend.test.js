@@ -1,6 +1,7 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { modelOf } from '../../src/providers/claude/prices.ts';
+import { findModel } from '../../src/prices/lookup.ts';
+import { PriceList } from '../../src/state/prices.ts';
 import { FakeSession } from '../support/claude.js';
 import { scratchHome } from '../support/home.js';
 import { json, run, snapshot, startDaemon } from '../support/programs.js';
@@ -107,7 +108,10 @@ describe('model ids', () => {
     ['us.anthropic.claude-sonnet-4-55-v1:0', undefined, undefined],
     ['my-claude-sonnet-4-5', undefined, undefined],
   ])('%s', (id, input, window) => {
-    expect([modelOf(id).input, modelOf(id).context_window]).toEqual([input, window]);
+    expect([findModel(id)?.periods.at(-1).input, new PriceList().window(id) ?? undefined]).toEqual([
+      input,
+      window,
+    ]);
   });
 
   test('a misspelt key in models.json is named, and the keys beside it hold', async () => {

@@ -80,11 +80,15 @@ test('the report by model', async () => {
   expect(totals).toMatchObject(sum(expected.map((each) => each.totals)));
 });
 
-test('a known model is priced, twice as high at priority, and an unknown one is unpriced', () => {
+test('a model is priced, the default one too, and twice as high at priority', () => {
   expect(session('direct-tools').usage.cost_usd).toBeCloseTo((14943 * 5 + 49920 * 0.5 + 832 * 30) / 1e6, 8);
   const { tokens_in, cache_read, tokens_out, cost_usd } = session('yield').usage;
   expect(cost_usd).toBeCloseTo((2 * (tokens_in * 2 + cache_read * 0.2 + tokens_out * 10)) / 1e6, 8);
-  expect(session('retry').usage).toMatchObject({ cost_usd: null, unpriced_models: ['gpt-6.3-astra'] });
+  const retry = session('retry').usage;
+  expect(retry.cost_usd).toBeCloseTo(
+    (retry.tokens_in * 8 + retry.cache_read * 0.4 + retry.tokens_out * 40) / 1e6,
+    8,
+  );
 });
 
 test('a script shows as what it runs, and its edit and plan count although it failed', () => {

@@ -14,7 +14,6 @@ import { eventsOfHook } from '../../src/providers/claude/hook-payload.ts';
 import { badRecordCause } from '../../src/formats/json.ts';
 import { FactCollector } from '../../src/formats/logs.ts';
 import { parseModels } from '../../src/formats/models.ts';
-import { PROVIDERS } from '../../src/providers/index.ts';
 import { StateStore } from '../../src/state/store.ts';
 import { PriceList } from '../../src/state/prices.ts';
 import { HarnessState } from '../../src/state/schema/harness.ts';
@@ -99,7 +98,7 @@ function stateOf(kind, content, provider = 'claude', log = LOGS[kind]) {
     run: kind === 'transcript' ? null : 'r',
   };
   const store = new StateStore(
-    { prices: new PriceList(PROVIDERS), since: 'all', now: () => 1.8e12, onFile() {} },
+    { prices: new PriceList(), since: 'all', now: () => 1.8e12, onFile() {} },
     { claude_dir: '', projects_dir: '', log_dir: '' },
   );
   const running = {

@@ -1,5 +1,4 @@
 import { describe, expect, test } from 'vitest';
-import { PROVIDERS } from '../../src/providers/index.ts';
 import { PriceList } from '../../src/state/prices.ts';
 import { ago, FakeSession } from '../support/claude.js';
 import { FakeChat, hashOf, shell } from '../support/gemini.js';
@@ -149,7 +148,7 @@ test('GEMINI_CLI_HOME stands for the home, and an unknown model is unpriced', as
 test("a request costs the rates of its day and its size, unless the user's own are given", () => {
   const none = { output: 0, cacheRead: 0, cacheWrite5m: 0, cacheWrite1h: 0, webSearches: 0, speed: null };
   const usd = (model, input, day, overrides) =>
-    new PriceList(PROVIDERS, overrides).nanoUsd({ ...none, model, input }, Date.parse(day)) / 1e9;
+    new PriceList(overrides).nanoUsd({ ...none, model, input }, Date.parse(day)) / 1e9;
   expect(['2026-12-31', '2027-01-01'].map((day) => usd('gemini-3.8-flash', 1e6, day))).toEqual([0.75, 1.5]);
   expect(usd('gemini-3.8-flash', 1e6, '2027-01-01', { 'gemini-3.8-flash': { input: 9 } })).toBe(9);
   expect([2e5, 1e6].map((input) => usd('gemini-3.1-pro-preview-customtools', input, '2026-12-01'))).toEqual([

@@ -118,7 +118,7 @@ test('the package holds what runs, its types and schemas, bus.sh and the licence
   ]);
   expect(shipped).toContain('dist/schema/bus-line.json');
   const notices = readFileSync(join(checkout, 'dist/THIRD-PARTY-NOTICES.txt'), 'utf8');
-  for (const name of ['ink', 'react', 'commander', 'chokidar', '@xterm/headless'])
+  for (const name of ['ink', 'react', 'commander', 'chokidar', '@xterm/headless', '@pydantic/genai-prices'])
     expect(notices).toContain(`\n${name} `);
   for (const path of shipped)
     expect(readFileSync(join(checkout, path), 'utf8'), path).not.toContain(`${checkout}/src`);
@@ -134,7 +134,10 @@ test('every bundled library is a dependency, where audits see it', () => {
     .filter(([, { dev }]) => !dev)
     .map(([path, { version }]) => `${path.split('node_modules/').at(-1)} ${version}`);
   expect(bundled.length).toBeGreaterThan(10);
-  expect(bundled.filter((name) => !installed.includes(name))).toEqual([]);
+  // Only its figures are bundled, and none of its code.
+  expect(bundled.filter((name) => !installed.includes(name))).toEqual([
+    expect.stringMatching(/^@pydantic\/genai-prices /),
+  ]);
 });
 
 test('installed globally from the tarball', async () => {

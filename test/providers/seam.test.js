@@ -40,6 +40,7 @@ const FORK = '00000000-0000-4000-8000-000000000002';
 const request = (id, output = 1) => ({ id, timestamp: ago(0), output });
 const shared = sharedDaemon(async (scratch) => {
   await buildWithToy(scratch);
+  scratch.write('.claude/mishkan/models.json', { 'toy-1': { input: 0, output: 1000 } });
   scratch.append('.toy/days/1/first.jsonl');
 });
 const { scratch, read } = shared;

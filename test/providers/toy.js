@@ -97,7 +97,6 @@ export const toy = {
   variable: 'TOY_HOME',
   locate: (home) => ({ root: join(home, '.toy') }),
   checks: ({ root }) => [{ name: 'toy_dir', path: root, needed: false, remedy: 'Run it once' }],
-  modelOf: (id) => (id === 'toy-1' ? { input: 0, output: 1000 } : {}),
   finder: async (paths, lister) => finder(paths, lister),
   stores: {
     transcript: async () => ({

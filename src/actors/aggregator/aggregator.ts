@@ -1,14 +1,14 @@
 import type { MessagePort } from 'node:worker_threads';
 import type { Remote } from 'comlink';
 import type { Broadcaster, Demand } from '../../protocol/server.ts';
-import { PROVIDERS } from '../../providers/index.ts';
+import type { ModelTable } from '../../prices/model.ts';
 import { resumeCommand } from '../../providers/resume.ts';
 import { READER } from '../../state/files.ts';
 import type { EventRing } from '../../state/schema/event.ts';
 import { type Change, type Filter, StateStore } from '../../state/store.ts';
 import { type Patch, sameJson } from '../../state/patch.ts';
 import { livePid } from '../../state/polled/panes.ts';
-import { type ModelTable, PriceList } from '../../state/prices.ts';
+import { PriceList } from '../../state/prices.ts';
 import type { ActorState, Source } from '../../state/schema/harness.ts';
 import type { DetailIndex } from '../../state/session/detail-index.ts';
 import type { Summary } from '../../state/schema/summary.ts';
@@ -48,7 +48,7 @@ export class Aggregator {
     );
     this.store = new StateStore(
       {
-        prices: new PriceList(PROVIDERS),
+        prices: new PriceList(),
         since: config.since,
         now: Date.now,
         resumeCommand,
@@ -208,7 +208,7 @@ export class Aggregator {
         for (const id of sessions.held.ids()) if (!kept.has(id)) sessions.held.drop(id);
       }),
       models: change((table) => {
-        if (!sameJson(table, this.models)) sessions.held.reprice(new PriceList(PROVIDERS, table));
+        if (!sameJson(table, this.models)) sessions.held.reprice(new PriceList(table));
         this.models = table;
       }),
       apply: change((batches) => {

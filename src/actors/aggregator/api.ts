@@ -2,7 +2,7 @@ import type { Batch, Cursor } from '../../state/cursors.ts';
 import type { Document } from '../../state/facts.ts';
 import type { FoundSession } from '../../state/files.ts';
 import type { Readings, TitleWatch } from '../../state/polled/readings.ts';
-import type { ModelTable } from '../../state/prices.ts';
+import type { ModelTable } from '../../prices/model.ts';
 
 /** A batch between threads. As JSON, a pool's facts pass through their reader without being rebuilt there. */
 export type PackedBatch = Omit<Batch, 'facts'> & { facts: string };

@@ -2,7 +2,6 @@ import { join, resolve } from 'node:path';
 import type { Provider } from '../provider.ts';
 import { rootsIn } from '../roots.ts';
 import type { ClaudePaths } from './layout.ts';
-import { modelOf } from './prices.ts';
 import { eachRoot } from './roots.ts';
 import { statusLineOf } from './status-line.ts';
 
@@ -31,7 +30,6 @@ export const claude = {
     { name: 'projects_dir', path: projects, needed: true, remedy: NO_PROJECTS },
     { name: 'pid_registry', path: join(root, 'sessions'), needed: false, remedy: NO_REGISTRY },
   ],
-  modelOf,
   finder: async (paths, lister) => new (await import('./finder.ts')).Finder(paths, lister),
   stores: {
     transcript: async () => (await import('./transcript.ts')).transcript,

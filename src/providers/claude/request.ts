@@ -9,6 +9,7 @@ import { amount, BadRecord, isObject, type Json, list, object, string } from '..
 import { identifier } from '../../formats/text.ts';
 import type { FileRole } from '../../state/files.ts';
 import { promptTokens } from '../../state/prices.ts';
+import { clientWindowOf } from './window.ts';
 
 function tokens(usage: Json, key: string): number {
   const count = amount(usage[key] ?? 0);
@@ -115,6 +116,7 @@ export function requestOf(record: Json, file: FileRole, offset: number, ms: numb
   const isLarge =
     string(record.requestedModel)?.endsWith('[1m]') ??
     (request.contextTokens ?? promptTokens(request)) > 200_000;
-  if (isLarge && request.model.includes('claude-')) request.windowModel = `${request.model}[1m]`;
+  if (isLarge && request.model.includes('claude-')) request.requestedModel = `${request.model}[1m]`;
+  request.clientWindow = clientWindowOf(request.requestedModel ?? request.model);
   return request;
 }

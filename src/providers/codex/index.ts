@@ -1,7 +1,6 @@
 import { join, resolve } from 'node:path';
 import type { Provider } from '../provider.ts';
 import { rootsIn } from '../roots.ts';
-import { modelOf } from './prices.ts';
 
 const NO_ROOT = 'Nothing to do, unless you use Codex: then set CODEX_HOME to its folder';
 
@@ -16,7 +15,6 @@ export const codex: Provider = {
   eachRoot: ({ root: first, otherRoots = '[]' }) =>
     [first, ...(JSON.parse(otherRoots) as string[])].map((root) => ({ root })),
   checks: ({ root }) => [{ name: 'codex_dir', path: root, needed: false, remedy: NO_ROOT }],
-  modelOf,
   finder: async ({ root }, lister) => new (await import('./finder.ts')).Finder(root, lister),
   stores: {
     transcript: async () => (await import('./rollout.ts')).rollout,

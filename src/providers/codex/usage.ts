@@ -103,6 +103,8 @@ export class Requests {
       usOnly: false,
       contextTokens: prompt + output,
       contextWindow: this.contextWindow,
+      // It uses far less than the API's window, so only what it states will do.
+      clientWindow: null,
     };
   }
 }

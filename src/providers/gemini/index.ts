@@ -1,6 +1,5 @@
 import { join, resolve } from 'node:path';
 import type { Provider } from '../provider.ts';
-import { modelOf } from './prices.ts';
 
 const NO_ROOT = 'Only needed for Gemini CLI. Run it once, or set GEMINI_CLI_HOME to the home that it uses';
 const HOOK_TIMEOUT_MS = 10_000;
@@ -11,7 +10,6 @@ export const gemini = {
   variable: 'GEMINI_CLI_HOME',
   locate: (home, { GEMINI_CLI_HOME: moved }) => ({ root: resolve(moved || home, '.gemini') }),
   checks: ({ root }) => [{ name: 'gemini_dir', path: root, needed: false, remedy: NO_ROOT }],
-  modelOf,
   finder: async ({ root }, lister) => new (await import('./finder.ts')).Finder(root, lister),
   stores: {
     transcript: async () => (await import('./transcript.ts')).transcript,

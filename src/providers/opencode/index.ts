@@ -14,8 +14,6 @@ export const opencode = {
     return { root, database: named ? resolve(root, named) : '' };
   },
   checks: ({ root }) => [{ name: 'opencode_dir', path: root, needed: false, remedy: NO_ROOT }],
-  // It has no models of its own. Those of the other products are priced by their providers.
-  modelOf: () => ({}),
   finder: async (paths, lister) => new (await import('./finder.ts')).Finder(paths, lister),
   stores: {
     whole_transcript: async () => (await import('./stores.ts')).transcript,

@@ -10,8 +10,6 @@ import { stopsTurn, toolFacts } from './tool-call.ts';
 const OFFSETS = 1000;
 const [REQUEST, FIRST_PART, END] = [2, 3, OFFSETS - 1];
 const MAX_COST_USD = 1e6;
-/** Claude Code gives these their window of 1M tokens only on request. The API always does, and so does this client. */
-const WIDE_BY_DEFAULT = /claude-(?:sonnet|opus)-4-6/;
 /** Providers whose output count never had the reasoning in it. */
 const COUNTS_REASONING_APART = /^(google|xai)/;
 
@@ -94,7 +92,6 @@ function requestOf({ message: { id, data }, release }: Message, at: InLog): Requ
     aside: data.summary === true,
     advisors: null,
     model,
-    windowModel: WIDE_BY_DEFAULT.test(model) ? `${model}[1m]` : undefined,
     input,
     output,
     cacheRead,

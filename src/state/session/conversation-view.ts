@@ -17,7 +17,7 @@ export function contextView(conversation: Conversation | undefined, prices: Pric
   const named = conversation?.lastNamed ?? request;
   const compaction = conversation?.freshCompaction();
   const used = request ? (request.contextTokens ?? promptTokens(request)) : null;
-  const window = named ? (named.contextWindow ?? prices.window(named.windowModel ?? named.model)) : null;
+  const window = named ? (named.contextWindow ?? prices.window(named.model, named.clientWindow)) : null;
   const tokens = compaction ? (compaction.payload.tokens_after as number | null) : used;
   return { tokens: tokens ?? null, window };
 }

@@ -9,7 +9,7 @@ export function reportedOf(
   if (!line) return { window: null, cacheExpiresMs: null };
   const request = main?.lastRequest;
   const isCurrent = !request || line.savedMs >= request.ms;
-  const isSameModel = line.model === (request?.windowModel ?? request?.model);
+  const isSameModel = line.model === (request?.requestedModel ?? request?.model);
   return {
     window: isCurrent || isSameModel ? line.contextWindow : null,
     cacheExpiresMs: isCurrent ? line.cacheExpiresMs : null,
