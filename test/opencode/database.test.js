@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import {
   cpSync,
+  existsSync,
   mkdirSync,
   readFileSync,
   rmSync,
@@ -60,6 +61,34 @@ test('no lock is held between two looks, so a client that exits can remove its W
   expect(problemsOf(await client.sync())).toEqual([]);
 });
 
+test('a writer that keeps closing never gets a WAL of our making, and loses no row', async () => {
+  const { db, client } = await watched();
+  const session = db.session();
+  // A slow close is what lets a reader see a WAL that is gone when it gets the lock.
+  for (let closes = 0; closes < 40; closes++) {
+    db.exec('PRAGMA db.synchronous = FULL');
+    session.prompt().step().end();
+    await client.request({ op: 'about' });
+    db.close();
+    await client.request({ op: 'about' });
+    expect(existsSync(`${db.path}-wal`)).toBe(existsSync(`${db.path}-shm`));
+    db.open();
+  }
+  expect((await client.sync()).sessions[session.id].usage.requests).toBe(40);
+});
+
+test('a database behind a symbolic link is read and followed with its WAL', async () => {
+  const scratch = scratchHome();
+  const db = new Database(scratch, { name: '../moved/sessions.db' });
+  mkdirSync(scratch.path(ROOT), { recursive: true });
+  symlinkSync(db.path, scratch.path(ROOT, 'opencode.db'));
+  answered(db, {}, { output: 77 });
+  expect((await usage(scratch)).totals.tokens_out).toBe(77);
+  const { client } = await startDaemon(scratch);
+  const { id } = answered(db);
+  await until(() => client.state.sessions[id]?.usage.requests === 1);
+});
+
 test('rows that are only in the WAL are seen, although the database looks old', async () => {
   const { db, seen } = await watched();
   utimesSync(db.path, 1e9, 1e9);
@@ -96,13 +125,8 @@ test('a driver that aborts is replaced, and no actor notices', async () => {
   expect(actors.filter(({ restarts }) => restarts > 0)).toEqual([]);
 });
 
-test.each([
-  ['always crashes', 'process.kill(process.pid, "SIGSEGV")', /the SQLite driver ended with SIGSEGV/],
-  ['is not installed', null, /needs the optional package libsql.*--include=optional/],
-])('a driver that %s costs only OpenCode, and `doctor` says so', async (_, source, cause) => {
-  const scratch = recordedHome();
-  const claude = new FakeSession(scratch);
-  claude.append(claude.prompt('Hello'));
+/** A copy of the programs, whose libsql has this source, or is missing. */
+function installWith(scratch, source) {
   const dist = dirname(dirname(bin('mishkan-watch')));
   cpSync(dist, scratch.path('app/dist'), { recursive: true });
   scratch.write('app/package.json', { type: 'module' });
@@ -110,6 +134,16 @@ test.each([
   symlinkSync(`${dist}/../node_modules/piscina`, scratch.path('app/node_modules/piscina'));
   if (source) scratch.write('app/node_modules/libsql/index.js', source);
   scratch.binDir = scratch.path('app/dist/bin');
+}
+
+test.each([
+  ['always crashes', 'process.kill(process.pid, "SIGSEGV")', /the SQLite driver ended with SIGSEGV/],
+  ['is not installed', null, /needs the optional package libsql.*--include=optional/],
+])('a driver that %s costs only OpenCode, and `doctor` says so', async (_, source, cause) => {
+  const scratch = recordedHome();
+  const claude = new FakeSession(scratch);
+  claude.append(claude.prompt('Hello'));
+  installWith(scratch, source);
   const { client } = await startDaemon(scratch);
   expect(Object.keys(client.state.sessions)).toEqual([claude.id]);
   expect(problemsOf(client.state)).toEqual([expect.stringMatching(cause)]);

@@ -1,12 +1,15 @@
-import { statSync } from 'node:fs';
+import { realpathSync, statSync } from 'node:fs';
 import { orElse } from '../../tail/load.ts';
 
-/**
- * Changes with every write to a database or its WAL. It leaves out ctime and the -shm file, which SQLite can touch
- * for a reader too.
- */
+/** The file that a link stands for. SQLite keeps the WAL beside that one. */
+export const realPathOf = (path: string): string => orElse(path, () => realpathSync.native(path));
+
+/** It leaves out ctime, which SQLite can touch for a reader too. */
+export function stampOfFile(path: string): string {
+  const stats = orElse(undefined, () => statSync(path, { throwIfNoEntry: false }));
+  return stats ? `${stats.ino}:${stats.size}:${stats.mtimeMs}` : '';
+}
+
+/** Changes with every write to a database or its WAL. */
 export const stampOfDatabase = (path: string): string =>
-  [path, `${path}-wal`]
-    .map((file) => orElse(undefined, () => statSync(file, { throwIfNoEntry: false })))
-    .map((stats) => stats && `${stats.ino}:${stats.size}:${stats.mtimeMs}`)
-    .join();
+  `${stampOfFile(path)},${stampOfFile(`${realPathOf(path)}-wal`)}`;

@@ -6,6 +6,7 @@ import { FolderWatch } from '../../tail/folder-watch.ts';
 import { bareBackend } from '../../tail/watch-backend.ts';
 import type { Contents, Location, SessionFinder } from '../provider.ts';
 import { Clients } from './clients.ts';
+import { realPathOf } from './database-stamp.ts';
 import { isDatabaseName, type OpenCodePaths, pathOf, refOf } from './layout.ts';
 import { SessionList } from './session-list.ts';
 
@@ -100,8 +101,9 @@ export class Finder implements SessionFinder {
       : names.filter(isDatabaseName).map((name) => join(root, name));
     this.hasOnlyOldFiles =
       found.length === 0 && names.includes('storage') && existsSync(join(root, 'storage/session'));
+    const folders = found.flatMap((path) => [dirname(path), dirname(realPathOf(path))]);
     if (this.onChange)
-      this.watch.set(names.length + found.length > 0 ? [root, join(root, 'log'), ...found.map(dirname)] : []);
+      this.watch.set(names.length + found.length > 0 ? [root, join(root, 'log'), ...folders] : []);
     return found.sort();
   }
 

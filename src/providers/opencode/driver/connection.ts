@@ -1,12 +1,14 @@
-import { statSync } from 'node:fs';
+import { closeSync, existsSync, openSync, statSync } from 'node:fs';
+import { setTimeout as pause } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import type Database from 'libsql';
 import { BadRecord } from '../../../formats/json.ts';
-import { stampOfDatabase } from '../database-stamp.ts';
+import { realPathOf, stampOfDatabase, stampOfFile } from '../database-stamp.ts';
 
-const MAX_ATTEMPTS = 4;
+const MAX_ATTEMPTS = 8;
 /** A client holds the whole database only for a moment, as it opens or closes it. */
 const BUSY_MS = 500;
+const BRIEF_WRITER_MS = 200;
 
 export type Row = Record<string, unknown>;
 
@@ -17,15 +19,34 @@ export interface Sql {
 
 const sizeOf = (path: string): number | undefined => statSync(path, { throwIfNoEntry: false })?.size;
 
+function hasWal(path: string): boolean {
+  const walBytes = sizeOf(`${path}-wal`);
+  const hasIndex = sizeOf(`${path}-shm`) !== undefined;
+  if (walBytes && !hasIndex)
+    throw new BadRecord('its -wal file cannot be read until OpenCode makes a -shm file');
+  return walBytes !== undefined && hasIndex;
+}
+
+/** A writer that has only just opened the database may be about to close it, and then we need no lock at all. */
+async function outwaitBriefWriter(path: string): Promise<void> {
+  const openedMs = (): number => statSync(`${path}-shm`, { throwIfNoEntry: false })?.birthtimeMs ?? 0;
+  const untilMs = performance.now() + BRIEF_WRITER_MS;
+  while (Math.abs(Date.now() - openedMs()) < BRIEF_WRITER_MS && performance.now() < untilMs) await pause(1);
+}
+
+const uriOf = (path: string): string => `${pathToFileURL(path).href.replaceAll("'", '%27')}?mode=ro`;
+
 /**
- * Reads databases without changing a byte or making a file. libsql keeps a file open after `close()`, and with it a
- * lock, so the connection is to an empty database in memory, and a file is attached for the length of one query.
+ * Reads databases without changing a byte or making a file. libsql keeps a file open after `close()` once a statement
+ * was prepared, so the connection is to an empty database in memory, and a file is attached for one query.
  */
 export class Connection implements Sql {
   private readonly statements = new Map<string, Database.Statement<unknown[]>>();
+  private readonly memory: Database.Database;
 
-  constructor(private readonly memory: Database.Database) {
-    memory.exec(`PRAGMA busy_timeout = ${BUSY_MS}; PRAGMA temp_store = MEMORY`);
+  constructor(private readonly Sqlite: typeof Database) {
+    this.memory = new Sqlite(':memory:');
+    this.memory.exec(`PRAGMA busy_timeout = ${BUSY_MS}; PRAGMA temp_store = MEMORY`);
   }
 
   all<R>(sql: string, ...parameters: (string | number)[]): R[] {
@@ -35,29 +56,64 @@ export class Connection implements Sql {
   }
 
   /** Runs `query` on one state of the database. */
-  read<T>(path: string, query: () => T): T {
+  async read<T>(link: string, query: () => T): Promise<T> {
+    const path = realPathOf(link);
+    if (!statSync(path).isFile()) throw new BadRecord('not a regular file');
     for (let attempt = 1; ; attempt++) {
-      if (!statSync(path).isFile()) throw new BadRecord('not a regular file');
+      const isLast = attempt === MAX_ATTEMPTS;
+      if (!isLast) await outwaitBriefWriter(path);
       const before = stampOfDatabase(path);
-      const [walBytes, shmBytes] = [sizeOf(`${path}-wal`), sizeOf(`${path}-shm`)];
-      const hasWal = walBytes !== undefined && shmBytes !== undefined;
-      // Opened in any other way, SQLite makes the two side files or writes to one.
-      const uri = `${pathToFileURL(path)}?mode=ro&${hasWal ? 'readonly_shm' : 'immutable'}=1`;
       try {
-        if (walBytes && !hasWal)
-          throw new BadRecord('its -wal file cannot be read until OpenCode makes a -shm file');
-        const result = this.attached(uri, query);
-        // Without a WAL there are no locks, so a client may have begun to write in the meantime.
-        if (hasWal || stampOfDatabase(path) === before) return result;
-        throw new BadRecord('it kept changing while it was read');
+        return this.readOnce(path, query, isLast);
       } catch (error) {
-        if (attempt === MAX_ATTEMPTS || stampOfDatabase(path) === before) throw error;
+        if (isLast || stampOfDatabase(path) === before) throw error;
       }
     }
   }
 
+  /**
+   * SQLite would make a new WAL if that had just gone, so we look for it and open it under a lock that keeps it there.
+   * But a client that exits meanwhile cannot remove it either, so the query itself runs unlocked, and counts only if
+   * the file stayed the same. The last attempt keeps the lock, or a busy client could starve us.
+   */
+  private readOnce<T>(path: string, query: () => T, keepsLock: boolean): T {
+    // SQLite would delete the WAL of an empty file, even for a reader.
+    const needsLock = sizeOf(path) !== 0 && (keepsLock || existsSync(`${path}-wal`));
+    const lock = needsLock ? this.lock(path) : null;
+    try {
+      const before = stampOfFile(path);
+      const usesWal = lock !== null && hasWal(path);
+      // Opened in any other way, SQLite makes the two side files or writes to one.
+      const result = this.attached(`${uriOf(path)}&${usesWal ? 'readonly_shm' : 'immutable'}=1`, () => {
+        // Closing any descriptor of a file gives up all of a process's locks on it.
+        if (!keepsLock) closeSync(openSync(path, 'r'));
+        return query();
+      });
+      if ((usesWal && keepsLock) || stampOfFile(path) === before) return result;
+      throw new BadRecord('it kept changing while it was read');
+    } finally {
+      lock?.close();
+    }
+  }
+
+  /**
+   * Node cannot lock a file. In exclusive mode SQLite takes the shared lock and keeps it, and then fails to get a write
+   * lock on its read-only descriptor, which is before it would open the WAL.
+   */
+  private lock(path: string): Database.Database {
+    const holder = new this.Sqlite(uriOf(path));
+    try {
+      holder.exec(`PRAGMA busy_timeout = ${BUSY_MS}; PRAGMA locking_mode = EXCLUSIVE; PRAGMA schema_version`);
+    } catch (error) {
+      if ((error as { code?: string }).code === 'SQLITE_IOERR_LOCK') return holder;
+      holder.close();
+      throw error;
+    }
+    return holder;
+  }
+
   private attached<T>(uri: string, query: () => T): T {
-    this.memory.exec(`ATTACH '${uri.replaceAll("'", '%27')}' AS opencode; BEGIN`);
+    this.memory.exec(`ATTACH '${uri}' AS opencode; BEGIN`);
     try {
       return query();
     } finally {

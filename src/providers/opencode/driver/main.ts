@@ -7,7 +7,7 @@ const NO_DRIVER =
   'reading it needs the optional package libsql, which does not load here. Install mishkan-watch again, with --include=optional';
 
 const connecting = import('libsql').then(
-  ({ default: Database }) => new Connection(new Database(':memory:')),
+  ({ default: Database }) => new Connection(Database),
   () => null,
 );
 
@@ -15,7 +15,7 @@ async function answer({ query, database, argument }: Job): Promise<Answer> {
   const connection = await connecting;
   if (!connection) return { cause: NO_DRIVER };
   try {
-    const result = connection.read(database, () => QUERIES[query](connection, argument as never));
+    const result = await connection.read(database, () => QUERIES[query](connection, argument as never));
     return { result: JSON.stringify(result) };
   } catch (error) {
     return { cause: (error as Error).message };
