@@ -5,7 +5,6 @@ import { WriteStream } from 'node:tty';
 import { fileURLToPath } from 'node:url';
 import { version } from '../../../package.json';
 import { rootsOf } from '../../actors/providers.ts';
-import { BadRecord } from '../../formats/json.ts';
 import { DEFAULT_PROVIDER, PROVIDERS } from '../../providers/index.ts';
 import type { Provider } from '../../providers/provider.ts';
 import { sessionsFolder } from '../../terminals/agent-tty/index.ts';
@@ -14,7 +13,7 @@ import { RENDERER_NAMES } from '../../terminals/renderers/renderer.ts';
 import type { Status } from '../../protocol/frames.ts';
 import { isInPrivateFolder, sparesOf } from '../../protocol/spare-socket.ts';
 import type { HarnessState } from '../../state/schema/harness.ts';
-import { causeOf, isMissing } from '../../tail/file.ts';
+import { causeOf, FileError, isMissing } from '../../tail/file.ts';
 import { colourDepth } from '../../ui/app/tty.ts';
 import { fetchState } from '../daemon/fetch-state.ts';
 import { connectToDaemon } from '../daemon/connect.ts';
@@ -85,7 +84,7 @@ const requireWritable = (path: string): void =>
 function trySpare(path: string): void {
   const folder = dirname(path);
   if (fs.lstatSync(folder, { throwIfNoEntry: false }) && !isInPrivateFolder(path))
-    throw new BadRecord(`${folder} is not a private folder of yours`);
+    throw new FileError(`${folder} is not a private folder of yours`);
   fs.rmdirSync(fs.mkdtempSync(isInPrivateFolder(path) ? `${folder}/` : folder));
 }
 
