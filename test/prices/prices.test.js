@@ -113,12 +113,12 @@ describe('the table', () => {
       'zai',
     ];
     const days = ['2025-01-01T12:00Z', '2026-07-29T23:59Z', '2026-08-21T00:00Z', '2027-01-01T02:00Z'];
+    const priceOf = (id, usage, options) =>
+      vendors.map((providerId) => calcPrice(usage, id, { ...options, providerId })).find(Boolean);
     for (const { ids, periods, fast_multiplier, flex_multiplier } of listedModels()) {
-      const priceOf = (id, usage, options) =>
-        vendors.map((providerId) => calcPrice(usage, id, { ...options, providerId })).find(Boolean);
-      const [id] = ids;
-      // Its rule for the first does not match that id itself, and the second has an addition.
-      if (id === 'magistral-small' || id === 'claude-sonnet-4-0') continue;
+      // The rule of the first does not match its own id, and the second has an addition.
+      if (ids[0] === 'magistral-small' || ids[0] === 'claude-sonnet-4-0') continue;
+      const id = ids.find((each) => priceOf(each, {}));
       const cases = days.flatMap((at) => [50_000, 600_000].map((input) => ({ at, input, speed: null })));
       if (fast_multiplier) cases.push({ at: days.at(-1), input: 50_000, speed: 'fast' });
       if (flex_multiplier) cases.push({ at: days.at(-1), input: 50_000, speed: 'flex' });
