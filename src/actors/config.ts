@@ -7,6 +7,8 @@ import type { TmuxConfig } from '../terminals/tmux/index.ts';
 export interface Config {
   roots: Roots;
   since: string;
+  /** The user's home, in which each product has its usual root. */
+  home: string;
   /** The one session to read, however old, where a command asks for no other. */
   onlySession?: string;
   /** By provider. */

@@ -129,6 +129,8 @@ export class Daemon extends EventEmitter<{ stop: []; left: [peer: Peer]; aggrega
         return this.sync().then(() => peer.current());
       case 'detail':
         return this.detail(request.session);
+      case 'label':
+        return this.label(request.session, request.agent ?? null);
       case 'summary':
         return this.call(STATUS_MS, (aggregator) => aggregator.summary());
       case 'events':
@@ -167,9 +169,18 @@ export class Daemon extends EventEmitter<{ stop: []; left: [peer: Peer]; aggrega
   private async detail(session: string): Promise<SessionDetail> {
     const index = await this.call(DETAIL_MS, (aggregator) => aggregator.detailIndex(session));
     if (!index) throw new Error(`no session has the id ${JSON.stringify(summary(session))}`);
+    return this.read((api) => api.detail(this.config, index));
+  }
+
+  private async label(session: string, agent: string | null): Promise<{ text: string | null }> {
+    const files = await this.call(DETAIL_MS, (aggregator) => aggregator.transcriptsOf(session, agent));
+    return { text: await this.read((api) => api.label(files)) };
+  }
+
+  private read<T>(ask: (api: Remote<DetailApi>) => Promise<T>): Promise<T> {
     const reader = this.supervisor.actor(DETAIL_READER);
     if (!reader) throw new ActorDownError(`${DETAIL_READER} is not running`);
-    return reader.call<DetailApi, SessionDetail>(DETAIL_MS, (api) => api.detail(this.config, index));
+    return reader.call<DetailApi, T>(DETAIL_MS, ask);
   }
 
   private restart(name: string): void {

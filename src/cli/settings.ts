@@ -53,6 +53,7 @@ export function settingsOf(flags: Flags, given: NodeJS.ProcessEnv = process.env)
         ...(others.length > 0 && { other_claude_dirs: others }),
       },
       since: flags.since ?? DEFAULT_SINCE,
+      home,
       paths: Object.fromEntries(PROVIDERS.map(({ id, locate }) => [id, locate(home, env, folders)])),
       terminalHome: fullPath(env.AGENT_TTY_HOME || '~/.agent-tty', home),
       terminalRegistry: join(state, 'agent-tty/homes.json'),

@@ -14,18 +14,21 @@ import { UserError } from './errors.ts';
 import { printJson } from './program.ts';
 import type { Settings } from './settings.ts';
 
-type Shown = { id: string; session: Session; detail: SessionDetail };
+type Shown = { id: string; session: Session; detail: SessionDetail; label: string | null };
+
+async function explain(connection: Connection, id: string, session: Session): Promise<Shown> {
+  const detail = await connection.request({ op: 'detail', session: id });
+  // The rest is worth showing without it.
+  const label =
+    session.title === null ? await connection.request({ op: 'label', session: id }).catch(() => null) : null;
+  return { id, session, detail, label: label?.text ?? null };
+}
 
 /** The session in a daemon's state, or why there is none. */
 async function ask(connection: Connection, wanted: string): Promise<Shown | string> {
   const { sessions } = await caughtUpState(connection);
   const found = findSession(sessions, wanted);
-  if (typeof found !== 'string')
-    return {
-      id: found[0],
-      session: found[1],
-      detail: await connection.request({ op: 'detail', session: found[0] }).catch(explainOlderDaemon),
-    };
+  if (typeof found !== 'string') return explain(connection, ...found).catch(explainOlderDaemon);
   const isAmbiguous = wanted !== '' && Object.keys(sessions).some((id) => id.startsWith(wanted));
   if (isAmbiguous) throw new UserError(found);
   return found;
@@ -54,14 +57,17 @@ async function find(settings: Settings, wanted: string): Promise<Shown> {
 }
 
 export async function show(settings: Settings, wanted: string, json: boolean): Promise<void> {
-  const { id, session, detail } = await find(settings, plainText(wanted));
-  if (json) return printJson(ShowReport.parse({ ...session, ...detail, resume: session.resume ?? null }));
+  const { id, session, detail, label } = await find(settings, plainText(wanted));
+  if (json)
+    return printJson(
+      ShowReport.parse({ ...session, ...detail, label, resume: detail.resume ?? session.resume }),
+    );
   // In a pipe nothing is wrapped, so that a command can be searched for and copied.
   const width = process.stdout.isTTY ? process.stdout.columns || 80 : Infinity;
   const lines = sessionPage(
     mainOf({ id, session }),
     { detail, problem: null },
-    { width, nowMs: Date.now(), printed: true },
+    { width, nowMs: Date.now(), printed: true, label },
   );
   console.log(
     '%s',

@@ -1,6 +1,13 @@
 import { entryOf } from '../state/collections.ts';
 import type { RequestFact } from '../state/facts.ts';
-import { compareOrigins, compareText, isTranscript, type SessionFile } from '../state/files.ts';
+import {
+  compareOrigins,
+  compareText,
+  isTranscript,
+  type FileOrigin,
+  type SessionFile,
+  transcriptsOf,
+} from '../state/files.ts';
 import type { BranchRequest, Outline } from './outline.ts';
 import { type RequestHolder, UsageIndex } from '../state/usage-index.ts';
 
@@ -16,6 +23,10 @@ export interface PastSession {
   provider: string | null;
   title: string | null;
   project: string | null;
+  /** The project as it is named on disk. It is not safe to show. */
+  folder: string | null;
+  /** Of its main conversation, oldest first. */
+  transcripts: FileOrigin[];
   branch: string | null;
   lastMs: number | null;
   isMatch: boolean;
@@ -76,11 +87,17 @@ export class History {
         .at(-1);
       const named = files.find(({ file }) => file.kind === 'title')?.outline.userTitle;
       const title = main?.outline.userTitle ?? named ?? main?.outline.modelTitle;
+      const opening = files.find(({ outline }) => outline.opening)?.outline.opening;
       sessions.set(id, {
         id,
         provider: files[0]?.file.provider ?? null,
         title: title?.text ?? (main && summaries.get(main)) ?? null,
-        project: files.find(({ outline }) => outline.opening)?.outline.opening?.cwd ?? null,
+        project: opening?.cwd ?? null,
+        folder: opening?.exactCwd ?? opening?.cwd ?? null,
+        transcripts: transcriptsOf(
+          files.map(({ file }) => file),
+          null,
+        ),
         branch: main?.outline.branch ?? null,
         lastMs: files.reduce((ms, { outline }) => Math.max(ms, outline.lastMs ?? 0), 0) || null,
         isMatch: files.some(({ outline }) => outline.isMatch),

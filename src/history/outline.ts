@@ -17,7 +17,7 @@ export interface Outline {
   requests: BranchRequest[];
   finalCounts: FinalCountFact[];
   /** The first folder that a record names. */
-  opening: { cwd: string; ms: number } | null;
+  opening: { cwd: string; exactCwd?: string; ms: number } | null;
   lastMs: number | null;
   /** The last branch that a record names. */
   branch: string | null;
@@ -58,7 +58,7 @@ function noteRequest({ requests, branch }: Outline, fact: RequestFact): void {
 export function note(outline: Outline, fact: Fact): void {
   if (fact.kind === 'request') noteRequest(outline, fact);
   else if (fact.kind === 'record') {
-    if (fact.cwd) outline.opening ??= { cwd: fact.cwd, ms: fact.ms };
+    if (fact.cwd) outline.opening ??= { cwd: fact.cwd, exactCwd: fact.exactCwd, ms: fact.ms };
     outline.lastMs = Math.max(outline.lastMs ?? 0, fact.ms);
     outline.branch = fact.branch ?? outline.branch;
   } else if (fact.kind === 'title') outline[fact.byUser ? 'userTitle' : 'modelTitle'] = fact;

@@ -19,6 +19,7 @@ type Results = {
   about: About;
   status: Status;
   detail: SessionDetail;
+  label: { text: string | null };
   summary: Summary;
   events: EventRing | null;
 };

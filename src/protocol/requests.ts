@@ -44,6 +44,9 @@ export const Request = z.discriminatedUnion('op', [
     .object({ op: z.literal('detail'), id, session: z.string() })
     .describe("Replies with a session's long texts, to this client only"),
   z
+    .object({ op: z.literal('label'), id, session: z.string(), agent: z.string().nullish() })
+    .describe("Replies with the start of a session's or a subagent's first prompt, to this client only"),
+  z
     .object({ op: z.literal('events'), id, session: z.string() })
     .describe("Replies with a session's recent_events, also if it is old"),
   z.object({ op: z.literal('summary'), id }).describe('Replies with the counts and the cost'),

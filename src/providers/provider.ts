@@ -3,7 +3,7 @@ import type { Json } from '../formats/json.ts';
 import type { LineParser } from '../formats/logs.ts';
 import type { StatusLineInput } from '../formats/status-line.ts';
 import type { Document } from '../state/facts.ts';
-import type { FileKind, FileRole, ProcessStatus, SessionFile } from '../state/files.ts';
+import type { FileKind, FileOrigin, FileRole, ProcessStatus, SessionFile } from '../state/files.ts';
 import type { DetailIndex } from '../state/session/detail-index.ts';
 import type { FolderLister } from '../tail/folder-lister.ts';
 import type { LineTest, Marker } from '../tail/marker.ts';
@@ -29,6 +29,10 @@ export interface Provider<P extends Paths = Paths> {
   stores: Partial<Record<FileKind, () => Promise<Store>>>;
   /** The command that resumes a session, in its folder. */
   resumeArgs(session: string): string[];
+  /** The one that resumes it in the current folder. Absent if the client finds a session only from its own. */
+  resumeElsewhereArgs?(session: string): string[];
+  /** The environment in which a client finds this transcript. Without it, `variable` is set to the root. */
+  resumeVariables?(paths: P, transcript: string | null): Record<string, string>;
   hooks?: Hooks<P>;
   /** Without it, a session's detail has only what the state knows. */
   detail?(paths: P, index: DetailIndex): Promise<DetailReader>;
@@ -105,7 +109,7 @@ export interface LogStore {
   usageMarker?: Marker;
   /** In place of a marker, where a line's start tells more cheaply. It is made anew for each reading of a file. */
   usageFilter?(): LineTest;
-  /** What the user typed, in a record that gives a `prompt` fact. Without it, `sessions TEXT` finds no prompts. */
+  /** What the user typed, in a record that gives a `prompt` fact. Without it, there are no labels, and `sessions TEXT` finds no prompts. */
   promptText?(record: Json): string;
 }
 
@@ -118,8 +122,8 @@ export interface DocumentStore {
    * additions or null for no change.
    */
   follower?(): (file: SessionFile) => Promise<Document | null>;
-  /** What the user typed in a `whole_transcript`. `sessions TEXT` matches these and keeps none. */
-  promptTexts?(file: SessionFile): string[] | Promise<string[]>;
+  /** What the user typed in a `whole_transcript`. The first is its label, and `sessions TEXT` matches them all. */
+  promptTexts?(file: FileOrigin, needsFirstOnly?: boolean): string[] | Promise<string[]>;
 }
 
 export interface Hooks<P> {

@@ -215,6 +215,8 @@ export interface EventFact extends InLog, Effect {
 export interface RecordFact extends InLog {
   kind: 'record';
   cwd: string | null;
+  /** The folder as it is named on disk, where `cwd` had to lose characters to be shown. */
+  exactCwd?: string;
   branch: string | null;
   /** Whether the client that wrote it is one whose process its provider can find. */
   isListed: boolean;
@@ -226,6 +228,8 @@ export interface PromptFact extends InLog {
   id?: string;
   /** For a subagent's first prompt: equal to the `promptDigest` of the call that started it. */
   digest?: number;
+  /** For the same: the `labelDigest` of the description that a client would make of it. */
+  labelDigest?: number;
 }
 
 /**

@@ -34,6 +34,8 @@ export interface FileRole {
   run: string | null;
   /** The session's folder, for a product whose records do not name it. */
   project?: string | null;
+  /** As a record's `exactCwd`. */
+  exactProject?: string;
 }
 
 /** All that the reducer needs of the file that a fact came from. */
@@ -115,3 +117,7 @@ export function compareOrigins(a: FileOrigin, b: FileOrigin): number {
 }
 
 export const compareText = (a: string, b: string): number => (a < b ? -1 : Number(a > b));
+
+/** The transcripts of a session's main conversation or of one subagent, oldest first. */
+export const transcriptsOf = (files: FileOrigin[], agent: string | null): FileOrigin[] =>
+  files.filter((file) => isTranscript(file) && file.agent === agent).sort(compareOrigins);

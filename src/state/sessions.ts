@@ -2,6 +2,7 @@ import { type ArchivedSession, wholeViewOf } from './archive.ts';
 import { busEvents } from './bus/bus-events.ts';
 import { isSessionlessLog } from './bus/bus-log.ts';
 import type { Cursor } from './cursors.ts';
+import { type FileOrigin, transcriptsOf } from './files.ts';
 import { type HeldOptions, HeldSessions } from './held-sessions.ts';
 import { sameJson } from './patch.ts';
 import type { SavedStatusLine, StatusLine, TitleReading, TitleWatch } from './polled/readings.ts';
@@ -11,7 +12,7 @@ import type { Session } from './schema/session.ts';
 import { changesOf } from './session/changes.ts';
 import { Conflicts } from './session/conflicts.ts';
 import { contextOf } from './session/context.ts';
-import { type DetailIndex, detailIndexOf } from './session/detail-index.ts';
+import { type DetailIndex, detailIndexOf, type Resumable } from './session/detail-index.ts';
 import { livenessOf } from './session/liveness.ts';
 import { earliestMsOf, periodCosts, type Periods, periodsOf } from './session/period-costs.ts';
 import type { SessionFacts } from './session/session-facts.ts';
@@ -25,7 +26,7 @@ const isRecent = ({ lastMs }: SessionFacts, cutoff: number): boolean =>
 
 export interface SessionsOptions extends HeldOptions {
   since: string;
-  resumeCommand?: (id: string, session: Session) => string | null;
+  resumeCommand?: (session: Resumable) => string | null;
   /** A status is about to change, sooner than the regular tick would notice. */
   tickIn?: (delayMs: number) => void;
 }
@@ -114,6 +115,12 @@ export class Sessions {
     const facts = this.held.factsById.get(id);
     if (!facts) return this.held.archive.sessions.get(id)?.detail ?? null;
     return detailIndexOf(contextOf(facts, livenessOf(facts, this.titles, this.options.now())));
+  }
+
+  /** The files that hold the label of a session, or of one of its subagents. */
+  transcriptsOf(id: string, agent: string | null): FileOrigin[] {
+    const held = this.held.factsById.get(id) ?? this.held.archive.sessions.get(id);
+    return transcriptsOf(held?.found.files ?? [], agent);
   }
 
   /** Notices what time alone has changed: a guess overturned, a session too old or, by a clock set back, no longer so. */
@@ -245,7 +252,11 @@ export class Sessions {
     };
     const { session: after, derived, dueMs } = sessionView(context, surroundings);
     after.pane = this.paneOf(after);
-    if (after.status === 'ended') after.resume = this.options.resumeCommand?.(id, after) ?? null;
+    if (after.status === 'ended') {
+      const { provider, transcript } = after;
+      after.resume =
+        this.options.resumeCommand?.({ session: id, provider, folder: context.folder, transcript }) ?? null;
+    }
     if (dueMs < Infinity) this.dueMs.set(id, dueMs);
     if (liveness.settlesMs) this.options.tickIn?.(liveness.settlesMs - nowMs);
     const { before } = unshown;

@@ -1,3 +1,4 @@
+import { shellWord } from '../formats/shell.ts';
 import { formatCount, known, type Maybe } from './numbers.ts';
 import { clip, label, widthOf } from './text.ts';
 
@@ -77,3 +78,6 @@ export function pad(text: string, width: number, align: 'left' | 'right' = 'left
   const fill = ' '.repeat(Math.max(0, width - widthOf(fitted)));
   return align === 'left' ? fitted + fill : fill + fitted;
 }
+
+/** What to run in place of resuming a session that is open. */
+export const jumpCommandOf = (id: string): string => `mishkan-watch jump ${shellWord(id)}`;

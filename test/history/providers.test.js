@@ -20,7 +20,7 @@ test("every product's sessions are listed as the daemon has them, and found by t
     expect.soft(row).toMatchObject({ provider, title, project, branch, cost_usd: usage.cost_usd });
     // A scan does not read when the last call of a reply ended, where only that reply says so.
     expect.soft(Math.abs(Date.parse(last_record_at) - Date.parse(row.last_record_at))).toBeLessThan(2000);
-    expect.soft(row.resume).toMatch(new RegExp(`^cd .+ && ${provider} .+ ${row.id}$`));
+    expect.soft(row.resume).toMatch(new RegExp(`^(mkdir -p .+ && )?cd .+ && ${provider} .+ ${row.id}$`));
   }
   for (const provider of ['codex', 'gemini', 'opencode']) {
     const { id } = rows.find((row) => row.provider === provider && sessions[row.id].changes.files > 0);

@@ -133,7 +133,9 @@ describe('resuming', () => {
     }
     await startDaemon(home, []);
     const { stdout } = await run(home, 'mishkan-watch', ['show', '3f2a']);
-    expect(stdout).toMatch(/Resume: cd \/work\/shop && claude --resume 3f2a-old\n[^]*Said by 3f2a-old/);
+    expect(stdout).toMatch(
+      /Resume: mkdir -p \/work\/shop && cd \/work\/shop && claude --resume 3f2a-old\n[^]*Said by 3f2a-old/,
+    );
     expect((await run(home, 'mishkan-watch', ['show', '3f2'])).stderr).toMatch(
       /ambiguous[^]*3f2a-old\n +3f2b-old/,
     );
@@ -146,8 +148,8 @@ describe('resuming', () => {
     session.register({ pid: DEAD_PID });
     const viewer = await openViewer(home, { cols: 160 });
     await viewer.tmux('set', '-s', 'set-clipboard', 'on');
-    const command = `cd /work/shop && claude --resume ${session.id}`;
-    await viewer.waitFor('Resume: cd /work/shop && claude --resume');
+    const command = `mkdir -p /work/shop && cd /work/shop && claude --resume ${session.id}`;
+    await viewer.waitFor('Resume: mkdir -p /work/shop && cd /work/shop');
     await viewer.after('c', 'Sent to the clipboard');
     expect(await until(() => viewer.tmux('show-buffer').catch(() => ''))).toBe(command);
   });

@@ -2,8 +2,7 @@ import type { MessagePort } from 'node:worker_threads';
 import type { Remote } from 'comlink';
 import type { Broadcaster, Demand } from '../../protocol/server.ts';
 import type { ModelTable } from '../../prices/model.ts';
-import { resumeCommand } from '../../providers/resume.ts';
-import { READER } from '../../state/files.ts';
+import { type FileOrigin, READER } from '../../state/files.ts';
 import type { EventRing } from '../../state/schema/event.ts';
 import { type Change, type Filter, StateStore } from '../../state/store.ts';
 import { type Patch, sameJson } from '../../state/patch.ts';
@@ -15,6 +14,7 @@ import type { Summary } from '../../state/schema/summary.ts';
 import { Summarizer } from '../../state/summary.ts';
 import { serveOn } from '../../supervisor/rpc.ts';
 import type { Config } from '../config.ts';
+import { recordedResumeCommand } from '../resume.ts';
 import type { AggregatorApi } from './api.ts';
 import { DeltaPublisher } from './delta-publisher.ts';
 import { type SharedAssignment, SourceLink } from './source-link.ts';
@@ -51,7 +51,7 @@ export class Aggregator {
         prices: new PriceList(),
         since: config.since,
         now: Date.now,
-        resumeCommand,
+        resumeCommand: (session) => recordedResumeCommand(config, session),
         onFile: (file, cursor) => this.links.get(READER[file.kind])?.assignFile(file.path, cursor),
         tickIn: (delayMs) => this.tickIn(delayMs),
       },
@@ -104,6 +104,10 @@ export class Aggregator {
 
   eventsOf(session: string): EventRing | null {
     return this.store.eventsOf(session);
+  }
+
+  transcriptsOf(session: string, agent: string | null): FileOrigin[] {
+    return this.store.sessions.transcriptsOf(session, agent);
   }
 
   detailIndex(session: string): DetailIndex | null {

@@ -9,6 +9,8 @@ import type { CallInput, LastReply, OpenCall, Output, SessionDetail } from '../.
 import type { DetailIndex } from '../../state/session/detail-index.ts';
 import { faultOf, type Loaded } from '../../tail/load.ts';
 import type { Config } from '../config.ts';
+import type { readLabel } from '../label.ts';
+import { resumeCommand } from '../resume.ts';
 
 const MAX_CALLS = 16;
 const MAX_BACKGROUND = 16;
@@ -25,6 +27,7 @@ const MAX_OUTPUT_LINE_CHARS = 500;
 /** What a reader's thread offers the main thread. */
 export interface DetailApi {
   detail: typeof readDetail;
+  label: typeof readLabel;
 }
 
 const iso = (ms: number): string => new Date(ms).toISOString();
@@ -110,9 +113,9 @@ async function replyOf(
   return { ts: iso(lastReply.ms), text, problem };
 }
 
-export async function readDetail({ paths }: Config, index: DetailIndex): Promise<SessionDetail> {
+export async function readDetail(config: Config, index: DetailIndex): Promise<SessionDetail> {
   const provider = PROVIDERS.find(({ id }) => id === index.provider);
-  const reader = await provider?.detail?.(paths[provider.id] as Paths, index);
+  const reader = await provider?.detail?.(config.paths[provider.id] as Paths, index);
   const calls = index.calls
     .slice(0, MAX_CALLS)
     .map((call, at) => callOf(call, reader, at === 0 ? MAX_TEXT_CHARS : MAX_LATER_CALL_CHARS));
@@ -124,6 +127,7 @@ export async function readDetail({ paths }: Config, index: DetailIndex): Promise
   }));
   return {
     session: index.session,
+    resume: index.hasEnded ? resumeCommand(config, index) : null,
     calls: await Promise.all(calls),
     calls_omitted: index.calls.length - calls.length,
     last_reply: await replyOf(index, reader),

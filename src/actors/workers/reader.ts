@@ -4,4 +4,5 @@ import { sourceActor } from '../source.ts';
 
 export default sourceActor(readerSource, {
   detail: async (config, index) => (await import('../reader/detail.ts')).readDetail(config, index),
+  label: async (transcripts) => (await import('../label.ts')).readLabel(transcripts),
 } satisfies DetailApi);

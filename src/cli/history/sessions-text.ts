@@ -1,6 +1,6 @@
 import chalk from 'chalk';
 import type { SessionsReport } from '../../state/schema/sessions-report.ts';
-import { baseName, formatDate } from '../../ui/format.ts';
+import { baseName, formatDate, jumpCommandOf } from '../../ui/format.ts';
 import { costCell, fitColumns } from './columns.ts';
 
 /** Two lines for each session. The second is its command, which is never cut, so that it can be copied. */
@@ -8,13 +8,17 @@ export function sessionsText(rows: SessionsReport['rows'], width: number): strin
   const [header = '', ...lines] = fitColumns(
     [
       { cells: ['last active', ...rows.map((row) => formatDate(row.last_record_at))] },
-      { cells: ['title', ...rows.map((row) => (row.open ? '(open) ' : '') + (row.title ?? '?'))], least: 18 },
+      {
+        cells: ['title', ...rows.map((row) => (row.open ? '(open) ' : '') + (row.title ?? row.label ?? '?'))],
+        least: 18,
+      },
       { cells: ['project', ...rows.map((row) => baseName(row.project))], least: 8 },
       { cells: ['branch', ...rows.map((row) => row.branch ?? '?')], least: 7 },
       { cells: ['cost ', ...rows.map(costCell)], align: 'right' },
     ],
     width,
   );
-  const entries = lines.map((line, row) => `${line.trimEnd()}\n  ${chalk.dim(rows[row]?.resume ?? '?')}`);
+  const commands = rows.map(({ id, open, resume }) => (open ? jumpCommandOf(id) : resume));
+  const entries = lines.map((line, row) => `${line.trimEnd()}\n  ${chalk.dim(commands[row] ?? '?')}`);
   return [chalk.dim(header.trimEnd()), ...entries].join('\n');
 }

@@ -1,8 +1,8 @@
 import { modelFileOf } from '../../actors/config.ts';
+import { resumeCommand } from '../../actors/resume.ts';
 import { readSessions } from '../../history/read-history.ts';
 import { patternOf } from '../../history/search.ts';
 import { plainText } from '../../formats/text.ts';
-import { resumeCommand } from '../../providers/resume.ts';
 import { entryOf } from '../../state/collections.ts';
 import { compareText } from '../../state/files.ts';
 import type { PastSession } from '../../history/history.ts';
@@ -12,6 +12,7 @@ import { Tally } from '../../state/tally.ts';
 import { UserError } from '../errors.ts';
 import { printJson } from '../program.ts';
 import type { Settings } from '../settings.ts';
+import { labelsOf } from './labels.ts';
 import { nothingFound, outputWidth, unpricedNote, printProblems, progressMeter } from './output.ts';
 import { readPrices } from './prices.ts';
 
@@ -54,20 +55,24 @@ export async function sessions(
   const tallies = new Map<string, Tally>();
   const tallyOf = (id: string): Tally => entryOf(tallies, id, () => new Tally());
   history.eachRequest((request, maker) => tallyOf(maker).add(request, prices));
-  const rows = wanted.map((session): SessionsReport['rows'][number] => {
-    const { id, title, project, branch, lastMs } = session;
+  const shown = json || all || !process.stdout.isTTY ? wanted : wanted.slice(0, TERMINAL_ROWS);
+  const labels = await labelsOf(shown);
+  const rows = shown.map((session): SessionsReport['rows'][number] => {
+    const { id, provider, title, project, folder, branch, lastMs } = session;
+    const transcript = session.transcripts.at(-1)?.path ?? null;
     const { cost_usd, unpriced_models } = tallyOf(id).usage();
     return {
       id,
-      provider: session.provider,
+      provider,
       title,
+      label: labels.get(id) ?? null,
       project,
       branch,
       last_record_at: lastMs === null ? null : new Date(lastMs).toISOString(),
       cost_usd,
       unpriced_models,
       open: open.has(id),
-      resume: resumeCommand(id, session),
+      resume: open.has(id) ? null : resumeCommand(config, { session: id, provider, folder, transcript }),
     };
   });
 
@@ -77,10 +82,10 @@ export async function sessions(
     return console.error(
       nothingFound(text ? `sessions with "${plainText(text)}"` : 'sessions', settings, { provider }),
     );
-  const shown = all || !process.stdout.isTTY ? rows : rows.slice(0, TERMINAL_ROWS);
   const { sessionsText } = await import('./sessions-text.ts');
-  console.log('%s', sessionsText(shown, outputWidth()));
-  if (shown.length < rows.length) console.log(`…and ${rows.length - shown.length} older. --all lists them.`);
-  const unpriced = [...new Set(shown.flatMap((row) => row.unpriced_models))];
+  console.log('%s', sessionsText(rows, outputWidth()));
+  if (rows.length < wanted.length)
+    console.log(`…and ${wanted.length - rows.length} older. --all lists them.`);
+  const unpriced = [...new Set(rows.flatMap((row) => row.unpriced_models))];
   if (unpriced.length > 0) console.log('\n%s', unpricedNote(unpriced, modelFileOf(config.roots)));
 }

@@ -1,6 +1,7 @@
 import { modelFileOf } from '../../actors/config.ts';
 import { readRequests } from '../../history/read-history.ts';
 import { repositoryRootOf } from '../../actors/worktrees/repository.ts';
+import type { PastSession } from '../../history/history.ts';
 import { cutoffMs, endMs } from '../../state/since.ts';
 import { type Grouping, usageReport } from '../../history/usage-report.ts';
 import { UserError } from '../errors.ts';
@@ -38,6 +39,10 @@ export async function usage(settings: Settings, { by, until, provider, json }: U
   if (json) return printJson(report);
   if (report.rows.length === 0) return console.error(nothingFound('requests', settings, { until, provider }));
   const { usageText } = await import('./usage-text.ts');
+  const { labelsOf } = await import('./labels.ts');
+  const listed = by === 'session' ? report.rows.flatMap(({ key }) => sessions.get(key) ?? []) : [];
+  for (const [id, title] of await labelsOf(listed))
+    sessions.set(id, { ...(sessions.get(id) as PastSession), title });
   console.log('%s', usageText(report, by, sessions, outputWidth()));
   const unpriced = report.totals.unpriced_models;
   if (unpriced.length > 0) console.log('\n%s', unpricedNote(unpriced, modelFileOf(config.roots)));

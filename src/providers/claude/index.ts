@@ -42,6 +42,7 @@ export const claude = {
     run_script: async () => (await import('./workflow-script.ts')).runScript,
   },
   resumeArgs: (session) => ['claude', '--resume', session],
+  resumeElsewhereArgs: (session) => ['claude', '--resume', session],
   hooks: {
     settingsPath: ({ root }) => join(root, 'settings.json'),
     payloads: () => import('./hook-payload.ts'),

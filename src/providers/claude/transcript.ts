@@ -2,13 +2,14 @@ import { amount, type Json, list, object, string, time } from '../../formats/jso
 import { identifier, pathText, summary } from '../../formats/text.ts';
 import type { Fact } from '../../state/facts.ts';
 import type { FileRole } from '../../state/files.ts';
+import { exactFolder } from '../exact-folder.ts';
 import type { LogStore } from '../provider.ts';
 import { eventFact, type Line, timeOf, turnFact } from './line.ts';
 import { mcpServersIn } from './outside-calls.ts';
 import { copiedFrom, finalCountsOf, requestOf } from './request.ts';
 import { callFact } from './tool-call.ts';
 import { textOf } from './tool-result.ts';
-import { taskEndsIn, userFacts } from './user-record.ts';
+import { taskEndsIn, typedText, userFacts } from './user-record.ts';
 
 const FINAL_STOP_REASONS = new Set<unknown>(['end_turn', 'stop_sequence', 'refusal']);
 /** Requests from other sources, such as for a title, are no part of the turn. */
@@ -103,6 +104,7 @@ function repeated<T>(read: (value: unknown) => T): (value: unknown) => T {
 }
 
 const [cwdOf, branchOf, isModernClient] = [repeated(pathText), repeated(identifier), repeated(registers)];
+const exactCwdOf = repeated(exactFolder);
 
 function title(value: unknown, offset: number, byUser: boolean): Fact[] {
   const text = summary(value);
@@ -120,6 +122,7 @@ function conversationFacts(line: Line, read: (line: Line) => Fact[], usageOnly?:
     offset,
     ms,
     cwd,
+    exactCwd: exactCwdOf(record.cwd),
     branch,
     isListed: isModern && !(record.teamName && record.agentName),
   };
@@ -179,5 +182,5 @@ function transcriptFacts(record: Json, offset: number, file: FileRole, usageOnly
 export const transcript: LogStore = {
   parser: (file, usageOnly) => (record, offset) => transcriptFacts(record, offset, file, usageOnly),
   usageMarker: ['put_tokens', 'Title"', 'agentName"', 'summary"'],
-  promptText: ({ message }) => textOf(object(message).content),
+  promptText: ({ message }) => typedText(textOf(object(message).content)),
 };

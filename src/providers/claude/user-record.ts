@@ -2,7 +2,9 @@ import { crc32 } from 'node:zlib';
 import { list, object, parseObject, string, time } from '../../formats/json.ts';
 import { identifier, summary } from '../../formats/text.ts';
 import type { Fact, TaskEndFact } from '../../state/facts.ts';
+import { labelDigest } from '../../state/session/label-digest.ts';
 import { orElse } from '../../tail/load.ts';
+import { withoutElements } from '../injected-text.ts';
 import { eventFact, type Line, turnFact } from './line.ts';
 import { copiedFrom } from './request.ts';
 import { REPORT_CHARS, resultsOf, textOf } from './tool-result.ts';
@@ -21,6 +23,27 @@ function tag(text: string, name: string): string | null {
     .slice(start + name.length + 2, end)
     .replace(/&(?:lt|gt|amp);/g, (entity) => ENTITIES[entity] ?? '');
 }
+
+const withoutContext = withoutElements(
+  'system-reminder',
+  'ide_opened_file',
+  'ide_selection',
+  'ide_diagnostics',
+);
+/** The first line of a workflow agent's task, and of a teammate's. */
+const FRAME = /^(?:\[Workflow harness\b.*|<teammate-message .*)\n/;
+/** A workflow's agent that has no label of its own is described by this much of its task. */
+const DEFAULT_LABEL_CHARS = 60;
+
+/** A prompt without what the client has put around it. */
+export function typedText(text: string): string {
+  const command = text.startsWith('<command-') && tag(text, 'command-name');
+  if (command) return `${command} ${tag(text, 'command-args') ?? ''}`.trim();
+  return withoutContext(text.replace(FRAME, '').replace('</teammate-message>', ''));
+}
+
+const defaultLabel = (text: string): string =>
+  summary(text.replace(FRAME, '').replace(/\s+/g, ' ').trim().slice(0, DEFAULT_LABEL_CHARS)) ?? '';
 
 function notifiedEnds(text: string, { offset, ms }: Line, queued: boolean): TaskEndFact[] {
   if (!/^\s*(?:<system-reminder>[^<]*)?<task-notification>/.test(text)) return [];
@@ -87,7 +110,7 @@ export function userFacts(line: Line): Fact[] {
   // The client warms its agents up, and files side requests under ids such as `acompact-5d41`.
   const isInternal = text === 'Warmup' || /^a[a-z_]+-[\da-f]+$/.test(file.agent ?? '');
   return [
-    { kind: 'prompt', offset, ms, digest: crc32(text) },
+    { kind: 'prompt', offset, ms, digest: crc32(text), labelDigest: labelDigest(defaultLabel(text)) },
     ...(isInternal ? [{ kind: 'internal', offset } as const] : []),
   ];
 }

@@ -9,7 +9,6 @@ function journalFacts(record: Json, offset: number): Fact[] {
   const { type: step } = record;
   const agentId = identifier(record.agentId);
   if (!agentId || (step !== 'started' && step !== 'result' && step !== 'failed')) return [];
-  // Without a label of its own, an agent is labelled with its whole prompt.
   const label = summary(record.label, 80);
   return [{ kind: 'journal', offset, agentId, step, label, phase: summary(record.phase) }];
 }

@@ -39,8 +39,7 @@ function effectOf(use: ToolUse): Effect | null {
   const { tool, input } = use;
   switch (tool) {
     case 'spawn_agent': {
-      // A client that names the task encrypts its message.
-      const description = summary(input.task_name ?? input.message);
+      const description = summary(input.task_name);
       const [subagent_type, model] = [identifier(input.agent_type), identifier(input.model)];
       return { type: 'agent_spawn', payload: { subagent_type, description, model } };
     }

@@ -38,7 +38,7 @@ async function read(file: SessionFile, usageOnly?: boolean): Promise<Document | 
 
 export const compressedRollout: DocumentStore = {
   read: (file, usageOnly) => fewAtOnce(read, file, usageOnly),
-  async promptTexts(file) {
+  async promptTexts(file, needsFirstOnly = false) {
     const parse = rollout.parser(file);
     const texts: string[] = [];
     const take = (record: Json, offset: number): void => {
@@ -47,7 +47,10 @@ export const compressedRollout: DocumentStore = {
     };
     await eachUnpackedLine(
       file.path,
-      ({ text, offset }) => orElse(undefined, () => take(parseObject(text ?? ''), offset)),
+      ({ text, offset }) => {
+ orElse(undefined, () => take(parseObject(text ?? ''), offset));
+ return needsFirstOnly && Boolean(texts.at(-1));
+},
       // `read` has told of any damage.
     ).catch(faultOf);
     return texts;

@@ -22,6 +22,8 @@ export const codex: Provider = {
     title: async () => (await import('./titles.ts')).titleStore,
   },
   resumeArgs: (session) => ['codex', 'resume', session],
+  // Without a folder, Codex asks for one and proposes the one that is gone.
+  resumeElsewhereArgs: (session) => ['codex', 'resume', session, '-C', '.'],
   hooks: {
     settingsPath: ({ root }) => join(root, 'hooks.json'),
     payloads: () => import('./hook-payload.ts'),

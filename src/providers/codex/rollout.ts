@@ -3,6 +3,8 @@ import { identifier, pathText, summary } from '../../formats/text.ts';
 import type { AgentMeta, Fact, InLog, TaskEndFact, TurnFact } from '../../state/facts.ts';
 import type { FileRole } from '../../state/files.ts';
 import type { Payload } from '../../state/schema/event.ts';
+import { exactFolder } from '../exact-folder.ts';
+import { withoutElements } from '../injected-text.ts';
 import type { LogStore } from '../provider.ts';
 import { Calls } from './calls.ts';
 import { CopiedHistory } from './copied-history.ts';
@@ -42,6 +44,7 @@ class Rollout {
   private readonly calls: Calls;
   private copied: CopiedHistory | undefined;
   private cwd: string | null = null;
+  private exactCwd: string | undefined;
   private branch: string | null = null;
   private isInTurn = false;
 
@@ -62,7 +65,8 @@ class Rollout {
     // A copy still says which model and total the thread goes on from.
     const facts = this.usageFacts(record, payload, at);
     if (isCopy) return [];
-    facts.push({ kind: 'record', offset, ms, cwd: this.cwd, branch: this.branch, isListed: true });
+    const { cwd, exactCwd, branch } = this;
+    facts.push({ kind: 'record', offset, ms, cwd, exactCwd, branch, isListed: true });
     if (this.usageOnly) return facts;
     if (record.type === 'response_item') return [...facts, ...this.responseFacts(record, payload, at)];
     if (record.type === 'event_msg') facts.push(...this.eventFacts(payload, at));
@@ -98,6 +102,7 @@ class Rollout {
   private begin(meta: Json, { offset, ms }: InLog): Fact[] {
     this.copied = new CopiedHistory(meta, ms);
     this.cwd = pathText(meta.cwd);
+    this.exactCwd = exactFolder(meta.cwd);
     this.branch = identifier(object(meta.git).branch);
     if (meta.history_base) this.requests.inherit();
     return this.file.agent && !this.usageOnly
@@ -191,6 +196,15 @@ class Rollout {
   }
 }
 
+const withoutContext = withoutElements('environment_context', 'user_instructions', 'INSTRUCTIONS');
+const AGENTS_HEADING = /^# AGENTS\.md instructions.*/;
+/** An editor puts its open files and its selection before this line. */
+const REQUEST_HEADING = /^## My request for Codex:$/m;
+
+/** A prompt without what the client has put around it. */
+const typedText = (text: string): string =>
+  withoutContext((text.split(REQUEST_HEADING).at(-1) ?? '').replace(AGENTS_HEADING, ''));
+
 export const rollout: LogStore = {
   parser(file, usageOnly = false) {
     const reader = new Rollout(file, usageOnly);
@@ -199,5 +213,5 @@ export const rollout: LogStore = {
   needsStart: true,
   usageFilter,
   promptText: ({ payload }) =>
-    string(object(payload).message) ?? textOf(object(object(payload).item).content),
+    typedText(string(object(payload).message) ?? textOf(object(object(payload).item).content)),
 };

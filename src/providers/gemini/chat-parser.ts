@@ -42,7 +42,6 @@ export class ChatParser {
   private readonly billed = new Map<string, number>();
   /** Whether each call has ended. */
   private readonly calls = new Map<string, boolean>();
-  private hasTitle = false;
   private hasPrompt = false;
   private isTurnOpen = false;
   /** A reload cut an open turn off. If it turns out to be a compression, the turn goes on. */
@@ -105,12 +104,12 @@ export class ChatParser {
     for (const fact of facts) if ('ms' in fact) this.lastMs = Math.max(this.lastMs ?? 0, fact.ms);
     if (this.lastMs !== null) times.push(this.lastMs);
     const cwd = this.file.project ?? null;
-    return times.map((ms) => ({ kind: 'record', offset, ms, cwd, branch: null, isListed: true }));
+    const exactCwd = this.file.exactProject;
+    return times.map((ms) => ({ kind: 'record', offset, ms, cwd, exactCwd, branch: null, isListed: true }));
   }
 
   private title(value: unknown, offset: number): Fact[] {
     const text = summary(value, TITLE_CHARS);
-    this.hasTitle ||= text !== null;
     return text ? [{ kind: 'title', offset, text, byUser: false }] : [];
   }
 
@@ -139,7 +138,6 @@ export class ChatParser {
       { kind: 'prompt', id, ...place, digest },
       // A prompt is written as its request is sent.
       { ...turn('attempt', place), key: id },
-      ...(this.hasTitle ? [] : this.title(texts.join(' '), place.offset)),
     ];
   }
 

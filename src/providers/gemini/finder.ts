@@ -106,6 +106,7 @@ export class Finder implements SessionFinder {
   private file(path: string, chats: string, session: string, agent: string | null): SessionFile[] {
     const kind = path.endsWith('.json') ? 'whole_transcript' : 'transcript';
     const project = this.projects.pathOf(dirname(chats));
-    return sessionFile(path, { provider: 'gemini', kind, session, agent, run: null, project });
+    const exactProject = this.projects.exactPathOf(dirname(chats));
+    return sessionFile(path, { provider: 'gemini', kind, session, agent, run: null, project, exactProject });
   }
 }

@@ -1,4 +1,4 @@
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import type { Provider } from '../provider.ts';
 
 const NO_ROOT = 'Only needed for Gemini CLI. Run it once, or set GEMINI_CLI_HOME to the home that it uses';
@@ -16,6 +16,7 @@ export const gemini = {
     whole_transcript: async () => (await import('./transcript.ts')).wholeTranscript,
   },
   resumeArgs: (session) => ['gemini', '--resume', session],
+  resumeVariables: ({ root }) => ({ GEMINI_CLI_HOME: dirname(root) }),
   hooks: {
     settingsPath: ({ root }) => join(root, 'settings.json'),
     payloads: () => import('./hook-payload.ts'),

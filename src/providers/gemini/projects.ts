@@ -4,6 +4,7 @@ import { object, parseObject } from '../../formats/json.ts';
 import { pathText } from '../../formats/text.ts';
 import { FileCache } from '../../tail/file-cache.ts';
 import type { FolderLister } from '../../tail/folder-lister.ts';
+import { exactFolder } from '../exact-folder.ts';
 
 const MAX_MARKER_BYTES = 64 * 1024;
 const HASH = /^[\da-f]{64}$/;
@@ -48,7 +49,7 @@ export class Projects {
       const known = hasHashes ? [...paths, ...bySlug.values(), ...this.running] : [];
       const byHash = new Map(known.flatMap((path) => (path ? [[hashOf(path), path]] : [])));
       return new Map(
-        folders.map((folder, at) => [folder, pathText(paths[at] ?? byHash.get(basename(folder)))]),
+        folders.map((folder, at) => [folder, paths[at] ?? byHash.get(basename(folder)) ?? null]),
       );
     });
     return [...this.byFolder.keys()];
@@ -57,13 +58,19 @@ export class Projects {
   pathOf(folder: string): string | null {
     if (!this.byFolder.get(folder) && !(this.byFolder.has(folder) && HASH.test(basename(folder))))
       this.refresh();
-    return this.byFolder.get(folder) ?? null;
+    return pathText(this.byFolder.get(folder));
+  }
+
+  exactPathOf(folder: string): string | undefined {
+    return exactFolder(this.byFolder.get(folder));
   }
 
   /** The folders in which a client that runs in `path` may keep its sessions. */
   foldersOf(path: string, isSettled: boolean): string[] {
     this.running.add(path);
     if (!isSettled) this.refresh();
-    return [...this.byFolder].flatMap(([folder, project]) => (project === path ? folder : []));
+    return [...this.byFolder].flatMap(([folder, project]) =>
+      project === path || pathText(project) === path ? folder : [],
+    );
   }
 }

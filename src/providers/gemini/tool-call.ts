@@ -7,9 +7,8 @@ import { graphifyEffect, terminalsOf } from '../shell-command.ts';
 import { isNamedAgent } from './tool-result.ts';
 
 const MAX_TASKS = 200;
-const TARGET_KEYS = 'command query pattern prompt plan_filename plan_path dir_path path name title'.split(
-  ' ',
-);
+const TARGET_KEYS =
+  'agent_name command query pattern prompt plan_filename plan_path dir_path path name title'.split(' ');
 
 const TOOLS_BY_KIND: Partial<Record<ToolKind, string>> = {
   shell: 'run_shell_command',

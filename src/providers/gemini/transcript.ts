@@ -8,8 +8,9 @@ import {
   parseObject,
 } from '../../formats/json.ts';
 import type { Fact } from '../../state/facts.ts';
-import type { SessionFile } from '../../state/files.ts';
+import type { FileOrigin } from '../../state/files.ts';
 import { readText } from '../../tail/file.ts';
+import { withoutElements } from '../injected-text.ts';
 import type { DocumentStore, LogStore } from '../provider.ts';
 import { ChatParser } from './chat-parser.ts';
 import { MAX_DOCUMENT_BYTES, OFFSETS_A_MESSAGE, typedTexts } from './message.ts';
@@ -24,7 +25,9 @@ function lineFacts(parser: ChatParser, line: Json, offset: number): Fact[] {
   throw new BadRecord(`an unknown kind of line: ${NEWER_FORMAT}`);
 }
 
-const promptText = (message: Json): string => typedTexts(message).join('\n');
+const withoutContext = withoutElements('loaded_context', 'session_context', 'hook_context');
+
+const promptText = (message: Json): string => withoutContext(typedTexts(message).join('\n'));
 
 export const transcript: LogStore = {
   promptText,
@@ -50,7 +53,7 @@ function documentFacts(parser: ChatParser, { messages, ...header }: Json): Fact[
   );
 }
 
-function readDocument(file: SessionFile): { facts: Fact[]; messages: unknown[] } | null {
+function readDocument(file: FileOrigin): { facts: Fact[]; messages: unknown[] } | null {
   const text = readText(file.path, MAX_DOCUMENT_BYTES);
   if (text === null) return null;
   const document = parseObject(text);

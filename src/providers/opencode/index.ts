@@ -1,7 +1,7 @@
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import type { Provider } from '../provider.ts';
 import { serveWorkers } from './driver/channel.ts';
-import type { OpenCodePaths } from './layout.ts';
+import { type OpenCodePaths, refOf } from './layout.ts';
 
 const NO_ROOT = 'Optional: run OpenCode once, or set XDG_DATA_HOME as it has it';
 
@@ -20,6 +20,11 @@ export const opencode = {
     agent_meta: async () => (await import('./stores.ts')).agentMeta,
   },
   resumeArgs: (session) => ['opencode', '-s', session],
+  resumeVariables({ root }, transcript) {
+    const usual = join(root, 'opencode.db');
+    const database = transcript ? refOf(transcript).database : usual;
+    return { XDG_DATA_HOME: dirname(root), ...(database !== usual && { OPENCODE_DB: database }) };
+  },
   detail: async () => (await import('./detail.ts')).detailReader,
   serveWorkers,
 } satisfies Provider<OpenCodePaths>;

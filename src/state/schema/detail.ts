@@ -54,6 +54,7 @@ export type LastReply = z.infer<typeof LastReply>;
 /** The answer to a `detail` request. It is read when it is asked for, and is no part of the state. */
 export const SessionDetail = z.object({
   session: z.string(),
+  resume: text.describe('The shell command that resumes it as the disk is now, once it has ended'),
   calls: z.array(OpenCall).describe('Calls that have not returned, the one that asks first'),
   calls_omitted: z.int(),
   last_reply: LastReply.nullable(),

@@ -123,7 +123,9 @@ export type Warning = z.infer<typeof Warning>;
 export const Session = Conversation.extend({
   provider: text.describe('The agent product; null for a session that has only a bus log'),
   project: text,
-  resume: text.describe('The shell command that resumes it, in its folder, once it has ended'),
+  resume: text.describe(
+    'The shell command that resumes it once it has ended. The one in its detail allows for a folder that is gone',
+  ),
   repository: text.describe("The main worktree's root, the same for all worktrees and subfolders"),
   title: text,
   branch: text,

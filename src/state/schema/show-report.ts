@@ -1,4 +1,4 @@
-import type * as z from 'zod';
+import * as z from 'zod';
 import { SessionDetail } from './detail.ts';
 import { Session } from './session.ts';
 
@@ -8,7 +8,6 @@ export const ShowReport = Session.pick({
   title: true,
   project: true,
   branch: true,
-  resume: true,
   status: true,
   attention: true,
   warnings: true,
@@ -16,5 +15,8 @@ export const ShowReport = Session.pick({
   changes: true,
   context: true,
   cache_expires_at: true,
-}).extend(SessionDetail.shape);
+}).extend({
+  label: z.string().nullable().describe('The start of its first prompt, if it has no title'),
+  ...SessionDetail.shape,
+});
 export type ShowReport = z.infer<typeof ShowReport>;

@@ -16,6 +16,8 @@ export interface SessionContext {
   facts: SessionFacts;
   subagents: Subagents;
   project: string | null;
+  /** The project as it is named on disk. It is not safe to show. */
+  folder: string | null;
   bus: BusContext | null;
   liveness: Liveness;
   runs: Map<string, Run>;
@@ -87,5 +89,6 @@ export function contextOf(own: SessionFacts, liveness: Liveness): SessionContext
     liveness.status === 'waiting' ? wait : null,
     found.process?.heldCall,
   );
-  return { facts, subagents, project, bus, liveness, runs, progress, actives, openCalls };
+  const folder = placed?.firstPlace?.exactCwd ?? project;
+  return { facts, subagents, project, folder, bus, liveness, runs, progress, actives, openCalls };
 }

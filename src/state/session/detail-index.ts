@@ -12,12 +12,19 @@ export interface RecordRef {
   offset: number;
 }
 
-/** Where a session's detail lies, so that it can be read without a search, however long the transcript is. */
-export interface DetailIndex {
+/** What the command that resumes a session is made from. */
+export interface Resumable {
   session: string;
   provider: string | null;
-  project: string | null;
+  /** As it is named on disk. */
+  folder: string | null;
   transcript: string | null;
+}
+
+/** Where a session's detail lies, so that it can be read without a search, however long the transcript is. */
+export interface DetailIndex extends Resumable {
+  project: string | null;
+  hasEnded: boolean;
   /** The open calls, the asking one first. One that only a hook has told of has no id and no record. */
   calls: {
     id: string;
@@ -37,7 +44,7 @@ export interface DetailIndex {
   background: BackgroundCommand[];
 }
 
-export function detailIndexOf({ facts, project, openCalls, liveness }: SessionContext): DetailIndex {
+export function detailIndexOf({ facts, project, folder, openCalls, liveness }: SessionContext): DetailIndex {
   const main = facts.mains.at(-1);
   const transcript = main?.file.provider ? main.file.path : null;
   const reply = main?.turn.lastReply;
@@ -46,6 +53,8 @@ export function detailIndexOf({ facts, project, openCalls, liveness }: SessionCo
     session: facts.found.id,
     provider: facts.provider,
     project,
+    folder,
+    hasEnded: liveness.status === 'ended',
     transcript,
     calls: openCalls.map(({ call, conversation, tool, target, agentId, state, ms }) => {
       const record =

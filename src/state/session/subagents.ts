@@ -5,6 +5,7 @@ import type { RunStatus } from '../schema/session.ts';
 import type { Conversation } from './conversation.ts';
 import { offsetOf } from './order.ts';
 import type { JournalEntry, SessionFacts } from './session-facts.ts';
+import { labelDigest } from './label-digest.ts';
 import { Memo } from './memo.ts';
 
 /** All that a session's files say about one subagent. Any part may be missing. */
@@ -29,8 +30,15 @@ export class Subagent {
     );
   }
 
+  /** A workflow's agent without a label is described by the start of its prompt, which stays out of the state. */
   get description(): string | null {
-    return this.meta?.description ?? this.journal?.start?.label ?? spawnText(this.spawn?.call, 'description');
+    const text =
+      this.meta?.description ?? this.journal?.start?.label ?? spawnText(this.spawn?.call, 'description');
+    // One word is a name. Anything longer waits until there is a prompt to compare it with.
+    if (this.run === null || !text?.includes(' ')) return text;
+    const prompts = this.conversation?.prompts ?? [];
+    const digest = labelDigest(text);
+    return prompts.length === 0 || prompts.some((prompt) => prompt.labelDigest === digest) ? null : text;
   }
 
   /** The task id under which a teammate's ends are reported. */

@@ -2,6 +2,7 @@ import type { Replica } from '../../protocol/replica.ts';
 import { Help } from '../dialogs/help.ts';
 import type { Drawing } from '../dialogs/ink-root.tsx';
 import { EventLog } from '../model/event-log.ts';
+import { Labels } from '../model/labels.ts';
 import { OldEvents } from '../model/old-events.ts';
 import { ReadMarks } from '../model/read-marks.ts';
 import { SessionIndex } from '../model/session-index.ts';
@@ -44,6 +45,7 @@ export class App implements AppApi {
     (isOnlyForClocks) => this.guarded(() => this.paint(isOnlyForClocks)) ?? IDLE_MS,
   );
   private readonly oldEvents: OldEvents;
+  private readonly labels: Labels;
   private readonly painter: Painter;
   private readonly mainPage: MainPage;
   private openPage: Page | null = null;
@@ -92,6 +94,7 @@ export class App implements AppApi {
   ) {
     this.painter = new Painter((text) => tty.write(text), theme);
     this.oldEvents = new OldEvents(replica, this.log, () => this.repaintSoon());
+    this.labels = new Labels(replica, () => this.repaintSoon());
     this.mainPage = createMainPage(this);
     replica.on('change', (paths, swaps) => {
       this.log.markPatched(paths, swaps);
@@ -171,6 +174,7 @@ export class App implements AppApi {
         this.index,
         this.marks,
         this.oldEvents.want,
+        this.labels.of,
       )
     );
   }

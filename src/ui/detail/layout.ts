@@ -71,8 +71,8 @@ const attention: Section = (context) => {
   return [...title, ...indented(known ?? '? Its files do not say; its screen does', width, { fg: 'bright' })];
 };
 
-const resume: Section = ({ session, agent, width, printed }) => {
-  const command = !agent && session.resume;
+const resume: Section = ({ session, agent, detail, width, printed }) => {
+  const command = !agent && session.resume && (detail?.resume ?? session.resume);
   return command ? hanging(look.dim('Resume: '), command, printed ? Infinity : width) : [];
 };
 

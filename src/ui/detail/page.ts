@@ -1,5 +1,5 @@
-import { formatElapsed, formatModel, formatTokens, plural } from '../format.ts';
-import { type AgentEntry, displayName, sessionTitle } from '../model/agents.ts';
+import { formatElapsed, formatModel, formatTokens, jumpCommandOf, plural } from '../format.ts';
+import { type AgentEntry, displayName } from '../model/agents.ts';
 import { costText } from '../model/usage.ts';
 import { type Line, paragraph } from '../paint/line.ts';
 import { blocks, field } from '../widgets/text-panel.ts';
@@ -37,16 +37,21 @@ function facts(entry: AgentEntry, width: number): Line[] {
     phase: agent?.phase ?? null,
     agent: agentId,
     session: words(id, session.status !== 'ended' && session.pid !== null && `pid ${session.pid}`),
+    'go there': session.status !== 'ended' && jumpCommandOf(id),
     transcript,
   };
   return Object.entries(rows).flatMap(([name, value]) => field(name, value || null, width));
 }
 
 /** All that is known of a session or a subagent, for `show` and for the Enter key. */
-export function sessionPage(entry: AgentEntry, fetched: Fetched, options: LayoutOptions): Line[] {
-  const { width, nowMs } = options;
-  const name = entry.agent && displayName(entry.agent);
-  const title = name ? words(name.name, name.task) : sessionTitle(entry);
+export function sessionPage(
+  entry: AgentEntry,
+  fetched: Fetched,
+  options: LayoutOptions & { label: string | null },
+): Line[] {
+  const { width, nowMs, label } = options;
+  const name = entry.agent && displayName(entry.agent, entry.agent.description ?? label);
+  const title = name ? words(name.name, name.task) : (entry.session.title ?? label ?? entry.id.slice(0, 8));
   return blocks(
     paragraph(words(title, statusText(entry, nowMs)), width, { fg: 'bright', bold: true }),
     explanation(entry, fetched, { ...options, full: true }),

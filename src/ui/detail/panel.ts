@@ -1,5 +1,5 @@
 import { baseName, formatModel } from '../format.ts';
-import { type AgentEntry, agentKey, displayName, sessionTitle } from '../model/agents.ts';
+import { type AgentEntry, agentKey, displayName, sessionTitle, taskOf } from '../model/agents.ts';
 import type { View } from '../model/view.ts';
 import type { AppApi } from '../page.ts';
 import type { Heading } from '../paint/borders.ts';
@@ -41,7 +41,7 @@ export class SelectionPanel extends TextPanel {
     ];
     return {
       ...heading,
-      title: agent ? (agent.description ?? displayName(agent).name) : sessionTitle(entry),
+      title: agent ? (taskOf(entry, view) ?? displayName(agent).name) : sessionTitle(entry, view),
       badge: dotted(...facts.map((fact) => fact && look.dim(fact))),
     };
   }

@@ -25,7 +25,7 @@ export function runLines(run: RunEntry, view: View, width: number): Line[] {
       const name = [agent.phase, agent.description ?? displayName(agent).name].filter(Boolean).join(': ');
       return field(index === 0 ? 'agents' : '', line(RUN_SYMBOL[agent.status], ' ', name), width);
     }),
-    ...field('session', sessionTitle(run), width),
+    ...field('session', sessionTitle(run, view), width),
     ...field('run', runId, width),
     ...field('transcript', session.transcript, width),
   ];

@@ -4,6 +4,7 @@ import type { HarnessState } from '../../state/schema/harness.ts';
 import type { AgentRef } from '../../state/schema/polled.ts';
 import type { Terminal } from '../../state/schema/terminal.ts';
 import { goToPane, type Jump } from '../jump.ts';
+import { titleOrLabel } from '../model/agents.ts';
 import type { View } from '../model/view.ts';
 import { dotted, line, look, shorten } from '../paint/line.ts';
 import { type Binding, type AppApi, type Layout, type Widget, presentParts, type Page } from '../page.ts';
@@ -60,9 +61,9 @@ export class Dashboard implements Page, Controls {
 
   private readonly details: Widget = {
     id: 'terminal details',
-    draw: ({ state }, { width }) => {
+    draw: (view, { width }) => {
       const { id, command, driver } = this.terminals.selected ?? {};
-      const title = driver && state.sessions[driver.session]?.title;
+      const title = driver && titleOrLabel(view, driver.session);
       const parts = [id, command, title && `» ${title}`].map((text) => text && look.dim(text));
       return [shorten(line(' ', dotted(...parts)), width)];
     },

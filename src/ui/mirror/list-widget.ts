@@ -1,6 +1,7 @@
 import { driverName } from '../../terminals/list.ts';
 import type { Terminal } from '../../state/schema/terminal.ts';
 import { baseName, formatElapsed } from '../format.ts';
+import { titleOrLabel } from '../model/agents.ts';
 import type { View } from '../model/view.ts';
 import type { Heading } from '../paint/borders.ts';
 import { fit, type Line, line, lineWidth, look, type Part, span, spread, tint } from '../paint/line.ts';
@@ -23,8 +24,8 @@ function driverOf(terminal: Terminal): Part {
 const folderOf = ({ cwd }: Terminal, room: number): Part =>
   look.dim(cwd && widthOf(cwd) > room ? `…/${baseName(cwd)}` : (cwd ?? '?'));
 
-function nameOf({ kind, name, id, driver }: Terminal, { state }: View): Part {
-  const title = kind === 'tmux' && driver && state.sessions[driver.session]?.title;
+function nameOf({ kind, name, id, driver }: Terminal, view: View): Part {
+  const title = kind === 'tmux' && driver && titleOrLabel(view, driver.session);
   return [name ? look.strong(name) : span(id), title && ` ${title}`];
 }
 

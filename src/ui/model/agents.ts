@@ -31,7 +31,18 @@ export const refOf = ({ id, agentId, agent }: AgentEntry): AgentRef => ({
 export const refOfEvent = ({ session, subagent_id, agent }: Event): AgentRef | null =>
   session === null ? null : { session, agent_id: subagent_id, agent };
 
-export const sessionTitle = ({ id, session }: SessionEntry): string => session.title ?? id.slice(0, 8);
+/** A session's title, or else the start of its first prompt. Asking for that fetches it, so ask only for what is drawn. */
+export function titleOrLabel(view: View, id: string): string | null {
+  const session = view.state.sessions[id];
+  return session ? (session.title ?? view.labelOf(id, session, null)) : null;
+}
+
+export const sessionTitle = ({ id, session }: SessionEntry, view: View): string =>
+  session.title ?? view.labelOf(id, session, null) ?? id.slice(0, 8);
+
+/** A subagent's description, or else the start of its prompt, which is fetched likewise. */
+export const taskOf = ({ id, session, agentId, agent }: AgentEntry, view: View): string | null =>
+  agent && (agent.description ?? view.labelOf(id, session, agentId));
 
 export const agentName = (agent: Agent): string => agent.name ?? 'agent';
 
@@ -39,9 +50,11 @@ export const agentName = (agent: Agent): string => agent.name ?? 'agent';
 const UNTYPED = 'workflow-subagent';
 
 /** A subagent's name, and its task unless that already serves as the name. */
-export function displayName(agent: Agent): { name: string; task: string | null } {
-  const { name, description } = agent;
-  return name === UNTYPED && description
+export function displayName(
+  agent: Agent,
+  description = agent.description,
+): { name: string; task: string | null } {
+  return agent.name === UNTYPED && description
     ? { name: description, task: null }
     : { name: agentName(agent), task: description };
 }
@@ -50,10 +63,11 @@ export function displayName(agent: Agent): { name: string; task: string | null }
 export const agentLabel = (agent: Agent): string => agent.description ?? agentName(agent);
 
 /** A subagent goes by its display name, and a main conversation by its project. */
-export function nameOfRef({ state }: View, ref: AgentRef): string {
-  const session = state.sessions[ref.session];
+export function nameOfRef(view: View, ref: AgentRef): string {
+  const session = view.state.sessions[ref.session];
   const agent = session?.agents[ref.agent_id ?? ''];
-  if (agent?.name === UNTYPED) return displayName(agent).name;
+  if (session && agent?.name === UNTYPED)
+    return taskOf({ id: ref.session, session, agentId: ref.agent_id, agent }, view) ?? UNTYPED;
   return ref.agent ?? (ref.agent_id ? 'agent' : baseName(session?.project ?? ref.session.slice(0, 8)));
 }
 

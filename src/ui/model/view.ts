@@ -1,6 +1,7 @@
 import type { Event } from '../../state/schema/event.ts';
 import type { HarnessState } from '../../state/schema/harness.ts';
 import type { Size } from '../paint/painter.ts';
+import type { LabelOf } from './labels.ts';
 import { memo } from './memo.ts';
 import { ReadMarks } from './read-marks.ts';
 import { type SessionEntry, SessionIndex } from './session-index.ts';
@@ -39,6 +40,8 @@ export class View {
     readonly marks = new ReadMarks(),
     /** Has these sessions' events fetched, where the state lacks them. A later view has them. */
     readonly wantEventsOf: (sessions: SessionEntry[]) => void = () => {},
+    /** Has a label fetched, if it is not known yet. A later view has it. */
+    readonly labelOf: LabelOf = () => null,
   ) {
     this.compact = size.width < COMPACT_BELOW_COLUMNS;
   }

@@ -2,7 +2,6 @@ import { plainText } from '../../formats/text.ts';
 import type { Session } from '../../state/schema/session.ts';
 import { toolName } from '../event-text.ts';
 import { baseName } from '../format.ts';
-import { sessionTitle } from '../model/agents.ts';
 import type { SessionEntry } from '../model/view.ts';
 import { clip, label } from '../text.ts';
 
@@ -32,7 +31,8 @@ function reasonOf({ kind, tool, target }: NonNullable<Session['attention']>): st
 export function messageOf(entry: SessionEntry): Message {
   const { attention, repository, project } = entry.session;
   return {
-    title: `${baseName(repository ?? project)} · ${sessionTitle(entry)}`,
+    // Never a label: a notification is kept, and shown on a locked screen.
+    title: `${baseName(repository ?? project)} · ${entry.session.title ?? entry.id.slice(0, 8)}`,
     body: attention ? reasonOf(attention) : 'Waits for you',
   };
 }

@@ -114,7 +114,7 @@ export function tabKeys(tabs: Navigation): Binding[] {
       help: 'Copy the command that resumes an ended session',
       hint: 'copy resume',
       when: (view) => tabs.resumeCommand(view) !== null,
-      run: (view) => tabs.copyResumeCommand(view),
+      run: (view) => void tabs.copyResumeCommand(view),
     },
     {
       keys: ['s'],

@@ -40,7 +40,7 @@ export class Navigation {
     protected readonly app: AppApi,
     protected readonly options: TabsOptions,
   ) {
-    this.detail = new RowDetailPanel(app, (view) => this.current.rowInfo(view)?.detail());
+    this.detail = new RowDetailPanel(app, (view) => this.current.rowInfo(view)?.detail(view));
     this.all = TAB_LIST.map((create) => new OpenTab(create, app));
     this.current = this.all[0] as OpenTab;
   }
@@ -83,8 +83,12 @@ export class Navigation {
     return view.state.sessions[id]?.resume ?? null;
   }
 
-  copyResumeCommand(view: View): void {
-    const command = this.resumeCommand(view);
+  /** Asks the daemon afresh, since a worktree is often removed after its session has ended. */
+  async copyResumeCommand(view: View): Promise<void> {
+    const session = this.current.rowInfo(view)?.agent?.session ?? '';
+    const recorded = this.resumeCommand(view);
+    const detail = await this.app.replica.connection?.request({ op: 'detail', session }).catch(() => null);
+    const command = detail?.resume ?? recorded;
     if (!command) return;
     this.app.copy(command);
     // A terminal does not say whether it has obeyed.

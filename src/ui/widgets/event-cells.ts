@@ -3,7 +3,7 @@ import type { Event } from '../../state/schema/event.ts';
 import { eventText } from '../event-text.ts';
 import { eventLines } from '../detail/event.ts';
 import { baseName, formatWhen, formatDuration, formatElapsed } from '../format.ts';
-import { displayName, nameOfRef, refOfEvent } from '../model/agents.ts';
+import { displayName, nameOfRef, refOfEvent, titleOrLabel } from '../model/agents.ts';
 import { memoEach } from '../model/memo.ts';
 import type { View } from '../model/view.ts';
 import { type Line, line, lineWidth, look, type Part, repeat, shorten, span } from '../paint/line.ts';
@@ -54,7 +54,7 @@ export function whoOf(event: Event, view: View): string {
 export function sessionCell(event: Event, view: View, width: number): Part {
   const { session: id, subagent_id, project } = event;
   if (id === null) return project && baseName(project);
-  const title = view.state.sessions[id]?.title ?? `${baseName(project)} ${id.slice(0, 4)}`;
+  const title = titleOrLabel(view, id) ?? `${baseName(project)} ${id.slice(0, 4)}`;
   if (subagent_id === null) return span(title, { bold: true });
   const agent = shorten(
     look.dim(`›${whoOf(event, view)}`),

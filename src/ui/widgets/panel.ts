@@ -23,7 +23,7 @@ export interface Detail {
 export interface RowInfo {
   agent?: AgentRef | null;
   project?: string | null;
-  detail(): Detail;
+  detail(view: View): Detail;
 }
 
 export interface PanelSpec {

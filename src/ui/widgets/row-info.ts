@@ -1,6 +1,6 @@
 import { sessionPage } from '../detail/page.ts';
 import { runLines } from '../detail/run.ts';
-import { agentName, type AgentEntry, refOf, sessionTitle } from '../model/agents.ts';
+import { agentName, type AgentEntry, refOf, sessionTitle, taskOf } from '../model/agents.ts';
 import type { Definition } from '../model/catalog.ts';
 import { projectOf } from '../model/projects.ts';
 import { type RunEntry, runName } from '../model/runs.ts';
@@ -19,11 +19,15 @@ export function agentInfo(agentEntry: AgentEntry): RowInfo {
   return {
     agent: refOf(agentEntry),
     project: projectOf(session),
-    detail: () => ({
-      title: agent ? agentName(agent) : sessionTitle(agentEntry),
+    detail: (view) => ({
+      title: agent ? agentName(agent) : sessionTitle(agentEntry, view),
       source: ['transcript', (agent ?? session).transcript],
       lines: (view, width, details) =>
-        sessionPage(agentEntry, details.get(view, agentEntry), { width, nowMs: view.nowMs }),
+        sessionPage(agentEntry, details.get(view, agentEntry), {
+          width,
+          nowMs: view.nowMs,
+          label: agent ? taskOf(agentEntry, view) : sessionTitle(agentEntry, view),
+        }),
       json: agent
         ? { id: agentId, session: id, ...agent, transcript: undefined }
         : { id, ...facts, transcript: undefined },

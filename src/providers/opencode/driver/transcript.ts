@@ -1,3 +1,4 @@
+import { exactFolder } from '../../exact-folder.ts';
 import { object, time } from '../../../formats/json.ts';
 import { identifier, pathText, summary } from '../../../formats/text.ts';
 import type { AgentMeta, Fact } from '../../../state/facts.ts';
@@ -39,7 +40,15 @@ export interface Page {
 function headerOf({ directory, title, createdMs }: SessionRow): Fact[] {
   const text = UNNAMED.test(title ?? '') ? null : summary(title);
   return [
-    { kind: 'record', offset: 0, ms: createdMs, cwd: pathText(directory), branch: null, isListed: true },
+    {
+      kind: 'record',
+      offset: 0,
+      ms: createdMs,
+      cwd: pathText(directory),
+      exactCwd: exactFolder(directory),
+      branch: null,
+      isListed: true,
+    },
     ...(text ? [{ kind: 'title', offset: 0, text, byUser: false } as const] : []),
   ];
 }
@@ -111,7 +120,7 @@ export function agentMeta(sql: Sql, id: string): AgentMeta | null {
   return {
     kind: 'agent_meta',
     type: identifier(agent ?? type),
-    description: summary(description),
+    description: UNNAMED.test(description ?? '') ? null : summary(description),
     toolUseId: identifier(spawn?.id),
     parentId: sessionById(sql, session.parent)?.parent ? identifier(session.parent) : null,
     background: false,

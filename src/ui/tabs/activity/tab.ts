@@ -1,4 +1,5 @@
 import type { Event } from '../../../state/schema/event.ts';
+import { titleOrLabel } from '../../model/agents.ts';
 import { baseName, formatCount } from '../../format.ts';
 import { ranked } from '../../model/group.ts';
 import { perView, type View } from '../../model/view.ts';
@@ -29,7 +30,7 @@ const columns = table<Event>([
     title: 'session',
     width: 18,
     from: 130,
-    cell: ({ session }, { state }) => session && (state.sessions[session]?.title ?? session.slice(0, 8)),
+    cell: ({ session }, view) => session && (titleOrLabel(view, session) ?? session.slice(0, 8)),
   },
   { title: 'agent', width: 12, cell: agentCell },
   text,

@@ -1,6 +1,6 @@
 import type { Event } from '../../../state/schema/event.ts';
 import { baseName, formatElapsed, formatModel, formatPercent, formatTokens, plural } from '../../format.ts';
-import { displayName, agentKey, runTimeMs, sessionTitle } from '../../model/agents.ts';
+import { displayName, agentKey, runTimeMs, sessionTitle, taskOf } from '../../model/agents.ts';
 import { contextShare, costText, sumUsage, tokensText } from '../../model/usage.ts';
 import { memo, memoEach } from '../../model/memo.ts';
 import { callKey, mergeEvents, standsForCall } from '../../model/merged-events.ts';
@@ -64,8 +64,12 @@ function columnsWith(requestOf: (call: Event, view: View) => Event | undefined) 
   };
 }
 
-const nameOf = (item: TreeItem): string =>
-  isProject(item) ? baseName(item.project) : item.agent ? displayName(item.agent).name : sessionTitle(item);
+const nameOf = (item: TreeItem, view: View): string =>
+  isProject(item)
+    ? baseName(item.project)
+    : item.agent
+      ? displayName(item.agent, taskOf(item, view)).name
+      : sessionTitle(item, view);
 
 /** The selection's figures, in a line above its events. */
 function summary(item: TreeItem, view: View): Line {
@@ -80,7 +84,7 @@ function summary(item: TreeItem, view: View): Line {
     formatModel(model),
     `ctx ${formatPercent(contextShare(context))}`,
     agent ? formatElapsed(runTimeMs(view, agent)) : session.branch,
-    look.dim(agent ? (agent.description ?? '') : item.id.slice(0, 8)),
+    look.dim(agent ? (taskOf(item, view) ?? '') : item.id.slice(0, 8)),
   );
 }
 
@@ -96,7 +100,7 @@ export function createHistory(filter: Filter, chosen: (view: View) => TreeItem |
   return new StreamPanel({
     title: 'HISTORY',
     isFiltered: filter.isActive,
-    badge: (view) => about(view, nameOf),
+    badge: (view) => about(view, (item) => nameOf(item, view)),
     sources: ['transcripts', 'bus'],
     newestFirst: true,
     contentKey: (view) => about(view, (item) => (isProject(item) ? `${item.project}` : agentKey(item))),

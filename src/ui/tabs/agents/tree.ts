@@ -11,6 +11,7 @@ import {
   roleOf,
   sessionsByUrgency,
   sessionTitle,
+  taskOf,
   subagentsOf,
 } from '../../model/agents.ts';
 import { groupBy } from '../../model/group.ts';
@@ -65,7 +66,9 @@ function draw(item: TreeItem, view: View, width: number, selected: boolean): Lin
   if (item.earlier) return [[look.dim(`${item.earlier} earlier`)]];
   const { session, agent } = item;
   const over = agent ? !isRunning(agent) : session.status === 'ended';
-  const { name, task } = agent ? displayName(agent) : { name: sessionTitle(item), task: null };
+  const { name, task } = agent
+    ? displayName(agent, taskOf(item, view))
+    : { name: sessionTitle(item, view), task: null };
   const about = agent
     ? [roleOf(view, agent), task].filter(Boolean).join(' · ')
     : over && session.last_record_at && `· ${formatWhen(session.last_record_at, view.nowMs)}`;

@@ -8,6 +8,7 @@ import {
   roleOf,
   runTimeMs,
   sessionTitle,
+  taskOf,
 } from '../../model/agents.ts';
 import { listedSessions } from '../../model/listed.ts';
 import { projectOf, worktreeBranch } from '../../model/projects.ts';
@@ -82,7 +83,7 @@ function projectCell(session: Session, view: View, width: number): Line {
 function titleCell(row: Row, view: View, width: number): Part {
   const { session, folded } = row;
   const resting = ['done', 'idle'].includes(groupOf(session)) && !view.marks.isUnread(row);
-  const title = (session.title === null ? look.dim : resting ? span : look.strong)(sessionTitle(row));
+  const title = (session.title === null ? look.dim : resting ? span : look.strong)(sessionTitle(row, view));
   const marks = [folded > 0 && look.running(`+${folded}`), drivesTerminal(view, row) && SYMBOL.terminal];
   return spread(title, marks, width);
 }
@@ -91,7 +92,7 @@ function titleCell(row: Row, view: View, width: number): Part {
 function subagentCell(row: Row, view: View, width: number): Line {
   const { agent, depth } = row;
   if (!agent) return [];
-  const { name, task } = displayName(agent);
+  const { name, task } = displayName(agent, taskOf(row, view));
   const role = roleOf(view, agent);
   const who = [name, role && look.info(` ${role}`), task && look.dim(` ${task}`)];
   const end = [
@@ -180,7 +181,7 @@ function leadingColumns(view: View, width: number): Column[] {
     width: wide(
       'SESSION',
       Math.max(Math.min(16, width * 0.3), scale * 0.175),
-      sessions.map((entry) => widthOf(sessionTitle(entry)) + 3),
+      sessions.map((entry) => widthOf(sessionTitle(entry, view)) + 3),
     ),
     cell: titleCell,
   };

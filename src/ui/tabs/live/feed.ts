@@ -1,5 +1,6 @@
 import type { Event } from '../../../state/schema/event.ts';
 import { baseName } from '../../format.ts';
+import { titleOrLabel } from '../../model/agents.ts';
 import { memo } from '../../model/memo.ts';
 import { mergeEvents } from '../../model/merged-events.ts';
 import { projectOf } from '../../model/projects.ts';
@@ -46,10 +47,10 @@ export const createFeed = (filter: Filter): StreamPanel =>
     isFiltered: filter.isActive,
     sources: ['transcripts', 'bus'],
     newestFirst: false,
-    items: ({ events, state }) =>
+    items: (view) =>
       filter.select(
-        feedEvents(events),
-        (event) => `${searchText(event)} ${state.sessions[event.session ?? '']?.title ?? ''}`,
+        feedEvents(view.events),
+        (event) => `${searchText(event)} ${titleOrLabel(view, event.session ?? '') ?? ''}`,
       ),
     draw: (event, view, width) => [columns.row(event, view, width)],
     empty: () => ['Tool calls, edits, agents and errors appear here as they happen.'],

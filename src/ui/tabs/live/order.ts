@@ -21,7 +21,7 @@ function rankOf(entry: SessionEntry, view: View): Rank {
 }
 
 type Ranked = SessionEntry & { rank: Rank };
-type Compare = (a: Ranked, b: Ranked) => number;
+type Compare = (a: Ranked, b: Ranked, view: View) => number;
 
 /** The longest wait comes first. Busy sessions go by their start, so that their rows do not swap with every turn. */
 const byNeed: Compare = ({ rank, session: a }, { rank: other, session: b }) => {
@@ -32,9 +32,9 @@ const byNeed: Compare = ({ rank, session: a }, { rank: other, session: b }) => {
 };
 
 const byName =
-  (name: (entry: SessionEntry) => string): Compare =>
-  (a, b) =>
-    compareText(name(a).toLowerCase(), name(b).toLowerCase());
+  (name: (entry: SessionEntry, view: View) => string): Compare =>
+  (a, b, view) =>
+    compareText(name(a, view).toLowerCase(), name(b, view).toLowerCase());
 
 const greatestFirst =
   (figure: (session: Session) => number | null): Compare =>
@@ -60,4 +60,4 @@ export function nextOrder(order: Order): Order {
 export const sorted = (entries: SessionEntry[], order: Order, view: View): SessionEntry[] =>
   entries
     .map((entry) => ({ id: entry.id, session: entry.session, rank: rankOf(entry, view) }))
-    .sort((a, b) => ORDERS[order](a, b) || byNeed(a, b) || compareText(a.id, b.id));
+    .sort((a, b) => ORDERS[order](a, b, view) || byNeed(a, b, view) || compareText(a.id, b.id));

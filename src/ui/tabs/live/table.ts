@@ -56,7 +56,7 @@ function searchText(entry: SessionEntry, view: View, replyOf: ReplyOf): string {
     groupOf(session),
     session.provider,
     baseName(projectOf(session)),
-    sessionTitle(entry),
+    sessionTitle(entry, view),
     session.branch,
     session.model,
     ...subagents.map(({ agent }) => agent && `${agent.name} ${agentLabel(agent)}`),

@@ -24,9 +24,10 @@ function outlook(view: View, shown: ShownWindow): Part {
 function spenderLines(
   spenders: Spender[],
   { name, usedPercent }: ShownWindow,
-  width: number,
+  view: View,
   most: number,
 ): Line[] {
+  const { width } = view.size;
   const total = costOf(spenders);
   const rest = spenders.length > most ? spenders.slice(most - 1) : [];
   const row = (usd: number | null, what: Part): Line => {
@@ -45,7 +46,10 @@ function spenderLines(
     ...spenders
       .slice(0, spenders.length - rest.length)
       .map(({ entry, usd }) =>
-        row(usd, [sessionTitle(entry), width >= 70 && look.dim(`  ${baseName(entry.session.project)}`)]),
+        row(usd, [
+          sessionTitle(entry, view),
+          width >= 70 && look.dim(`  ${baseName(entry.session.project)}`),
+        ]),
       ),
     ...(rest.length > 0 ? [row(costOf(rest), look.dim(`${rest.length} more sessions`))] : []),
   ];
@@ -73,7 +77,7 @@ export const quotaLines = perView((view): Line[] => {
     const shortest = own.find(({ usedPercent }) => usedPercent !== null);
     const spenders = shortest ? spendersOf(view, shortest) : [];
     return shortest && spenders.length > 0
-      ? [...rows, ...spenderLines(spenders, shortest, width, most)]
+      ? [...rows, ...spenderLines(spenders, shortest, view, most)]
       : rows;
   });
 });

@@ -50,7 +50,7 @@ const sessionColumns = table<SessionRow>([
     most: 70,
     cell: ({ entry }, view): Part =>
       entry
-        ? [agentSymbol(mainOf(entry)), sessionTitle(entry)]
+        ? [agentSymbol(mainOf(entry)), sessionTitle(entry, view)]
         : look.strong(`Σ ${plural(view.sessions.length, 'session')}`),
   },
   {
@@ -86,7 +86,7 @@ export const createSessions = (filter: Filter): ListPanel<SessionRow> =>
     keepsSelection: true,
     items(view) {
       const entries = filter.select(view.sessions, (entry) =>
-        [sessionTitle(entry), entry.session.project, entry.session.model, entry.id].join(' '),
+        [sessionTitle(entry, view), entry.session.project, entry.session.model, entry.id].join(' '),
       );
       const rows = entries.map((entry) => ({ entry, usage: entry.session.usage })).sort(byCost);
       return filter.text || rows.length === 0 ? rows : [{ entry: null, usage: totalUsage(view) }, ...rows];

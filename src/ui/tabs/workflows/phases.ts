@@ -6,6 +6,7 @@ import {
   agentKey,
   runTimeMs,
   sessionTitle,
+  taskOf,
   type SubagentEntry,
 } from '../../model/agents.ts';
 import { type Phase, phasesOf, type RunEntry, runKey, runName } from '../../model/runs.ts';
@@ -86,8 +87,9 @@ function phaseLines(phase: PhaseRow, view: View, width: number): Line[] {
   return fannedOut ? [row, fanOut(phase, width)] : [row];
 }
 
-function agentLine({ agent }: SubagentEntry, view: View, width: number): Line {
-  const { name: shownName, task } = displayName(agent);
+function agentLine(entry: SubagentEntry, view: View, width: number): Line {
+  const { agent } = entry;
+  const { name: shownName, task } = displayName(agent, taskOf(entry, view));
   const [text, type] = task ? [task, shownName] : [shownName, null];
   const name = [
     RUN_SYMBOL[agent.status],
@@ -138,7 +140,7 @@ function runHeading(run: RunEntry, view: View, width: number): Line[] {
   if (view.compact) return outcome.slice(0, 1);
   return [
     spread([name, workflow.description && `  ${workflow.description}`], when, width),
-    line(look.dim(`  ${baseName(session.project)} · ${sessionTitle(run)} · ${run.runId}`)),
+    line(look.dim(`  ${baseName(session.project)} · ${sessionTitle(run, view)} · ${run.runId}`)),
     ...outcome.slice(0, 2),
   ];
 }
