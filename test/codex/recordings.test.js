@@ -139,7 +139,7 @@ test('subagents have their names, models, calls and ends', () => {
     { name: 'tests', status: 'completed', model: 'gpt-6-luna', tool_outcomes: { error: 1 } },
   ]);
   expect(Object.values(session('subagent').agents)).toMatchObject([
-    { name: 'Ohm', description: 'Review the feed', status: 'completed' },
+    { name: 'Ohm', description: null, status: 'completed' },
   ]);
   const reports = eventsIn(session('subagents'), 'inter_agent').map(({ payload }) => payload.summary);
   expect(reports).toEqual(['No rounding bugs.', 'There are no tests.']);

@@ -76,7 +76,7 @@ test('the real daemon reads the opening scene without a fault, and has something
     { status: 'busy', title: 'Pin the providers', current_tool: { tool: 'exec_command' } },
   ]);
   expect(sessions.filter(({ provider }) => provider === 'gemini')).toMatchObject([
-    { status: 'busy', title: 'Mend the dead links', current_tool: { tool: 'web_fetch' } },
+    { status: 'busy', title: null, current_tool: { tool: 'web_fetch' } },
   ]);
   const inWorktree = sessions.find(({ branch }) => branch === 'worktree-search');
   expect(inWorktree).toMatchObject({

@@ -12,6 +12,10 @@ const shared = sharedDaemon((scratch) => scratch.copyFixture('gemini-home', '.ge
 
 const sessionOf = (prefix) =>
   Object.entries(shared.client.state.sessions).find(([id]) => id.startsWith(prefix))[1];
+async function labelOf(prefix, agent) {
+  const session = Object.keys(shared.client.state.sessions).find((id) => id.startsWith(prefix));
+  return (await shared.client.request({ op: 'label', session, agent })).result.text;
+}
 const report = (by) => json(shared.scratch, 'mishkan-watch', ['usage', '--json', '--by', by]);
 const total = (counts) => counts.reduce((sum, count) => sum + count, 0);
 const sumOf = (usages) =>
@@ -55,23 +59,27 @@ test('usage agrees with the state and the API side, and nothing is skipped', asy
   expect(Object.values(shared.client.state.sources).flatMap(({ problems }) => problems)).toEqual([]);
 });
 
-test('a subagent has its own figures, and one that gave up has failed', () => {
+test('a subagent has its own figures, and one that gave up has failed', async () => {
   for (const [id, { parent, usage, tool_calls, tool_errors }] of all.filter(([, each]) => each.parent)) {
     const agent = sessionOf(parent).agents[id];
     expect(agent).toMatchObject({ name: 'reviewer', usage, tool_outcomes: { error: tool_errors } });
     expect(total(Object.values(agent.tool_calls))).toBe(tool_calls);
   }
-  const agents = Object.values(sessionOf('c41213e6').agents);
-  expect(Object.fromEntries(agents.map(({ description, status }) => [description, status]))).toEqual({
+  const agents = Object.entries(sessionOf('c41213e6').agents).map(async ([id, { status }]) => [
+    await labelOf('c41213e6', id),
+    status,
+  ]);
+  expect(Object.fromEntries(await Promise.all(agents))).toEqual({
     'Check the rounding': 'completed',
     'Check the taxes': 'failed',
   });
 });
 
-test('a denial, an interruption, an API error and a compression are each told once', () => {
+test('a denial, an interruption, an API error and a compression are each told once', async () => {
   const session = sessionOf('652be548');
+  expect(await labelOf('652be548')).toBe('Make the build folder');
   expect(session).toMatchObject({
-    title: 'Make the build folder',
+    title: null,
     prompts: 9,
     compactions: 1,
     context: { tokens: 24072, window: 1_048_576 },
@@ -94,9 +102,10 @@ test('edits, tasks and a failed command', () => {
   );
 });
 
-test('a summary is the title, a killed session has died, and copies hold no prompts', () => {
+test('a summary is the title, a killed session has died, and copies hold no prompts', async () => {
   expect(sessionOf('3913b4f8').title).toBe('Summary: Start afresh');
   expect(sessionOf('ab317f36').attention).toMatchObject({ kind: 'died', target: 'touch published' });
-  expect(sessionOf('229f11db')).toMatchObject({ title: 'Try another approach', prompts: 1 });
+  expect(sessionOf('229f11db')).toMatchObject({ title: null, prompts: 1 });
+  expect(await labelOf('229f11db')).toBe('Try another approach');
   expect([sessionOf('3de1a751').prompts, sessionOf('b6e70f30').prompts]).toEqual([2, 1]);
 });

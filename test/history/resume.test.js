@@ -11,6 +11,8 @@ import { json, run, startDaemon } from '../support/programs.js';
 import { until } from '../support/until.js';
 import { openViewer } from '../ui/support.js';
 
+const DAY_MS = 86_400_000;
+
 /** Each writes a session that is over, and gives its id. */
 const PRODUCTS = {
   claude: {
@@ -18,7 +20,7 @@ const PRODUCTS = {
     usual: '.claude',
     write(home, cwd) {
       const session = new FakeSession(home, { cwd });
-      return session.append(session.prompt()).id;
+      return session.append(session.prompt('Go', { timestamp: ago(DAY_MS) })).id;
     },
   },
   codex: {

@@ -34,7 +34,8 @@ test.each([
       project,
       branch,
       last_record_at,
-      resume,
+      // The recorded folders are not on this disk.
+      resume: `mkdir -p ${project} && ${resume}`,
       cost_usd: usage.cost_usd,
     });
   }
