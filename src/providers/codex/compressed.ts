@@ -48,9 +48,9 @@ export const compressedRollout: DocumentStore = {
     await eachUnpackedLine(
       file.path,
       ({ text, offset }) => {
- orElse(undefined, () => take(parseObject(text ?? ''), offset));
- return needsFirstOnly && Boolean(texts.at(-1));
-},
+        orElse(undefined, () => take(parseObject(text ?? ''), offset));
+        return needsFirstOnly && Boolean(texts.at(-1));
+      },
       // `read` has told of any damage.
     ).catch(faultOf);
     return texts;

@@ -47,9 +47,10 @@ function targetOf(args: Json, file: string | null): string | null {
 const taskOfAgent = (args: Json): unknown =>
   args.prompt ?? Object.values(args).find((value) => typeof value === 'string');
 
-const spawnOf = (name: unknown, task: unknown): Effect => ({
+/** An agent's task is its prompt, so it has no description. */
+const spawnOf = (name: unknown): Effect => ({
   type: 'agent_spawn',
-  payload: { subagent_type: identifier(name), description: summary(task), model: null },
+  payload: { subagent_type: identifier(name), description: null, model: null },
 });
 
 function effectOf(tool: string, args: Json, file: string | null): Effect | null {
@@ -62,7 +63,7 @@ function effectOf(tool: string, args: Json, file: string | null): Effect | null 
     }
     case 'invoke_agent':
     case 'delegate_to_agent':
-      return spawnOf(args.agent_name, args.prompt);
+      return spawnOf(args.agent_name);
     case 'activate_skill':
       return { type: 'skill_invoke', payload: { skill: identifier(args.name), args: null } };
     case 'enter_plan_mode':
@@ -117,8 +118,8 @@ export function callFact(id: string, call: Json, project: string | null, place: 
     tool,
     toolKind,
     mcp,
-    target: isAgent ? summary(taskOfAgent(args)) : targetOf(args, file),
-    effect: isAgent ? spawnOf(tool, taskOfAgent(args)) : effectOf(tool, args, file),
+    target: isAgent ? null : targetOf(args, file),
+    effect: isAgent ? spawnOf(tool) : effectOf(tool, args, file),
     terminals: null,
     // A model words an edit's instruction afresh each time.
     digest: inputDigest(tool, { ...args, instruction: '' }),
