@@ -1,4 +1,5 @@
-import { readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, parse } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
@@ -151,6 +152,17 @@ async function writeTypes() {
   if (failed) console.warn(`The client's types were not built: ${/^.*error.*$/im.exec(all)?.[0] ?? all}`);
 }
 
+/** Gives `BUILD` of src/protocol/build.ts its value, which is the same wherever and whenever one source is built. */
+function writeDigest(metafiles) {
+  const paths = metafiles.flatMap(({ outputs }) => Object.keys(outputs)).sort();
+  const files = paths.map((path) => [join(root, path), readFileSync(join(root, path), 'utf8')]);
+  const hash = createHash('sha256');
+  for (const [, code] of files) hash.update(code);
+  const digest = hash.digest('hex').slice(0, 16);
+  for (const [path, code] of files)
+    if (code.includes('@BUILD_DIGEST@')) writeFileSync(path, code.replaceAll('@BUILD_DIGEST@', digest));
+}
+
 rmSync(join(root, 'dist'), { recursive: true, force: true });
 writePrices(join(root, 'dist/listed-prices.js'));
 const [metafiles] = await Promise.all([
@@ -158,4 +170,5 @@ const [metafiles] = await Promise.all([
   writeSchemas(root, join(root, 'dist/schema')),
   writeTypes(),
 ]);
+writeDigest(metafiles);
 writeFileSync(join(root, 'dist/THIRD-PARTY-NOTICES.txt'), noticesFor(root, metafiles, [PRICES_PACKAGE]));

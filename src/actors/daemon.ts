@@ -4,6 +4,7 @@ import { MessageChannel } from 'node:worker_threads';
 import { type Remote, transfer } from 'comlink';
 import { version } from '../../package.json';
 import { summary } from '../formats/text.ts';
+import { BUILD } from '../protocol/build.ts';
 import type { About, ActorStatus, Status } from '../protocol/frames.ts';
 import type { Peer } from '../protocol/peer.ts';
 import { type BackendRequest, Server } from '../protocol/server.ts';
@@ -149,7 +150,16 @@ export class Daemon extends EventEmitter<{ stop: []; left: [peer: Peer]; aggrega
   private about(): About {
     const { since, roots, paths } = this.config;
     const since_ms = calendarCutoffMs(since, Date.now());
-    return { pid: process.pid, version, on_demand: this.onDemand, since, since_ms, roots, paths };
+    return {
+      pid: process.pid,
+      version,
+      build: BUILD,
+      on_demand: this.onDemand,
+      since,
+      since_ms,
+      roots,
+      paths,
+    };
   }
 
   private async sync(): Promise<void> {

@@ -1,6 +1,5 @@
 import { plainText } from '../formats/text.ts';
 import type { Connection } from '../protocol/connection.ts';
-import { explainOlderDaemon } from '../protocol/older-daemon.ts';
 import { isTranscript } from '../state/files.ts';
 import { ambiguity, findSession } from '../state/find-session.ts';
 import type { SessionDetail } from '../state/schema/detail.ts';
@@ -28,7 +27,7 @@ async function explain(connection: Connection, id: string, session: Session): Pr
 async function ask(connection: Connection, wanted: string): Promise<Shown | string> {
   const { sessions } = await caughtUpState(connection);
   const found = findSession(sessions, wanted);
-  if (typeof found !== 'string') return explain(connection, ...found).catch(explainOlderDaemon);
+  if (typeof found !== 'string') return explain(connection, ...found);
   const isAmbiguous = wanted !== '' && Object.keys(sessions).some((id) => id.startsWith(wanted));
   if (isAmbiguous) throw new UserError(found);
   return found;

@@ -8,7 +8,6 @@ import type { Summary } from '../state/schema/summary.ts';
 import type { Filter } from '../state/store.ts';
 import type { About, Frame, Status } from './frames.ts';
 import type { Request } from './requests.ts';
-import { fillInLaterKeys } from './older-daemon.ts';
 import { withShortPath } from './socket-path.ts';
 import { DaemonError, MAX_FRAME_CHARS, onLines, PROTOCOL_VERSION } from './wire.ts';
 import { isInPrivateFolder, rootOfSocket, sparesOf } from './spare-socket.ts';
@@ -122,7 +121,6 @@ export class Connection extends EventEmitter<{ frames: [Frame[]]; close: [] }> {
       const snapshot = frames.find((frame) => frame.type === 'snapshot');
       if (snapshot && snapshot.version !== PROTOCOL_VERSION)
         return this.giveUp(versionProblem(snapshot.version));
-      frames.forEach(fillInLaterKeys);
     } catch {
       return this.close();
     }

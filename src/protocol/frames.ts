@@ -7,11 +7,12 @@ import { FollowTarget, id } from './requests.ts';
 export const About = z.object({
   pid: z.int(),
   version: z.string(),
+  build: z.string().describe('A digest of its code'),
   on_demand: z.boolean().describe('Started by another command; exits once it has no clients'),
   since: z.string(),
   since_ms: z
     .number()
-    .nullish()
+    .nullable()
     .describe("Where `since` is a day or a time: that, in the daemon's time zone"),
   roots: Roots,
   paths: z.record(z.string(), z.record(z.string(), z.string())).describe("Each product's folders and files"),

@@ -25,9 +25,8 @@ export function formatMinutes(total: number): string {
 
 export const formatWait = (ms: number): string => formatMinutes(Math.ceil(ms / 60_000));
 
-/** A daemon of an older release sends no quota. */
-export const windowsOf = (quotas: Quotas | undefined, nowMs: number): ShownWindow[] =>
-  Object.entries(quotas ?? {}).flatMap(([account, { windows }]) =>
+export const windowsOf = (quotas: Quotas, nowMs: number): ShownWindow[] =>
+  Object.entries(quotas).flatMap(([account, { windows }]) =>
     windows.map((window) => {
       const resetsInMs = window.resets_at === null ? null : Date.parse(window.resets_at) - nowMs;
       const isOver = window.used_percent === null || (resetsInMs !== null && resetsInMs <= 0);

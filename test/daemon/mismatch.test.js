@@ -1,15 +1,16 @@
 import { once } from 'node:events';
-import { cpSync, mkdirSync, rmSync } from 'node:fs';
+import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { dirname } from 'node:path';
 import { createInterface } from 'node:readline';
 import { duplexPair } from 'node:stream';
+import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished, test } from 'vitest';
 import { readState, watchState } from '../../src/index.ts';
 import { Connection } from '../../src/protocol/connection.ts';
 import { Server } from '../../src/protocol/server.ts';
 import { scratchHome } from '../support/home.js';
-import { bin, startDaemon } from '../support/programs.js';
+import { bin, json, run, startDaemon, stopDaemon } from '../support/programs.js';
 import { openTerminal } from '../support/tmux.js';
 
 const snapshotOf = (state, version = 1) => ({
@@ -102,4 +103,60 @@ test('a viewer whose package has gone says so when it needs more of it, and stay
   await viewer.waitFor('upgraded or removed');
   await viewer.press('7');
   expect(await viewer.waitFor((text) => !text.includes('══ ACTIVE'))).toContain('7 Usage');
+});
+
+const about = (home) => json(home, 'mishkan-watchd', ['status', '--json']);
+
+/** The same home, for a copy of the programs that has another digest. */
+async function withOtherBuild(home) {
+  const { daemon, client } = await startDaemon(home);
+  const { build } = (await client.request({ op: 'about' })).result;
+  expect(build).toMatch(/^[\da-f]{16}$/);
+  daemon.kill();
+  await daemon;
+  home.onCleanup(() => stopDaemon(home));
+  home.write('other/package.json', { type: 'module' });
+  cpSync(dirname(dirname(bin('mishkan-watchd'))), home.path('other/dist'), { recursive: true });
+  symlinkSync(fileURLToPath(new URL('../../node_modules', import.meta.url)), home.path('other/node_modules'));
+  const binDir = home.path('other/dist/bin');
+  for (const path of readdirSync(binDir).map((name) => `${binDir}/${name}`))
+    writeFileSync(path, readFileSync(path, 'utf8').replaceAll(build, 'other'));
+  return {
+    home: home.home,
+    env: home.env,
+    socket: home.socket,
+    binDir,
+    onCleanup: (end) => home.onCleanup(end),
+  };
+}
+
+test("another build's daemon is replaced if a command started it, and refused if the user did", async () => {
+  const home = scratchHome();
+  const other = await withOtherBuild(home);
+  await run(other, 'mishkan-watch', ['summary']);
+  expect((await about(home)).build).toBe('other');
+  expect(await run(home, 'mishkan-watch', ['summary'])).toMatchObject({ exitCode: 0 });
+  expect((await about(home)).build).not.toBe('other');
+
+  const { daemon } = await startDaemon(other);
+  for (const command of ['summary', 'jump', 'tail'])
+    expect(await run(home, 'mishkan-watch', [command])).toMatchObject({
+      exitCode: 1,
+      stderr: expect.stringContaining('another build. Run mishkan-watchd stop'),
+    });
+  expect((await about(home)).pid).toBe(daemon.pid);
+});
+
+test("a status bar leaves another build's viewer alone, and a viewer that has lost its daemon does not take it back", async () => {
+  const home = scratchHome();
+  const other = await withOtherBuild(home);
+  const viewer = await openTerminal(home);
+  await viewer.type(`'${process.execPath}' '${other.binDir}/mishkan-watch.js'`);
+  await viewer.press('Enter');
+  await viewer.waitFor('══ ACTIVE');
+  expect(await run(home, 'mishkan-watch', ['summary'])).toMatchObject({ exitCode: 0 });
+  expect((await about(home)).build).toBe('other');
+  void run(home, 'mishkan-watch', ['tail']);
+  await viewer.waitFor('is another build');
+  expect((await about(home)).build).not.toBe('other');
 });

@@ -1,15 +1,14 @@
 import { once } from 'node:events';
 import { appendFileSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
-import { createInterface } from 'node:readline';
 import { expect, test } from 'vitest';
 import { scratchHome } from '../support/home.js';
-import { run, startDaemon } from '../support/programs.js';
+import { startDaemon } from '../support/programs.js';
 import { openViewer } from '../ui/support.js';
 import { ASKING, outputFile, recorded, sessionWith } from './support.js';
 
-/** A socket in front of the daemon's. It notes what clients send, and may rewrite that and the frames. */
-async function relay(home, rewrite = (text) => text, reviver = undefined) {
+/** A socket in front of the daemon's. It notes what clients send. */
+async function relay(home) {
   const [path, sent] = [home.path('relay.sock'), []];
   const server = createServer((client) => {
     const daemon = connect(home.socket);
@@ -18,10 +17,8 @@ async function relay(home, rewrite = (text) => text, reviver = undefined) {
       [daemon, client],
     ])
       from.on('error', () => {}).on('close', () => to.destroy());
-    client.on('data', (chunk) => sent.push(`${chunk}`) && daemon.write(rewrite(`${chunk}`)));
-    createInterface({ input: daemon })
-      .on('error', () => {})
-      .on('line', (line) => client.write(`${JSON.stringify(JSON.parse(line, reviver))}\n`));
+    client.on('data', (chunk) => sent.push(`${chunk}`) && daemon.write(chunk));
+    daemon.pipe(client);
   });
   await once(server.listen(path), 'listening');
   home.onCleanup(() => server.close());
@@ -67,27 +64,4 @@ test('Enter lays a row out for a person, and x gives its JSON', async () => {
   await viewer.after('Enter', /══ DETAIL[^]*status +\w+ · \S+ · est\. \$/);
   await viewer.tab('Agents');
   await viewer.after('g Enter', /══ DETAIL[^]*usage tokens in +[\d,]+/);
-});
-
-test('an older daemon, without the request or the later keys, is shown and named as the cause', async () => {
-  const home = scratchHome();
-  const session = sessionWith(home, ASKING, ['Bash', { command: 'make' }]);
-  await startDaemon(home);
-  const later =
-    /^(provider|attention|warnings|tasks|changes|background_commands|cache_expires_at|pid_checked|panes?)$/;
-  const { args } = await relay(
-    home,
-    (text) => text.replace(/"op":"(detail|summary)"/g, '"op":"unheard-of"'),
-    (key, value) => (later.test(key) ? undefined : value),
-  );
-  const viewer = await openViewer(home, { args });
-  await viewer.waitFor('No detail: the running daemon is an older');
-  await viewer.waitFor(sessionWith(home, {}).id.slice(0, 8));
-  for (const command of [['show', session.id], ['summary']]) {
-    const { exitCode, stderr } = await run(home, 'mishkan-watch', [...command, ...args]);
-    expect([exitCode, stderr]).toEqual([
-      1,
-      expect.stringContaining('older version. Run mishkan-watchd stop'),
-    ]);
-  }
 });

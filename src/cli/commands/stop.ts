@@ -1,9 +1,8 @@
-import { once } from 'node:events';
 import { setTimeout as pause } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { isInPrivateFolder } from '../../protocol/spare-socket.ts';
 import { isAlive } from '../../tail/pids.ts';
-import { connectToDaemon, sideSockets } from '../daemon/connect.ts';
+import { connectToDaemon, sideSockets, stopDaemon } from '../daemon/connect.ts';
 import { examples, settingsFor } from '../program.ts';
 
 /** A daemon closes its connections first, and then takes up to 1.5 s to stop its actors. */
@@ -13,8 +12,7 @@ const CHECK_EVERY_MS = 10;
 async function stopAt(socket: string): Promise<boolean> {
   const running = await connectToDaemon(socket);
   if (!running) return false;
-  running.connection.send({ op: 'stop' });
-  await once(running.connection, 'close');
+  await stopDaemon(running);
   for (let left = EXIT_CHECKS; left > 0 && isAlive(running.about.pid); left--) await pause(CHECK_EVERY_MS);
   console.error(`Stopped the daemon (pid ${running.about.pid}).`);
   return true;

@@ -1,4 +1,6 @@
+import { once } from 'node:events';
 import type { Daemon } from '../../actors/daemon.ts';
+import { BUILD } from '../../protocol/build.ts';
 import { Connection, dial } from '../../protocol/connection.ts';
 import type { About } from '../../protocol/frames.ts';
 import { sparesOf } from '../../protocol/spare-socket.ts';
@@ -39,9 +41,32 @@ export async function requireDaemon(socket: string): Promise<RunningDaemon> {
   return running;
 }
 
+/** Resolves once the daemon has given up its socket. */
+export async function stopDaemon({ connection }: RunningDaemon): Promise<void> {
+  connection.send({ op: 'stop' });
+  await once(connection, 'close');
+}
+
+/**
+ * The daemon on the socket, or null if there is none. Another build's state may have another shape, so such a daemon
+ * is stopped if a command had started it, and refused if not.
+ */
+export async function connectToOwnBuild(
+  { socket, flags }: Settings,
+  mayReplace = true,
+): Promise<RunningDaemon | null> {
+  const running = await connectToDaemon(socket);
+  if (!running || running.about.build === BUILD) return running;
+  const { pid, on_demand } = running.about;
+  if (on_demand && mayReplace && flags.autostart !== false) return stopDaemon(running).then(() => null);
+  running.connection.close();
+  const remedy = mayReplace ? 'Run mishkan-watchd stop, or restart its service' : 'Start this program again';
+  throw new UserError(`the daemon (pid ${pid}) is another build. ${remedy}`);
+}
+
 /** Whether a daemon watches what a command asks for. With `--socket`, only what other flags name must match. */
 export function matchesSettings(
-  { roots, paths, since, since_ms = null }: About,
+  { roots, paths, since, since_ms }: About,
   { config, flags }: Settings,
   anySince: boolean,
 ): boolean {
@@ -59,11 +84,11 @@ export function matchesSettings(
 
 /** A period that the user has started a daemon with holds for the status bar too. One that a viewer chose does not. */
 export const suitsSummary = (about: About, settings: Settings): boolean =>
-  matchesSettings(about, settings, !about.on_demand);
+  about.build === BUILD && matchesSettings(about, settings, !about.on_demand);
 
 /** Where `summary` keeps a daemon for these very settings, while the usual one watches something else. */
 export const sideSockets = ({ socket, config: { roots, paths, since } }: Settings): string[] =>
-  sparesOf(socket, JSON.stringify([roots, paths, since, process.env.TZ]));
+  sparesOf(socket, JSON.stringify([BUILD, roots, paths, since, process.env.TZ]));
 
 /** A daemon inside this process, which writes nothing and ends with it. */
 export async function startEmbeddedDaemon({ config }: Settings): Promise<Daemon> {

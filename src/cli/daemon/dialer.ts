@@ -7,7 +7,7 @@ import { UserError } from '../errors.ts';
 import { daemonCommand } from '../installed.ts';
 import type { Settings } from '../settings.ts';
 import { leaveStartFolder, startFolder } from '../start-folder.ts';
-import { LISTENING, startEmbeddedDaemon, connectToDaemon, matchesSettings } from './connect.ts';
+import { LISTENING, startEmbeddedDaemon, connectToOwnBuild, matchesSettings } from './connect.ts';
 
 /** How long a viewer waits for a service manager to restart a lost daemon, before it starts one itself. */
 const RESPAWN_AFTER_MS = 3000;
@@ -60,9 +60,11 @@ export async function openDialer(
     return startEmbeddedDaemon(settings);
   };
   let embedded = shared ? undefined : await embed();
+  // Two viewers of different builds would otherwise replace each other's daemons for ever.
+  let isStarting = true;
   const connect = async (mayStart: boolean): Promise<Duplex | null> => {
     if (embedded) return embedded.connect();
-    const running = await connectToDaemon(settings.socket);
+    const running = await connectToOwnBuild(settings, isStarting);
     running?.connection.close();
     if (!running && !(mayStart && autostart)) return null;
     if (!running) return Promise.all([spawnDaemon(settings), whileStarting?.()]).then(() => connect(false));
@@ -73,6 +75,7 @@ export async function openDialer(
   let first = await connect(true);
   if (!first && autostart && !(first = await connect(true)))
     throw new UserError(`cannot start a daemon on ${settings.socket}`);
+  isStarting = false;
   let triedMs = 0;
   return {
     async dial({ sinceMs }) {

@@ -1,7 +1,7 @@
 import { Connection } from '../../protocol/connection.ts';
 import type { HarnessState } from '../../state/schema/harness.ts';
 import type { Settings } from '../settings.ts';
-import { connectToDaemon, matchesSettings, startEmbeddedDaemon } from './connect.ts';
+import { connectToOwnBuild, matchesSettings, startEmbeddedDaemon } from './connect.ts';
 
 interface FetchOptions {
   /** Accept a daemon that looks back further, or less far, unless `--since` is given. */
@@ -31,7 +31,7 @@ export async function withDaemon<T>(
   anySince: boolean,
   use: (connection: Connection) => Promise<T>,
 ): Promise<T> {
-  const running = await connectToDaemon(settings.socket);
+  const running = await connectToOwnBuild(settings);
   if (running && matchesSettings(running.about, settings, anySince))
     return use(running.connection).finally(() => running.connection.close());
   running?.connection.close();

@@ -1,5 +1,6 @@
 import { version } from '../../../package.json';
 import type { Config } from '../../actors/config.ts';
+import { BUILD } from '../../protocol/build.ts';
 import type { About } from '../../protocol/frames.ts';
 import { plural } from '../../ui/format.ts';
 import type { Observations } from './observations.ts';
@@ -44,9 +45,11 @@ function daemon({ daemon: found, settings }: Observations): Finding | Finding[] 
   const status = found.value;
   if (!status)
     return info('not running', 'A viewer starts one; to keep one running, mishkan-watchd install-service');
-  if (status.version !== version) {
-    return warn(`pid ${status.pid} is version ${status.version}, and this program is ${version}`, RESTART);
-  }
+  if (status.build !== BUILD)
+    return warn(
+      `pid ${status.pid} is version ${status.version}, and another build than this program`,
+      RESTART,
+    );
   const others = otherPaths(status, settings.config);
   const ailing = status.actors.filter(({ state }) => state === 'degraded' || state === 'stale');
   return [

@@ -3,13 +3,13 @@ import { devNull } from 'node:os';
 import { dirname } from 'node:path';
 import { WriteStream } from 'node:tty';
 import { fileURLToPath } from 'node:url';
-import { version } from '../../../package.json';
 import { rootsOf } from '../../actors/providers.ts';
 import { DEFAULT_PROVIDER, PROVIDERS } from '../../providers/index.ts';
 import type { Provider } from '../../providers/provider.ts';
 import { sessionsFolder } from '../../terminals/agent-tty/index.ts';
 import { checkRenderer, type RendererReadiness } from '../../terminals/renderers/readiness.ts';
 import { RENDERER_NAMES } from '../../terminals/renderers/renderer.ts';
+import { BUILD } from '../../protocol/build.ts';
 import type { Status } from '../../protocol/frames.ts';
 import { isInPrivateFolder, sparesOf } from '../../protocol/spare-socket.ts';
 import type { HarnessState } from '../../state/schema/harness.ts';
@@ -133,8 +133,8 @@ export async function observe(settings: Settings): Promise<Observations> {
   ];
   const daemon = await settled(daemonStatus(socket));
   const [state, renderers] = await Promise.all([
-    // The state of another version's daemon may have another shape.
-    settled(readState(settings, 'value' in daemon && daemon.value?.version === version)),
+    // The state of another build's daemon may have another shape.
+    settled(readState(settings, 'value' in daemon && daemon.value?.build === BUILD)),
     Promise.all(
       RENDERER_NAMES.map(async (name): Promise<Observations['renderers'][0]> => [
         name,

@@ -1,22 +1,34 @@
-import { explainOlderDaemon } from '../../protocol/older-daemon.ts';
+import { BUILD } from '../../protocol/build.ts';
 import type { Connection } from '../../protocol/connection.ts';
 import { makePrivateFolder } from '../../protocol/spare-socket.ts';
 import type { Summary } from '../../state/schema/summary.ts';
-import { connectToDaemon, requireDaemon, sideSockets, suitsSummary } from '../daemon/connect.ts';
+import { connectToDaemon, connectToOwnBuild, sideSockets, suitsSummary } from '../daemon/connect.ts';
 import { spawnDaemon } from '../daemon/dialer.ts';
 import { withDaemon, withEmbeddedDaemon } from '../daemon/fetch-state.ts';
+import { UserError } from '../errors.ts';
 import type { Settings } from '../settings.ts';
 import { type SummaryOptions, summaryText } from './text.ts';
 
 /** Far longer than a status bar's interval, and short enough not to outlast the tmux server by much. */
 const LINGER = '10m';
 
+/** A status bar comes back every few seconds, so it must not take the daemon away from another build's viewers. */
+async function servesOtherBuild(socket: string): Promise<boolean> {
+  const running = await connectToDaemon(socket);
+  if (!running) return false;
+  const { about, connection } = running;
+  const status = about.build !== BUILD && about.on_demand ? await connection.request({ op: 'status' }) : null;
+  connection.close();
+  return Boolean(status?.viewers);
+}
+
 /** Makes sure of a daemon on the socket. False if the one there does not suit. */
 async function provide(settings: Settings): Promise<boolean> {
-  const connect = settings.flags.autostart === false ? requireDaemon : connectToDaemon;
-  const running = await connect(settings.socket);
+  if (await servesOtherBuild(settings.socket)) return false;
+  const running = await connectToOwnBuild(settings);
   running?.connection.close();
   if (running) return suitsSummary(running.about, settings);
+  if (settings.flags.autostart === false) throw new UserError(`no daemon is running on ${settings.socket}`);
   await spawnDaemon(settings, ['--idle-timeout', LINGER]);
   return true;
 }
@@ -34,7 +46,7 @@ export async function printSummary(settings: Settings, options: SummaryOptions):
   const shared = await served(settings);
   const ask = async (connection: Connection): Promise<Summary> => {
     await connection.request({ op: 'sync' });
-    return connection.request({ op: 'summary' }).catch(explainOlderDaemon);
+    return connection.request({ op: 'summary' });
   };
   const summary = await (shared ? withDaemon(shared, true, ask) : withEmbeddedDaemon(settings, ask));
   console.log('%s', summaryText(summary, options));

@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
 import { plainText } from '../../formats/text.ts';
-import { explainOlderDaemon } from '../../protocol/older-daemon.ts';
 import type { SessionDetail } from '../../state/schema/detail.ts';
 import type { Session } from '../../state/schema/session.ts';
 import { memoEach } from '../model/memo.ts';
@@ -88,13 +87,10 @@ export class DetailCache {
     const entry: Entry = { ...NOTHING, occasion: 'none yet', ...before, askedMs: Date.now(), changed: false };
     this.keep(id, entry);
     this.inFlight.add(id);
-    const fetched = await connection
-      .request({ op: 'detail', session: id })
-      .catch(explainOlderDaemon)
-      .then(
-        (detail): Fetched => ({ detail, problem: null }),
-        (error: Error): Fetched => ({ detail: null, problem: error.message }),
-      );
+    const fetched = await connection.request({ op: 'detail', session: id }).then(
+      (detail): Fetched => ({ detail, problem: null }),
+      (error: Error): Fetched => ({ detail: null, problem: error.message }),
+    );
     const othersWait = this.inFlight.size >= MAX_IN_FLIGHT;
     this.inFlight.delete(id);
     const text = plainText(fetched.detail?.last_reply?.text?.slice(0, MAX_REPLY_CHARS) ?? '') || null;

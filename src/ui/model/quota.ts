@@ -21,7 +21,7 @@ export const spendersOf = (view: View, { account, window }: ShownWindow): Spende
     .flatMap((entry) => {
       const { session } = entry;
       const usd =
-        (session.account ?? session.provider) === account ? session.cost_by_window?.[window.minutes] : 0;
+        (session.account ?? session.provider) === account ? session.cost_by_window[window.minutes] : 0;
       return usd === undefined || usd === 0 || window.limit ? [] : { entry, usd };
     })
     .sort((a, b) => (b.usd ?? 0) - (a.usd ?? 0));
