@@ -1,4 +1,5 @@
 // A status bar calls `summary` every few seconds, so the usual case is answered before the rest of the program loads.
+// This way it takes 1.4 times the CPU of `node -e 0`. The whole program takes 3.4 times, and the budget is 2.
 import { writeSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import { Connection, dial } from '../../protocol/connection.ts';
