@@ -17,9 +17,9 @@ import type { Aggregator, AggregatorArgs } from './aggregator/aggregator.ts';
 import { calendarCutoffMs } from '../state/since.ts';
 import type { Config } from './config.ts';
 import { MirrorPool } from './mirror/pool.ts';
-import { serveWorkers } from './providers.ts';
 import type { DetailApi } from './reader/detail.ts';
 import type { SourceArgs } from './source.ts';
+import { serveSqlite } from './sqlite.ts';
 import { SOURCES, treeOf } from './tree.ts';
 
 const CALL_MS = 30_000;
@@ -29,6 +29,8 @@ const DETAIL_MS = 3000;
 const DETAIL_READER = 'workflows';
 /** Catching up takes as long as there is history. A hung aggregator is the watchdog's to find. */
 const SYNC_MS = 2 ** 31 - 1;
+/** As `status` lists them, after the aggregator. */
+const GROUPS = ['sources', 'services', 'followers'];
 
 /** The main thread: the supervisor tree, and the server whose clients outlive every worker. */
 export class Daemon extends EventEmitter<{ stop: []; left: [peer: Peer]; aggregator: [] }> {
@@ -68,7 +70,7 @@ export class Daemon extends EventEmitter<{ stop: []; left: [peer: Peer]; aggrega
   }
 
   start(): void {
-    serveWorkers();
+    serveSqlite(this.supervisor);
     void this.supervisor.start();
   }
 
@@ -107,6 +109,7 @@ export class Daemon extends EventEmitter<{ stop: []; left: [peer: Peer]; aggrega
   private healthChanged(health: ActorHealth): void {
     const { name, group, state } = health;
     if (group === 'followers') return this.mirrors.healthChanged(health);
+    if (state === 'idle') return;
     if (name === 'aggregator') {
       const wasUp = this.aggregatorUp;
       this.aggregatorUp = state === 'running' || state === 'stale';
@@ -202,8 +205,10 @@ export class Daemon extends EventEmitter<{ stop: []; left: [peer: Peer]; aggrega
 
   private async status(asker: Peer): Promise<Status> {
     const sources = await this.call(STATUS_MS, (aggregator) => aggregator.sources()).catch(() => null);
-    const actors = this.supervisor.actors().map(({ health }): ActorStatus => {
+    const healths = this.supervisor.actors().map(({ health }) => health);
+    const actors = healths.flatMap((health): ActorStatus | [] => {
       const { name, group, state, restarts, timeouts } = health;
+      if (state === 'idle') return [];
       const skipped = SOURCES.includes(name) ? (sources?.[name]?.skipped ?? null) : 0;
       const problems = sources?.[name]?.problems ?? [];
       return {
@@ -223,7 +228,8 @@ export class Daemon extends EventEmitter<{ stop: []; left: [peer: Peer]; aggrega
       uptime_ms: Math.round(process.uptime() * 1000),
       rss_bytes: process.memoryUsage.rss(),
       viewers: this.server.peers.size - Number(this.server.peers.has(asker)),
-      actors: actors.sort((a, b) => Number(a.group === 'followers') - Number(b.group === 'followers')),
+      actors: actors.sort((a, b) => GROUPS.indexOf(a.group) - GROUPS.indexOf(b.group)),
+      idle: healths.filter(({ state }) => state === 'idle').map(({ name }) => name),
     };
   }
 }

@@ -40,20 +40,16 @@ export const loadFinders = (config: Config, lister: FolderLister): Promise<Sessi
     ),
   );
 
-export function serveWorkers(): void {
-  for (const provider of PROVIDERS) provider.serveWorkers?.();
-}
-
 /** Finders that are ready to list, for a command that looks once: of every provider that has files, or `only` of one. */
 export async function findersOf(
   config: Config,
   lister: FolderLister,
   only?: string,
 ): Promise<SessionFinder[]> {
-  serveWorkers();
   const present = rootsOf(config).filter(
     ([{ id }, paths]) => id === (only ?? id) && Object.values(paths).some((path) => stampOf(path) !== null),
   );
+  if (present.some(([{ queries }]) => queries)) (await import('./sqlite.ts')).serveSqlite();
   const finders = await Promise.all(present.map(([provider, paths]) => provider.finder(paths, lister)));
   await Promise.all(finders.map((finder) => finder.refresh?.()));
   return finders;

@@ -1,44 +1,72 @@
+import { READER } from '../state/files.ts';
 import type { ChildSpec, GroupSpec } from '../supervisor/spec.ts';
-import { threadSpecOf } from './threads.ts';
+import { DEFAULT_RENDERER, type RendererName } from '../terminals/renderers/renderer.ts';
 
-/** What the first screen needs, besides the aggregator. */
-const FIRST_SOURCES = ['sessions', 'transcripts'];
+export const entryOf = (name: string): URL =>
+  new URL(`../../dist/workers/${Object.values(READER).includes(name) ? 'reader' : name}.js`, import.meta.url);
 
-/** One actor each, from the entry of the same name in workers/, or from `reader`. */
-export const SOURCES = [
-  ...FIRST_SOURCES,
-  'workflows',
-  'bus',
-  'terminals',
-  'panes',
-  'worktrees',
-  'mcp',
-  'cognee',
-  'graphify',
-  'catalog',
+/** An actor that runs the entry of its name in workers/, or `reader`. */
+const actor = (name: string, options?: Partial<ChildSpec>): ChildSpec => ({
+  name,
+  entry: entryOf(name),
+  restart: 'permanent',
+  ...options,
+});
+
+/** For those that make garbage in proportion to what they read, and keep up better with more room for it. */
+const ROOMY = { limits: { youngHeapMb: 24 } };
+/** For those that are idle most of the time. */
+const QUIET = { sharedThread: 'quiet' };
+/** For those that look into the projects' folders: a dead network mount would stop them all even if each had a thread. */
+const PROJECTS = { sharedThread: 'projects' };
+
+const SOURCE_SPECS = [
+  actor('sessions'),
+  actor('transcripts', ROOMY),
+  actor('workflows', QUIET),
+  actor('bus', QUIET),
+  actor('terminals', QUIET),
+  actor('panes', QUIET),
+  actor('worktrees', PROJECTS),
+  actor('mcp', PROJECTS),
+  actor('cognee', PROJECTS),
+  actor('graphify', PROJECTS),
+  actor('catalog', PROJECTS),
 ];
 
-type Wiring = Pick<ChildSpec, 'launch' | 'host'>;
+export const SOURCES = SOURCE_SPECS.map(({ name }) => name);
 
-/** Sources hold cursors of the aggregator's epoch, so they restart with it. Followers need neither. */
-export function treeOf(wiringOf: (name: string) => Wiring): GroupSpec {
-  const child = (name: string): ChildSpec => ({
-    ...threadSpecOf(name),
-    restart: 'permanent',
-    ...wiringOf(name),
-  });
+/** A command that has no daemon runs this part of the tree by itself. */
+export const SERVICES: GroupSpec = {
+  name: 'services',
+  strategy: 'one_for_one',
+  children: [
+    // It answers no ping during a query, and listing a large database from a cold disk takes seconds.
+    actor('sqlite', {
+      restart: 'on_demand',
+      ownProcess: true,
+      limits: { youngHeapMb: 6, hungAfterPings: 6 },
+    }),
+  ],
+};
+
+/** What joins `followers` for each mirrored terminal. libghostty-vt aborts its process if its thread is terminated. */
+export const followerSpec = (renderer: RendererName): ChildSpec =>
+  // With a smaller young heap, slices of the log survive into the old heap and pile up there.
+  actor('follower', { ownProcess: renderer !== DEFAULT_RENDERER, limits: { youngHeapMb: 6 } });
+
+/** Sources hold cursors of the aggregator's epoch, so they restart with it. Services and followers do not. */
+export function treeOf(wiringOf: (name: string) => Pick<ChildSpec, 'launch' | 'host'>): GroupSpec {
+  const wired = (spec: ChildSpec): ChildSpec => ({ ...spec, ...wiringOf(spec.name) });
   return {
     name: 'mishkan-watchd',
     strategy: 'rest_for_one',
     children: [
       { name: 'followers', strategy: 'one_for_one', children: [] },
-      child('aggregator'),
-      {
-        name: 'sources',
-        strategy: 'one_for_one',
-        firstTogether: FIRST_SOURCES.length,
-        children: SOURCES.map(child),
-      },
+      SERVICES,
+      wired(actor('aggregator', ROOMY)),
+      // The first screen needs only the first two.
+      { name: 'sources', strategy: 'one_for_one', firstTogether: 2, children: SOURCE_SPECS.map(wired) },
     ],
   };
 }

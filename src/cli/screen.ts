@@ -1,11 +1,10 @@
 import { eventLogPath, terminalFolder } from '../terminals/agent-tty/index.ts';
 import { followerOf } from '../terminals/followers.ts';
 import type { ScreenUpdate } from '../terminals/kind.ts';
-import { GhosttyProcess } from '../terminals/ghostty-process.ts';
-import { DEFAULT_RENDERER, type Renderer, type RendererName } from '../terminals/renderers/renderer.ts';
+import { loadRenderer } from '../terminals/renderers/load.ts';
+import type { Renderer, RendererName } from '../terminals/renderers/renderer.ts';
 import { patched, rowText } from '../terminals/screen.ts';
 import type { Terminal } from '../state/schema/terminal.ts';
-import { XtermRenderer } from '../terminals/renderers/xterm.ts';
 import type { ScreenReport } from '../state/schema/screen.ts';
 import { UserError } from './errors.ts';
 import { printJson } from './program.ts';
@@ -36,10 +35,7 @@ export async function printScreen(settings: Settings, wanted: string, options: S
   const terminal = await requireTerminal(settings, homeScope(settings.config, options.home), wanted);
   const { kind, id, home } = terminal;
   const source = kind === 'tmux' ? `pane ${id} at ${home}` : eventLogPath(terminalFolder(home, id));
-  const native = renderer === DEFAULT_RENDERER ? null : new GhosttyProcess();
-  const { log, patch } = await currentScreen(terminal, native ?? new XtermRenderer()).finally(() =>
-    native?.close(),
-  );
+  const { log, patch } = await currentScreen(terminal, await loadRenderer(renderer));
   const { status, seq, flaws } = log;
   if (status === 'pending') throw new UserError(`${id} has no Event Log yet`);
   if (status === 'collected') throw new UserError('Event Log collected — session no longer available');

@@ -12,8 +12,8 @@ const STATES: Record<ActorStatus['state'], string> = {
   degraded: chalk.red('✗ degraded'),
 };
 
-const row = (prefix: string, actor: ActorStatus): string[] => [
-  prefix + plainText(actor.name),
+const row = (actor: ActorStatus): string[] => [
+  plainText(actor.name),
   STATES[actor.state],
   actor.uptime_ms === null ? '-' : formatElapsed(actor.uptime_ms),
   ...[actor.restarts, actor.timeouts, actor.skipped].map(formatCount),
@@ -22,13 +22,20 @@ const row = (prefix: string, actor: ActorStatus): string[] => [
 
 export function statusText(status: Status): string {
   const inGroup = (group: string): ActorStatus[] => status.actors.filter((actor) => actor.group === group);
-  const branch = (group: string, stem: string): string[][] =>
-    inGroup(group).map((actor, index, all) => row(stem + (index === all.length - 1 ? '└─ ' : '├─ '), actor));
+  const branch = (group: string, stem: string, idle: string[] = []): string[][] =>
+    [...inGroup(group).map(row), ...idle.map((name) => [plainText(name), chalk.dim('○ idle')])].map(
+      ([name, ...cells], index, all) => [
+        `${stem}${index === all.length - 1 ? '└─' : '├─'} ${name}`,
+        ...cells,
+      ],
+    );
   const [header = '', ...tree] = table('llrrrrl', [
     ['actor', 'state', 'uptime', 'restarts', 'timeouts', 'skipped', 'last error'],
-    ...inGroup('mishkan-watchd').map((actor) => row('├─ ', actor)),
+    ...inGroup('mishkan-watchd').map((actor) => row({ ...actor, name: `├─ ${actor.name}` })),
     ['├─ sources'],
     ...branch('sources', '│  '),
+    ['├─ services'],
+    ...branch('services', '│  ', status.idle),
     ['└─ followers', inGroup('followers').length > 0 ? '' : chalk.dim('none')],
     ...branch('followers', '   '),
   ]);

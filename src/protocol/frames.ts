@@ -37,6 +37,7 @@ export const Status = About.extend({
   rss_bytes: z.int(),
   viewers: z.int(),
   actors: z.array(ActorStatus),
+  idle: z.array(z.string()).describe('The services that start on demand, and are not running now'),
 });
 export type Status = z.infer<typeof Status>;
 

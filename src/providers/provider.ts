@@ -2,6 +2,7 @@ import type { BusEvent } from '../formats/bus/event-line.ts';
 import type { Json } from '../formats/json.ts';
 import type { LineParser } from '../formats/logs.ts';
 import type { StatusLineInput } from '../formats/status-line.ts';
+import type { Queries } from '../sqlite/sql.ts';
 import type { Document } from '../state/facts.ts';
 import type { FileKind, FileOrigin, FileRole, ProcessStatus, SessionFile } from '../state/files.ts';
 import type { DetailIndex } from '../state/session/detail-index.ts';
@@ -37,8 +38,8 @@ export interface Provider<P extends Paths = Paths> {
   /** Without it, a session's detail has only what the state knows. */
   detail?(paths: P, index: DetailIndex): Promise<DetailReader>;
   setup?(paths: P): Promise<Setup>;
-  /** Runs on the main thread before any worker needs the provider. Only that thread is sure to reap a child process. */
-  serveWorkers?(): void;
+  /** For a product that keeps SQLite databases. Its other parts run these through `sqliteClient`. */
+  queries?(): Promise<Queries>;
 }
 
 /** A place is any string from which the finder can list a session's files again, such as a path. */

@@ -3,12 +3,13 @@ import { MISSED, untilNextMs, within } from './deadline.ts';
 import { ActorDownError, Incarnation } from './incarnation.ts';
 import { DEFAULT_LIMITS, type Limits } from './limits.ts';
 import type { ActorHealth, ActorState, ChildSpec } from './spec.ts';
-import { Thread } from './thread.ts';
+import { Runner } from './runner.ts';
 
 export interface Parent {
   name: string;
-  /** The threads that its children share, by name. */
-  sharedThreads: Map<string, Thread>;
+  isRunning(): boolean;
+  /** The threads that the tree's actors share, by name. */
+  sharedThreads: Map<string, Runner>;
   /** The actor has crashed or been killed, and may be started again after `retryMs`. */
   lost(actor: Actor, retryMs: number): void;
   changed(actor: Actor): void;
@@ -23,14 +24,17 @@ export class Actor {
   private terminating: Promise<void> = Promise.resolve();
   /** Rises with every start, stop and crash, so that callbacks from an earlier one can tell that they are late. */
   private generation = 0;
-  private phase: Exclude<ActorState, 'stale'> = 'starting';
+  private phase: Exclude<ActorState, 'stale'>;
   private watchdog: NodeJS.Timeout | undefined;
+  /** The calls under way, and whatever else keeps an actor on demand from stopping. */
+  private readonly holders = new Set<unknown>();
+  private lingering: NodeJS.Timeout | undefined;
   private unanswered = 0;
   private overdue = false;
   private crashes: number[] = [];
   private hangs = 0;
   /** The threads that it has left, some of which may be blocked in a system call. */
-  private left: Thread[] = [];
+  private left: Runner[] = [];
   private startedAt = 0;
   private starts = 0;
   private timeouts = 0;
@@ -42,6 +46,11 @@ export class Actor {
   ) {
     this.limits = { ...DEFAULT_LIMITS, ...spec.limits };
     this.sharedThread = spec.sharedThread;
+    this.phase = this.isOnDemand ? 'idle' : 'starting';
+  }
+
+  get isOnDemand(): boolean {
+    return this.spec.restart === 'on_demand';
   }
 
   get health(): ActorHealth {
@@ -62,8 +71,8 @@ export class Actor {
     return (this.starting ??= this.boot(++this.generation));
   }
 
-  async stop(): Promise<void> {
-    const incarnation = this.release('restarting');
+  async stop(phase: 'restarting' | 'idle' = 'restarting'): Promise<void> {
+    const incarnation = this.release(phase);
     if (incarnation) {
       const stopped = within(this.limits.shutdownMs, () => incarnation.stop());
       const end = (): Promise<void> => incarnation.end();
@@ -83,6 +92,33 @@ export class Actor {
 
   /** Calls the actor's API. Rejects if the actor is down, dies first or misses the deadline. */
   async call<Api, T>(deadlineMs: number, invoke: (api: Remote<Api>) => Promise<T>): Promise<T> {
+    if (!this.isOnDemand) return this.callNow(deadlineMs, invoke);
+    const holder = Symbol();
+    this.hold(holder, true);
+    try {
+      if (this.phase !== 'degraded' && this.parent.isRunning()) await this.start();
+      const result = await this.callNow(deadlineMs, invoke);
+      // It may never stay up for a whole window, so an answer is what shows that it has recovered.
+      this.crashes = [];
+      return result;
+    } finally {
+      this.hold(holder, false);
+    }
+  }
+
+  /** An actor on demand that is running goes on for as long as anyone holds it. */
+  hold(holder: unknown, isHeld: boolean): void {
+    this.holders[isHeld ? 'add' : 'delete'](holder);
+    this.linger();
+  }
+
+  private linger(): void {
+    clearTimeout(this.lingering);
+    if (this.isOnDemand && this.phase === 'running' && this.holders.size === 0)
+      this.lingering = setTimeout(() => this.stop('idle'), this.limits.lingerMs).unref();
+  }
+
+  private async callNow<Api, T>(deadlineMs: number, invoke: (api: Remote<Api>) => Promise<T>): Promise<T> {
     const { incarnation } = this;
     if (!incarnation || this.phase !== 'running')
       throw new ActorDownError(`${this.spec.name} is ${this.phase}`);
@@ -107,20 +143,23 @@ export class Actor {
       }
       const launch = (await this.spec.launch?.()) ?? { args: undefined };
       if (!current()) return false;
-      this.starts++;
+      // To be called for again is no restart.
+      if (this.phase !== 'idle' || this.starts === 0) this.starts++;
+      if (this.phase === 'idle') this.phase = 'starting';
       const supervisor = {
         host: this.spec.host,
         timedOut: (message: string) => {
           this.overdue = true;
           this.timedOut(message);
         },
+        threw: (error: string) => void (current() && this.crash(error)),
         recovered: () => {
           this.overdue = false;
           this.parent.changed(this);
         },
       };
       const incarnation = new Incarnation(
-        this.threadToJoin(),
+        this.runnerToJoin(),
         this.spec.name,
         (cause) => current() && this.crash(cause),
       );
@@ -130,12 +169,14 @@ export class Actor {
       );
       if (!current()) return false;
       if (started === MISSED) {
+        this.timeouts++;
         this.crash(`did not start within ${this.limits.startMs} ms`, true);
         return false;
       }
       this.phase = 'running';
       this.startedAt = performance.now();
       this.pingLater(incarnation);
+      this.linger();
       this.parent.changed(this);
       return true;
     } catch (error) {
@@ -144,17 +185,17 @@ export class Actor {
     }
   }
 
-  private threadToJoin(): Thread {
+  private runnerToJoin(): Runner {
     const { sharedThreads } = this.parent;
     const ready = sharedThreads.get(this.sharedThread ?? '');
-    const thread = ready?.isOpen ? ready : new Thread(this.spec);
-    if (this.sharedThread) sharedThreads.set(this.sharedThread, thread);
-    return thread;
+    const runner = ready?.isOpen ? ready : new Runner(this.spec);
+    if (this.sharedThread) sharedThreads.set(this.sharedThread, runner);
+    return runner;
   }
 
   /** At times that all actors share, so that an idle process wakes once for them all. */
   private pingLater(incarnation: Incarnation): void {
-    this.watchdog = setTimeout(() => this.ping(incarnation), untilNextMs(this.limits.pingEveryMs));
+    this.watchdog = setTimeout(() => this.ping(incarnation), untilNextMs(this.limits.pingEveryMs)).unref();
   }
 
   private ping(incarnation: Incarnation): void {
@@ -197,10 +238,11 @@ export class Actor {
     this.parent.lost(this, degraded ? degradedRetryMs : backoffMs * 2 ** (this.crashes.length - 1));
   }
 
-  private release(phase: 'restarting' | 'degraded'): Incarnation | undefined {
+  private release(phase: 'restarting' | 'degraded' | 'idle'): Incarnation | undefined {
     const { incarnation } = this;
-    if (incarnation) this.left.push(incarnation.thread);
+    if (incarnation) this.left.push(incarnation.runner);
     clearTimeout(this.watchdog);
+    clearTimeout(this.lingering);
     this.generation++;
     this.incarnation = undefined;
     this.starting = undefined;

@@ -1,10 +1,11 @@
-import type { MessagePort } from 'node:worker_threads';
+import type { Port } from './rpc.ts';
 
-// What passes between a supervisor and its threads.
+// What passes between a supervisor and its runners.
 
-/** What every thread answers. Its actors are told apart by their names. */
-export interface ThreadControl {
-  start(name: string, actor: { entry: string; args: unknown; supervisor: MessagePort }): Promise<void>;
+/** What every runner answers. Its actors are told apart by their names. */
+export interface RunnerControl {
+  /** A process can be sent no port, and calls its supervisor over its own channel. */
+  start(name: string, actor: { entry: string; args: unknown; supervisor?: Port }): Promise<void>;
   stop(name: string): void;
   ping(): void;
   apis: Record<string, unknown>;
@@ -14,5 +15,6 @@ export interface ThreadControl {
 export interface SupervisorApi<Host> {
   timedOut(message: string): void;
   recovered(): void;
+  threw(error: string): void;
   host: Host;
 }

@@ -1,13 +1,13 @@
-import { MessageChannel } from 'node:worker_threads';
+import { MessageChannel, Worker } from 'node:worker_threads';
 import { type Remote, transfer } from 'comlink';
 import type { SupervisorApi } from './control.ts';
 import { serveOn } from './rpc.ts';
 import type { Launch } from './spec.ts';
-import type { Thread } from './thread.ts';
+import type { Runner } from './runner.ts';
 
 export class ActorDownError extends Error {}
 
-/** One life of an actor, in a thread. All of its calls settle, even if the thread dies. */
+/** One life of an actor, in a runner. All of its calls settle, even if the runner dies. */
 export class Incarnation {
   private readonly channel = new MessageChannel();
   private readonly pending = new Set<(error: Error) => void>();
@@ -15,49 +15,52 @@ export class Incarnation {
   private idleMs = 0;
 
   constructor(
-    readonly thread: Thread,
+    readonly runner: Runner,
     private readonly name: string,
     private readonly onDeath: (cause: string) => void,
   ) {
-    thread.join(onDeath);
+    runner.join(onDeath);
   }
 
   start(entry: URL, { args, ports = [] }: Launch, supervisor: SupervisorApi<unknown>): Promise<void> {
+    const { worker } = this.runner;
     const { port1, port2 } = this.channel;
-    serveOn(port1, supervisor);
-    const start = transfer({ entry: entry.href, args, supervisor: port2 }, [port2, ...ports] as never[]);
-    return this.settled(() => this.thread.control.start(this.name, start));
+    const isThread = worker instanceof Worker;
+    serveOn(isThread ? port1 : worker, supervisor);
+    const actor = { entry: entry.href, args, supervisor: isThread ? port2 : undefined };
+    const start = transfer(actor, [port2, ...ports] as never[]);
+    return this.settled(() => this.runner.control.start(this.name, start));
   }
 
   stop(): Promise<void> {
-    return this.settled(() => this.thread.control.stop(this.name));
+    return this.settled(() => this.runner.control.stop(this.name));
   }
 
   ping(): Promise<void> {
-    return this.settled(() => this.thread.control.ping());
+    return this.settled(() => this.runner.control.ping());
   }
 
   call<Api, T>(invoke: (api: Remote<Api>) => Promise<T>): Promise<T> {
     // comlink types a nested object as a promise, but its proxy can be used directly.
-    const apis = this.thread.control.apis as unknown as Record<string, Remote<Api>>;
+    const apis = this.runner.control.apis as unknown as Record<string, Remote<Api>>;
     return this.settled(() => invoke(apis[this.name] as Remote<Api>));
   }
 
   /** Whether its thread has been idle since the last call, which shows that it is not hung without waking it. */
   wasIdle(): boolean {
     const before = this.idleMs;
-    this.idleMs = this.thread.idleMs;
+    this.idleMs = this.runner.idleMs;
     return this.idleMs > before;
   }
 
   async end(): Promise<void> {
     // Its thread may live on for other actors.
-    if (!this.ended) void this.thread.control.stop(this.name);
+    if (!this.ended) void this.runner.control.stop(this.name);
     this.ended = true;
     this.channel.port1.close();
     for (const reject of this.pending) reject(new ActorDownError('the actor ended before it answered'));
     this.pending.clear();
-    await this.thread.leave(this.onDeath);
+    await this.runner.leave(this.onDeath);
   }
 
   private settled<T>(call: () => Promise<T>): Promise<T> {

@@ -7,6 +7,7 @@ export interface Limits {
   degradedRetryMs: number;
   startMs: number;
   shutdownMs: number;
+  lingerMs: number;
   /**
    * The limit of V8's young heap. Unlike other heap limits, it cannot abort the process. Without it,
    * `npm run soak -- polls` ends with 11 MB more RSS.
@@ -27,6 +28,7 @@ export const DEFAULT_LIMITS: Limits = {
   degradedRetryMs: 30_000,
   startMs: 20_000,
   shutdownMs: 100,
+  lingerMs: 3000,
   youngHeapMb: 3,
   pingEveryMs: 3000,
   hungAfterPings: 4,

@@ -1,9 +1,19 @@
+import type { ChildProcess } from 'node:child_process';
 import type { MessagePort, Worker } from 'node:worker_threads';
 import { type Endpoint, expose, type Remote, wrap } from 'comlink';
 import adapter from 'comlink/dist/umd/node-adapter.js';
 
-const endpoint = adapter as unknown as (port: MessagePort | Worker) => Endpoint;
+/** Either end of a channel between threads, or between processes. */
+export type Port = MessagePort | Worker | ChildProcess | NodeJS.Process;
 
-export const connectTo = <Api>(port: MessagePort | Worker): Remote<Api> => wrap<Api>(endpoint(port));
+function endpoint(port: Port): Endpoint {
+  const adapt = adapter as unknown as (port: object) => Endpoint;
+  if ('postMessage' in port) return adapt(port);
+  // A message to a process that has died is lost, and its `exit` event tells why.
+  const postMessage = (message: object): unknown => (port as ChildProcess).send?.(message, () => {});
+  return adapt({ postMessage, on: port.on.bind(port), off: port.off.bind(port) });
+}
 
-export const serveOn = (port: MessagePort, api: object): void => expose(api, endpoint(port));
+export const connectTo = <Api>(port: Port): Remote<Api> => wrap<Api>(endpoint(port));
+
+export const serveOn = (port: Port, api: object): void => expose(api, endpoint(port));

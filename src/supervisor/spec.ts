@@ -8,15 +8,17 @@ export interface Launch {
 
 export interface ChildSpec {
   name: string;
-  /** A module whose default export is a `StartActor`. Beside it lies `thread.js`, which calls `runThread`. */
+  /** A module whose default export is a `StartActor`. Beside it lies `runner.js`, which calls `runActors`. */
   entry: URL;
   /**
-   * Children of a group that give the same name here run in one thread, which saves 6 MB for each. A child that
+   * Children that give the same name here run in one thread, which saves 6 MB for each. A child that
    * has once crashed, hung or been killed gets a thread of its own, so that it cannot disturb the others twice.
    */
   sharedThread?: string;
-  /** A permanent child is restarted whenever it ends; a temporary one never is. */
-  restart: 'permanent' | 'temporary';
+  /** For native code, which can abort the whole process that it runs in. Its `launch` can give it no ports. */
+  ownProcess?: boolean;
+  /** A temporary child is never restarted. One on demand starts when it is called, and stops when `lingerMs` pass without a call. */
+  restart: 'permanent' | 'temporary' | 'on_demand';
   limits?: Partial<Limits>;
   /** Runs before every start, so that each incarnation can get fresh ports. */
   launch?: () => Launch | Promise<Launch>;
@@ -33,7 +35,7 @@ export interface GroupSpec {
   children: (ChildSpec | GroupSpec)[];
 }
 
-export type ActorState = 'starting' | 'running' | 'stale' | 'restarting' | 'degraded';
+export type ActorState = 'idle' | 'starting' | 'running' | 'stale' | 'restarting' | 'degraded';
 
 export interface ActorHealth {
   name: string;

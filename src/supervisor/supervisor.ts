@@ -18,15 +18,17 @@ export class Supervisor {
   constructor(
     readonly spec: GroupSpec,
     private readonly onChange: (health: ActorHealth) => void = () => {},
+    sharedThreads: Parent['sharedThreads'] = new Map(),
   ) {
     this.asParent = {
       name: spec.name,
-      sharedThreads: new Map(),
+      isRunning: () => this.running,
+      sharedThreads,
       lost: (actor, retryMs) => void this.recover(actor, retryMs),
       changed: (actor) => this.onChange(actor.health),
     };
     this.children = spec.children.map((child) =>
-      'children' in child ? new Supervisor(child, onChange) : new Actor(child, this.asParent),
+      'children' in child ? new Supervisor(child, onChange, sharedThreads) : new Actor(child, this.asParent),
     );
   }
 
@@ -36,9 +38,7 @@ export class Supervisor {
     const { strategy, firstTogether = 1 } = this.spec;
     const rest = this.children.slice(firstTogether).map((child) => [child]);
     for (const together of [this.children.slice(0, firstTogether), ...rest]) {
-      const started = await Promise.all(
-        together.map((child) => !(child instanceof Actor && this.retries.has(child)) && child.start()),
-      );
+      const started = await Promise.all(together.map((child) => this.startChild(child)));
       if (sequence !== this.sequence) return false;
       if (started.includes(false) && strategy === 'rest_for_one') return false;
     }
@@ -79,6 +79,11 @@ export class Supervisor {
       .find(({ spec }) => spec.name === name);
   }
 
+  private startChild(child: Child): boolean | Promise<boolean> {
+    if (!(child instanceof Actor)) return child.start();
+    return child.isOnDemand || (!this.retries.has(child) && child.start());
+  }
+
   private async stopAll(children: Child[]): Promise<void> {
     this.sequence++;
     // A child that is still starting goes first: it would crash on finding its dependencies gone.
@@ -107,6 +112,7 @@ export class Supervisor {
       this.retries.delete(actor);
       if (this.running) await (together ? this.start() : actor.start());
     }, retryMs);
-    this.retries.set(actor, timer);
+    // A command that is done with a service does not wait for its restart.
+    this.retries.set(actor, actor.isOnDemand ? timer.unref() : timer);
   }
 }

@@ -1,17 +1,14 @@
 import { appendFileSync, copyFileSync, mkdirSync, readFileSync } from 'node:fs';
 import fc from 'fast-check';
-import { describe, expect, onTestFinished, test } from 'vitest';
-import { GhosttyProcess } from '../../src/terminals/ghostty-process.ts';
+import { describe, expect, test } from 'vitest';
+import { GHOSTTY_PACKAGE, GhosttyRenderer } from '../../src/terminals/renderers/ghostty.ts';
 import { EventLogTailSource } from '../../src/terminals/agent-tty/tail-source.ts';
 import { XtermRenderer } from '../../src/terminals/renderers/xterm.ts';
 import { scratchHome } from '../support/home.js';
 import { follow, hasGhostty, RECORDINGS } from './support.js';
 
-function ghostty() {
-  const renderer = new GhosttyProcess();
-  onTestFinished(() => renderer.close());
-  return renderer;
-}
+const native = hasGhostty && (await import(GHOSTTY_PACKAGE));
+const ghostty = () => new GhosttyRenderer(native);
 
 /** A file tail that gains the log's next chunk before each reading, so that no two chunks merge. */
 function chunked(recording, seed) {

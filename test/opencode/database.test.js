@@ -103,6 +103,7 @@ test('the driver runs only while there is work or a client of that folder, so it
   const scratch = scratchHome();
   const { daemon, client } = await startDaemon(scratch);
   expect(driversOf(daemon)).toEqual([]);
+  expect((await run(scratch, 'mishkan-watchd', ['status'])).stdout).toMatch(/sqlite +○ idle/);
   await startClient(scratchHome());
   const { id } = answered(new Database(scratch));
   await until(() => client.state.sessions[id]?.usage.requests);
@@ -112,7 +113,7 @@ test('the driver runs only while there is work or a client of that folder, so it
   expect(driversOf(daemon)).toEqual([]);
 });
 
-test('a driver that aborts is replaced, and no actor notices', async () => {
+test('a driver that aborts is replaced, and no other actor notices', async () => {
   const { scratch, db, daemon, client, seen } = await watched();
   const session = (await startClient(scratch)).prompt(db.session());
   for (const requests of [1, 2, 3]) {
@@ -122,7 +123,9 @@ test('a driver that aborts is replaced, and no actor notices', async () => {
     await seen(session, ({ usage }) => usage.requests === requests);
   }
   const { actors } = (await client.request({ op: 'status' })).result;
-  expect(actors.filter(({ restarts }) => restarts > 0)).toEqual([]);
+  expect(actors.filter(({ restarts }) => restarts > 0)).toMatchObject([
+    { name: 'sqlite', group: 'services', restarts: 3, last_error: 'ended with SIGKILL' },
+  ]);
 });
 
 /** A copy of the programs, whose libsql has this source, or is missing. */

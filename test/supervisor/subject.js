@@ -9,6 +9,7 @@ export default async (actor) => {
   actor.signal.addEventListener('abort', () => appendFileSync(diary, `stop ${name}\n`));
   return {
     threadId: () => threadId,
+    pid: () => process.pid,
     echo: (value) => value,
     crash: () =>
       void setImmediate(() => {

@@ -12,7 +12,7 @@ const source = (path) => fileURLToPath(new URL(path, import.meta.url));
 scratch.write('package.json', { type: 'module' });
 beforeAll(() =>
   build({
-    entryPoints: { subject: source('subject.js'), thread: source('../../src/actors/workers/thread.ts') },
+    entryPoints: { subject: source('subject.js'), runner: source('../../src/actors/workers/runner.ts') },
     outdir: scratch.path(''),
     splitting: true,
     bundle: true,
@@ -22,7 +22,7 @@ beforeAll(() =>
 );
 afterAll(() => scratch.remove());
 
-async function tree(strategy, names, { limits = {}, failing = new Set(), sharedThread } = {}) {
+async function tree(strategy, names, { limits = {}, failing = new Set(), sharedThread, ...spec } = {}) {
   const diary = scratch.path(randomUUID());
   const notes = () => readFileSync(diary, 'utf8').trim().split('\n');
   const states = [];
@@ -35,6 +35,7 @@ async function tree(strategy, names, { limits = {}, failing = new Set(), sharedT
     host,
     limits: { backoffMs: 1, shutdownMs: 10_000, ...limits },
     launch: () => ({ args: { name, diary } }),
+    ...spec,
   });
   const supervisor = new Supervisor(
     { name: 'root', strategy, children: names.map((name) => child(name)) },
@@ -191,5 +192,49 @@ describe('children that share a thread', () => {
     expect(await threads()).toBe(3);
     await call('b', (api) => api[fault]()).catch(() => {});
     await expect.poll(lives).toEqual([1, 2, 1]);
+  });
+});
+
+describe('a child with a process of its own', () => {
+  test.each([
+    ['throws', (api) => api.crash(), 'Error: boom'],
+    ['is killed', async (api) => process.kill(await api.pid(), 'SIGKILL'), 'ended with SIGKILL'],
+    ['hangs', (api) => api.spin(), 'stopped answering and was terminated'],
+  ])('is replaced when it %s, and leaves no process', async (how, misbehave, lastError) => {
+    const limits = how === 'hangs' ? { pingEveryMs: 250 } : {};
+    const { call, health } = await tree('one_for_one', ['a'], { ownProcess: true, limits });
+    const pid = await call('a', (api) => api.pid());
+    expect(pid).not.toBe(process.pid);
+    await call('a', misbehave).catch(() => {});
+    await expect.poll(() => health('a')).toMatchObject({ state: 'running', restarts: 1, lastError });
+    expect(() => process.kill(pid, 0)).toThrow('ESRCH');
+  });
+});
+
+describe('a child on demand', () => {
+  const onDemand = (options) => tree('one_for_one', ['a'], { restart: 'on_demand', ...options });
+  const echo = (api) => api.echo('hi');
+
+  test('runs only from a call until nobody holds it, which counts as no restart', async () => {
+    const { supervisor, call, health, notes } = await onDemand({ limits: { lingerMs: 1 } });
+    expect(health('a').state).toBe('idle');
+    supervisor.actor('a').hold('client', true);
+    await call('a', (api) => api.poll(false));
+    await call('a', (api) => api.poll(true));
+    expect(notes()).toEqual(['start a']);
+    supervisor.actor('a').hold('client', false);
+    await expect.poll(() => health('a').state).toBe('idle');
+    expect(await call('a', echo)).toBe('hi');
+    expect(notes().slice(0, 3)).toEqual(['start a', 'stop a', 'start a']);
+    expect(health('a').restarts).toBe(0);
+  });
+
+  test('is not started by a call once it is degraded, or its supervisor has stopped', async () => {
+    const broken = await onDemand({ failing: new Set(['a']), limits: { budget: 0 } });
+    for (const _ of [1, 2]) await expect(broken.call('a', echo)).rejects.toThrow('a is degraded');
+    expect(broken.health('a').restarts).toBe(0);
+    const stopped = await onDemand();
+    await stopped.supervisor.stop();
+    await expect(stopped.call('a', echo)).rejects.toThrow('a is restarting');
   });
 });

@@ -246,6 +246,6 @@ export const driversOf = ({ pid }) =>
   `${execFileSync('ps', ['-Aww', '-o', 'pid=,ppid=,args='])}`
     .split('\n')
     .filter(
-      (line) => Number(line.trim().split(/ +/)[1]) === pid && /opencode-driver|node.*defunct/.test(line),
+      (line) => Number(line.trim().split(/ +/)[1]) === pid && /runner\.js sqlite|node.*defunct/.test(line),
     )
     .map((line) => parseInt(line));

@@ -1,44 +1,40 @@
 import type { Writable } from 'node:stream';
 import type { Publish, ScreenUpdate } from '../../terminals/kind.ts';
-import { GhosttyProcess } from '../../terminals/ghostty-process.ts';
-import { DEFAULT_RENDERER } from '../../terminals/renderers/renderer.ts';
 import { patched, wholePatch } from '../../terminals/screen.ts';
 import type { Frame } from '../../protocol/frames.ts';
 import type { FollowTarget } from '../../protocol/requests.ts';
 import type { LogState, Screen, ScreenPatch } from '../../state/schema/screen.ts';
 import type { Actor } from '../../supervisor/actor.ts';
-import type { ActorHealth, Launch } from '../../supervisor/spec.ts';
+import type { ActorHealth } from '../../supervisor/spec.ts';
 import type { Supervisor } from '../../supervisor/supervisor.ts';
-import { entryOf } from '../threads.ts';
-
-/** With a smaller young heap, slices of the log survive into the old heap and pile up there. */
-const LIMITS = { youngHeapMb: 6 };
+import { followerSpec } from '../tree.ts';
 
 export interface FollowerHost {
   publish: Publish;
-  /** The renderer in a child process, for a follower that was asked to use it. */
-  native?: GhosttyProcess;
 }
 
 /** One mirrored terminal, on the main thread: its follower, its viewers, and the last screen, which outlives a crash. */
 export class Mirror {
   /** Each viewer, and whether it has had every patch so far. */
   private readonly viewers = new Map<Writable, boolean>();
-  private readonly host: FollowerHost = { publish: (update) => this.publish(update) };
   private readonly actor: Actor;
   private log: LogState = { status: 'replaying', progress: 0, seq: null, flaws: [] };
   private screen: Screen | null = null;
   private health = { stale: false, failure: null as string | null };
   private crashed = false;
-  private closed = false;
 
   constructor(
     readonly name: string,
     readonly target: FollowTarget,
     private readonly group: Supervisor,
   ) {
-    const wiring = { host: this.host, launch: () => this.launch(), limits: LIMITS };
-    this.actor = group.add({ name, entry: entryOf('follower'), restart: 'permanent', ...wiring });
+    const host: FollowerHost = { publish: (update) => this.publish(update) };
+    this.actor = group.add({
+      ...followerSpec(target.renderer),
+      name,
+      host,
+      launch: () => ({ args: target }),
+    });
   }
 
   get isWatched(): boolean {
@@ -62,24 +58,14 @@ export class Mirror {
   }
 
   healthChanged({ state, lastError }: ActorHealth): void {
-    if (state === 'restarting' || state === 'degraded') {
-      this.crashed = true;
-      this.host.native?.close();
-    }
+    if (state === 'restarting' || state === 'degraded') this.crashed = true;
     this.health = { stale: state === 'stale', failure: state === 'degraded' ? lastError : null };
     this.broadcast(null);
   }
 
   close(): Promise<void> {
-    this.closed = true;
     this.viewers.clear();
-    this.host.native?.close();
     return this.group.remove(this.actor);
-  }
-
-  private launch(): Launch {
-    if (this.target.renderer !== DEFAULT_RENDERER && !this.closed) this.host.native = new GhosttyProcess();
-    return { args: this.target };
   }
 
   private publish({ log, patch }: ScreenUpdate): void {

@@ -1,6 +1,6 @@
 import type { Writable } from 'node:stream';
 import { setTimeout as pause } from 'node:timers/promises';
-import { checkRenderer } from '../../terminals/renderers/readiness.ts';
+import { checkRenderer, findPackage } from '../../terminals/renderers/readiness.ts';
 import { DEFAULT_RENDERER } from '../../terminals/renderers/renderer.ts';
 import type { FollowTarget } from '../../protocol/requests.ts';
 import type { ActorHealth } from '../../supervisor/spec.ts';
@@ -46,7 +46,7 @@ export class MirrorPool {
     const key = JSON.stringify(target);
     if (!this.mirrors.has(key)) {
       if (scrolling) await pause(DEBOUNCE_MS, null, { signal }).catch(() => {});
-      const readiness = signal.aborted ? null : await checkRenderer(renderer);
+      const readiness = signal.aborted ? null : await checkRenderer(renderer, findPackage);
       if (readiness?.ready === false) throw new Error(`${readiness.cause}. ${readiness.remedy}`);
     }
     if (signal.aborted || stream.destroyed) return;

@@ -5,7 +5,7 @@ import { type Checkpoint, withRange } from '../../state/ranges.ts';
 import type { Poll } from '../../tail/log-tail.ts';
 import type { AggregatorApi } from '../aggregator/api.ts';
 import { type Pool, poolOf } from '../pools.ts';
-import { entryOf } from '../threads.ts';
+import { entryOf } from '../tree.ts';
 import type { FollowedFile } from './followed-file.ts';
 
 /** Small enough that applying one chunk never holds a live line up for long. */

@@ -6,7 +6,7 @@ import { FolderWatch } from '../../tail/folder-watch.ts';
 import { bareBackend } from '../../tail/watch-backend.ts';
 import type { Contents, Location, SessionFinder } from '../provider.ts';
 import { Clients } from './clients.ts';
-import { realPathOf } from './database-stamp.ts';
+import { realPathOf } from '../../sqlite/stamp.ts';
 import { isDatabaseName, type OpenCodePaths, pathOf, refOf } from './layout.ts';
 import { SessionList } from './session-list.ts';
 

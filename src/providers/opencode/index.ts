@@ -1,6 +1,5 @@
 import { dirname, join, resolve } from 'node:path';
 import type { Provider } from '../provider.ts';
-import { serveWorkers } from './driver/channel.ts';
 import { type OpenCodePaths, refOf } from './layout.ts';
 
 const NO_ROOT = 'Optional: run OpenCode once, or set XDG_DATA_HOME as it has it';
@@ -26,5 +25,5 @@ export const opencode = {
     return { XDG_DATA_HOME: dirname(root), ...(database !== usual && { OPENCODE_DB: database }) };
   },
   detail: async () => (await import('./detail.ts')).detailReader,
-  serveWorkers,
+  queries: async () => (await import('./driver/queries.ts')).QUERIES,
 } satisfies Provider<OpenCodePaths>;

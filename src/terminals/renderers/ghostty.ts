@@ -3,6 +3,8 @@ import type { Screen, Style } from '../../state/schema/screen.ts';
 import type { Renderer, Step } from './renderer.ts';
 import { PLAIN, RowBuilder } from '../screen.ts';
 
+export const GHOSTTY_PACKAGE = '@coder/libghostty-vt-node';
+
 /** The binding calls it a limit; libghostty-vt counts it in bytes. */
 const SCROLLBACK_BYTES = 2 ** 21;
 
@@ -28,7 +30,7 @@ interface NativeTerminal {
   dispose(): void;
 }
 
-export interface GhosttyModule {
+interface GhosttyModule {
   createTerminal(options: Size & { scrollbackLimit: number }): NativeTerminal;
 }
 
@@ -42,7 +44,7 @@ function styleOf(cell: NativeCell, known: Map<string, Style>): Style {
   return style;
 }
 
-/** libghostty-vt in this process. It aborts when its thread is terminated: use it through GhosttyProcess. */
+/** libghostty-vt aborts the process if its thread is terminated, so use it only on a main thread. */
 export class GhosttyRenderer implements Renderer {
   private terminal: NativeTerminal;
 

@@ -1,24 +1,19 @@
-import { GHOSTTY_PACKAGE, GhosttyProcess } from '../ghostty-process.ts';
+import { GHOSTTY_PACKAGE } from './ghostty.ts';
+import { loadRenderer } from './load.ts';
 import { DEFAULT_RENDERER, type RendererName } from './renderer.ts';
 
 export type RendererReadiness = { ready: true } | { ready: false; cause: string; remedy: string };
 
-/** Rejects if the renderer cannot be loaded. */
-export type RendererLoader = (name: RendererName) => Promise<void>;
-
-async function loadRenderer(name: RendererName): Promise<void> {
-  // The default is part of the bundle.
-  if (name === DEFAULT_RENDERER) return;
-  const renderer = new GhosttyProcess();
-  await renderer.reset({ cols: 80, rows: 24 }).finally(() => renderer.close());
-}
+/** For the daemon, which must not load native code. If the package then fails to load, its follower says why. */
+export const findPackage = (): string => import.meta.resolve(GHOSTTY_PACKAGE);
 
 export async function checkRenderer(
   name: RendererName,
-  load: RendererLoader = loadRenderer,
+  load: (name: RendererName) => unknown = loadRenderer,
 ): Promise<RendererReadiness> {
   try {
-    await load(name);
+    // The default is part of the bundle.
+    if (name !== DEFAULT_RENDERER) await load(name);
     return { ready: true };
   } catch (error) {
     const [cause] = (error as Error).message.split(/ imported from |\. |\n/);

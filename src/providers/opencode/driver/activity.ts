@@ -1,6 +1,6 @@
 import { object, string, time } from '../../../formats/json.ts';
 import type { ToolKind } from '../../../state/facts.ts';
-import type { Sql } from './connection.ts';
+import type { Sql } from '../../../sqlite/sql.ts';
 import { endingOf } from '../message.ts';
 import { hasStarted, kindOf } from '../tool-call.ts';
 import { lastReplyBy, partsOf } from './rows.ts';

@@ -1,7 +1,7 @@
 import { BadRecord, list, object, string } from '../../../formats/json.ts';
 import type { CallInput } from '../../../state/schema/detail.ts';
 import { editOf, fieldsOf, questionOf } from '../../call-input.ts';
-import type { Sql } from './connection.ts';
+import type { Sql } from '../../../sqlite/sql.ts';
 import { positionAt, textsOf } from '../message.ts';
 import { patchedPaths } from '../tool-call.ts';
 import { messagesOf, partById, partsOf, sessionById } from './rows.ts';

@@ -1,17 +1,5 @@
 import { BadRecord, badRecordCause, type Json, object, parseObject, time } from '../../../formats/json.ts';
-import type { Sql } from './connection.ts';
-
-const MAX_ROW_BYTES = 64 * 2 ** 20;
-
-/** Text is selected as bytes, since libsql aborts on any that is not UTF-8. */
-export const bytes = (column: string): string =>
-  `iif(octet_length(${column}) <= ${MAX_ROW_BYTES}, CAST(${column} AS BLOB), NULL)`;
-
-export const textOf = (value: unknown): string | null =>
-  value ? new TextDecoder().decode(value as ArrayBuffer) : null;
-
-export const hasTable = (sql: Sql, name: string): boolean =>
-  sql.all(`SELECT 1 FROM opencode.sqlite_master WHERE type = 'table' AND name = ?`, name).length > 0;
+import { bytes, MAX_VALUE_BYTES, type Sql, textOf } from '../../../sqlite/sql.ts';
 
 /** A row of `message` or `part`. One that cannot be parsed has a `fault`, and empty data. */
 export interface DataRow {
@@ -27,7 +15,7 @@ function dataRows(sql: Sql, from: string, ...parameters: (string | number)[]): D
   return sql.all(`SELECT ${COLUMNS} FROM ${from}`, ...parameters).map((row) => {
     const [id, ms] = [String(row.id), time(row.time_created) ?? 0];
     try {
-      if (!row.data) throw new BadRecord(`over the limit of ${MAX_ROW_BYTES / 2 ** 20} MiB`);
+      if (!row.data) throw new BadRecord(`over the limit of ${MAX_VALUE_BYTES / 2 ** 20} MiB`);
       return { id, ms, data: parseObject(textOf(row.data) ?? ''), fault: null };
     } catch (error) {
       return { id, ms, data: object(null), fault: badRecordCause(error) };

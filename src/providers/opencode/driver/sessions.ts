@@ -1,9 +1,9 @@
 import { crc32 } from 'node:zlib';
 import { time } from '../../../formats/json.ts';
 import { pathText } from '../../../formats/text.ts';
-import type { Sql } from './connection.ts';
+import { hasTable, type Sql } from '../../../sqlite/sql.ts';
 import { type Activity, activityOf } from './activity.ts';
-import { hasTable, SESSION_COLUMNS, sessionRow } from './rows.ts';
+import { SESSION_COLUMNS, sessionRow } from './rows.ts';
 
 /** Of a whole list, this many of the newest sessions get their activity. The others get it when they change. */
 const MAX_ACTIVE = 100;

@@ -2,11 +2,10 @@ import { exactFolder } from '../../exact-folder.ts';
 import { object, time } from '../../../formats/json.ts';
 import { identifier, pathText, summary } from '../../../formats/text.ts';
 import type { AgentMeta, Fact } from '../../../state/facts.ts';
-import type { Sql } from './connection.ts';
+import { hasTable, type Sql } from '../../../sqlite/sql.ts';
 import { type Compaction, messageFacts } from '../message.ts';
 import {
   type DataRow,
-  hasTable,
   lastReplyBy,
   messageById,
   messagesOf,

@@ -2,20 +2,14 @@ import { closeSync, existsSync, openSync, statSync } from 'node:fs';
 import { setTimeout as pause } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import type Database from 'libsql';
-import { BadRecord } from '../../../formats/json.ts';
-import { realPathOf, stampOfDatabase, stampOfFile } from '../database-stamp.ts';
+import { BadRecord } from '../formats/json.ts';
+import type { Sql } from './sql.ts';
+import { realPathOf, stampOfDatabase, stampOfFile } from './stamp.ts';
 
 const MAX_ATTEMPTS = 8;
 /** A client holds the whole database only for a moment, as it opens or closes it. */
 const BUSY_MS = 500;
 const BRIEF_WRITER_MS = 200;
-
-export type Row = Record<string, unknown>;
-
-/** What a query may do with the database that is being read. */
-export interface Sql {
-  all<R = Row>(sql: string, ...parameters: (string | number)[]): R[];
-}
 
 const sizeOf = (path: string): number | undefined => statSync(path, { throwIfNoEntry: false })?.size;
 
@@ -23,7 +17,7 @@ function hasWal(path: string): boolean {
   const walBytes = sizeOf(`${path}-wal`);
   const hasIndex = sizeOf(`${path}-shm`) !== undefined;
   if (walBytes && !hasIndex)
-    throw new BadRecord('its -wal file cannot be read until OpenCode makes a -shm file');
+    throw new BadRecord('its -wal file cannot be read until its client makes a -shm file');
   return walBytes !== undefined && hasIndex;
 }
 
@@ -113,7 +107,7 @@ export class Connection implements Sql {
   }
 
   private attached<T>(uri: string, query: () => T): T {
-    this.memory.exec(`ATTACH '${uri}' AS opencode; BEGIN`);
+    this.memory.exec(`ATTACH '${uri}' AS db; BEGIN`);
     try {
       return query();
     } finally {
@@ -123,7 +117,7 @@ export class Connection implements Sql {
 
   private detach(): void {
     try {
-      this.memory.exec(`${this.memory.inTransaction ? 'ROLLBACK; ' : ''}DETACH opencode`);
+      this.memory.exec(`${this.memory.inTransaction ? 'ROLLBACK; ' : ''}DETACH db`);
     } catch {
       // Nothing else would give the client its lock back.
       process.exit(1);

@@ -1,16 +1,23 @@
 import { parentPort } from 'node:worker_threads';
 import { ActorContext, type StartActor } from './context.ts';
 import { connectTo, serveOn } from './rpc.ts';
-import type { SupervisorApi, ThreadControl } from './control.ts';
+import type { SupervisorApi, RunnerControl } from './control.ts';
 
-/** Makes this worker thread run the actors that its supervisor names. */
-export function runThread(): void {
-  if (!parentPort) throw new Error('actors run only in a worker thread');
+/** Makes this worker thread or child process run the actors that its supervisor names. */
+export function runActors(): void {
+  if (!parentPort) {
+    // These two come with a thread: it ends with its parent, which also hears of its uncaught errors.
+    process.on('disconnect', () => process.exit());
+    process.on(
+      'uncaughtException',
+      (error) => void connectTo<SupervisorApi<unknown>>(process).threw(String(error)),
+    );
+  }
   const running = new Map<string, AbortController>();
   const apis: Record<string, unknown> = {};
-  serveOn(parentPort, {
+  serveOn(parentPort ?? process, {
     apis,
-    async start(name, { entry, args, supervisor }) {
+    async start(name, { entry, args, supervisor = process }) {
       const stopping = new AbortController();
       running.set(name, stopping);
       const { default: start } = (await import(entry)) as { default: StartActor<unknown> };
@@ -25,5 +32,5 @@ export function runThread(): void {
       delete apis[name];
     },
     ping() {},
-  } satisfies ThreadControl);
+  } satisfies RunnerControl);
 }

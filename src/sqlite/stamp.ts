@@ -1,5 +1,5 @@
 import { realpathSync, statSync } from 'node:fs';
-import { orElse } from '../../tail/load.ts';
+import { orElse } from '../tail/load.ts';
 
 /** The file that a link stands for. SQLite keeps the WAL beside that one. */
 export const realPathOf = (path: string): string => orElse(path, () => realpathSync.native(path));

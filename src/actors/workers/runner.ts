@@ -1,0 +1,3 @@
+import { runActors } from '../../supervisor/run-actors.ts';
+
+runActors();

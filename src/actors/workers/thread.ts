@@ -1,3 +1,0 @@
-import { runThread } from '../../supervisor/run-thread.ts';
-
-runThread();
