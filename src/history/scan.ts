@@ -1,5 +1,4 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { setFlagsFromString } from 'node:v8';
 import type { Worker } from 'node:worker_threads';
 import { entryOf } from '../state/collections.ts';
 import type { SessionFile } from '../state/files.ts';
@@ -14,8 +13,6 @@ import { scanThreads } from './threads.ts';
 const TASK_BYTES = 2 * 2 ** 20;
 /** The other threads are sent work after so many files, and need not wait for the rest to be listed. */
 const BATCH_FILES = 64;
-/** Below this, V8's inlining takes more time from the threads that read than it gives back. */
-const SHORT_SCAN_BYTES = 256 * 2 ** 20;
 
 export interface ScanOptions {
   /** To look for in prompts and changed files. */
@@ -102,7 +99,6 @@ class Scan {
   /** Helps with the tasks that are left, and resolves when all are done. */
   async finish(): Promise<void> {
     await this.send();
-    if (this.totalBytes < SHORT_SCAN_BYTES) setFlagsFromString('--no-turbo-inlining');
     await new Promise<void>((resolve, reject) => {
       this.afterTask = () => {
         this.options.onProgress(this.doneBytes, this.totalBytes);
