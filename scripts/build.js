@@ -57,17 +57,6 @@ const common = {
   logLevel: 'warning',
 };
 
-// `import()` would start the ES module loader even for a CommonJS file.
-const requiredBeside = {
-  name: 'required-beside',
-  setup(bundler) {
-    bundler.onLoad({ filter: /./, namespace: 'required' }, ({ path }) => ({
-      contents: `require('${path}');`,
-    }));
-    bundler.onResolve({ filter: /./, namespace: 'required' }, ({ path }) => ({ path, external: true }));
-  },
-};
-
 const EMIT = 'src/cli/bin/mishkan-emit.ts';
 const EMIT_PROGRAM = 'src/cli/emit/program.ts';
 
@@ -89,25 +78,10 @@ const lean = ({ entry, outfile, inlined = [], program: [source, built] }) => ({
       setup: (bundler) =>
         bundler.onResolve({ filter: /./ }, ({ kind, path }) => {
           if (kind !== 'dynamic-import' || inlined.some((end) => path.endsWith(end))) return null;
-          if (path.endsWith('/scan-program.ts')) return { path: './scan-program.cjs', namespace: 'required' };
           return { path: path.endsWith(source) ? built : path, external: true };
         }),
     },
-    requiredBeside,
   ],
-});
-
-/** One CommonJS file with all that it may load. A scan would otherwise load 50 chunks, and each of its threads 25, at 1 ms each. */
-const whole = (entry, outfile) => ({
-  ...common,
-  format: 'cjs',
-  minifyIdentifiers: true,
-  // It would be a third of the file, and Claude Code's history does not need it.
-  external: [...common.external, 'acorn'],
-  banner: { js: "'use strict'; const fileUrl = require('node:url').pathToFileURL(__filename).href;" },
-  define: { 'process.env.NODE_ENV': '"production"', 'import.meta.url': 'fileUrl' },
-  entryPoints: [entry],
-  outfile,
 });
 
 const programs = [
@@ -115,7 +89,10 @@ const programs = [
   { in: EMIT_PROGRAM, out: 'emit-program' },
 ];
 
-const workers = entriesIn('src/actors/workers').map((path) => ({ in: path, out: parse(path).name }));
+const workers = [
+  ...entriesIn('src/actors/workers').map((path) => ({ in: path, out: parse(path).name })),
+  { in: 'src/history/thread.ts', out: 'scan' },
+];
 
 const bundles = [
   // Split, so that a command loads only the code that it runs.
@@ -131,8 +108,6 @@ const bundles = [
     outfile: 'dist/bin/mishkan-watch.cjs',
     program: ['bin/mishkan-watch.ts', './mishkan-watch.js'],
   }),
-  whole('src/cli/scan-program.ts', 'dist/bin/scan-program.cjs'),
-  whole('src/history/thread.ts', 'dist/workers/usage.cjs'),
   { ...common, entryPoints: workers, outdir: 'dist/workers', splitting: true },
   { ...common, entryPoints: ['src/index.ts'], outdir: 'dist' },
 ];

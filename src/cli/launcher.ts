@@ -5,9 +5,7 @@ import { quickSummary } from './summary/quick.ts';
 async function launch(args: string[]): Promise<void> {
   // Exiting at once spares the closing of the socket and Node's own clean-up.
   if (args.includes('summary') && (await quickSummary(args))) process.exit(0);
-  await (args[0] === 'usage' || args[0] === 'sessions'
-    ? import('./scan-program.ts')
-    : import('./bin/mishkan-watch.ts'));
+  await import('./bin/mishkan-watch.ts');
 }
 
 void launch(process.argv.slice(2));

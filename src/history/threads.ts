@@ -8,7 +8,7 @@ let started: Worker[] | undefined;
 /** The threads that help the main one with the one scan of a process. Until they have work, they keep nothing alive. */
 export function scanThreads(): Worker[] {
   return (started ??= Array.from({ length: Math.min(MAX_THREADS, availableParallelism()) - 1 }, () => {
-    const entry = new URL('../../dist/workers/usage.cjs', import.meta.url);
+    const entry = new URL('../../dist/workers/scan.js', import.meta.url);
     const thread = new Worker(entry, { resourceLimits: { maxYoungGenerationSizeMb: 24 } });
     thread.unref();
     return thread;
