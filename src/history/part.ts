@@ -119,11 +119,8 @@ async function outlineOfDocument(
 /** Reads parts of files, and looks for `text` in them if there is one. A file that cannot be read costs only itself. */
 export function partReader(text: string | null): (part: FilePart) => Promise<Outline> {
   const wanted = text === null ? null : { pattern: patternOf(text), isIn: lineTestOf(bytePatternOf(text)) };
-  const stores = new Map<string, LogStore | DocumentStore>();
   return async (part) => {
-    const key = `${part.file.provider}:${part.file.kind}`;
-    const store = stores.get(key) ?? (await storeOf(part.file));
-    stores.set(key, store);
+    const store = await storeOf(part.file);
     try {
       return 'read' in store
         ? await outlineOfDocument(part.file, store, wanted)

@@ -1,15 +1,16 @@
-import { parentPort } from 'node:worker_threads';
-import { DEFAULT_PROVIDER } from '../providers/index.ts';
-import { type Job, work } from './job.ts';
-import type { FilePart } from './part.ts';
+import type { Outline } from './outline.ts';
+import { type FilePart, partReader } from './part.ts';
 
-// The likeliest parser loads while the main thread is still listing files.
-void DEFAULT_PROVIDER.stores.transcript();
+export interface ScanTask {
+  parts: FilePart[];
+  /** To look for in prompts and changed files. */
+  text: string | null;
+}
 
-const tasks: FilePart[][] = [];
-let working = Promise.resolve();
-
-parentPort?.on('message', (job: Job) => {
-  for (const task of JSON.parse(job.tasks)) tasks.push(task);
-  working = working.then(() => work(tasks, job, (done) => parentPort?.postMessage(JSON.stringify(done))));
-});
+/** What the pool's threads run. The outlines return as JSON, which crosses threads faster than a structured clone. */
+export default async function outlinesOf({ parts, text }: ScanTask): Promise<string> {
+  const read = partReader(text);
+  const outlines: Outline[] = [];
+  for (const part of parts) outlines.push(await read(part));
+  return JSON.stringify(outlines);
+}

@@ -63,16 +63,13 @@ export class Discovery {
   }
 
   /** Every session on disk. It pauses often, so that a live session is not kept waiting. */
-  async scan(
-    onListed?: (files: Contents['files']) => unknown,
-  ): Promise<{ all: Map<string, OnDisk>; costMs: number }> {
+  async scan(): Promise<{ all: Map<string, OnDisk>; costMs: number }> {
     const all = new Map<string, OnDisk>();
     let [costMs, sliceStartMs] = [0, performance.now()];
     this.recency.forgetUnused();
     for (const finder of this.finders) {
       for (const listed of finder.list()) {
         entryOf(all, listed.session, () => new OnDisk()).add(finder, listed.place, listed);
-        if (onListed) await onListed(listed.files);
         if (performance.now() - sliceStartMs < SCAN_SLICE_MS) continue;
         costMs += performance.now() - sliceStartMs;
         await nextTurn();
@@ -86,11 +83,6 @@ export class Discovery {
     const origins = forks.flatMap((fork) => files.filter((file) => this.recency.mayStemFrom(fork, file)));
     this.forkOrigins = new Set(origins.map((file) => file.session));
     return { all, costMs: costMs + performance.now() - sliceStartMs };
-  }
-
-  /** Whether these files alone are reason enough to hold their session. */
-  areCurrent(files: Contents['files']): boolean {
-    return !this.scope.onlySession && this.recency.hasRecordSince(files, this.cutoffMs);
   }
 
   possibleForks({ files }: OnDisk): Contents['files'] {
@@ -124,6 +116,6 @@ export class Discovery {
 
   private isCurrent(id: string, { files }: OnDisk): boolean {
     if (this.scope.onlySession) return id === this.scope.onlySession;
-    return this.processOf(id)?.state === 'alive' || this.areCurrent(files);
+    return this.processOf(id)?.state === 'alive' || this.recency.hasRecordSince(files, this.cutoffMs);
   }
 }
