@@ -1,6 +1,5 @@
 import { badRecordCause, parseObject } from '../formats/json.ts';
 import type { DocumentStore, LogStore } from '../providers/provider.ts';
-import { entryOf } from '../state/collections.ts';
 import type { SessionFile } from '../state/files.ts';
 import { emptyOutline, note, type Outline } from './outline.ts';
 import { isMissing, withFile } from '../tail/file.ts';
@@ -12,8 +11,6 @@ import { storeOf } from '../actors/providers.ts';
 import { bytePatternOf, ChangeSearch, patternOf } from './search.ts';
 
 const [OPENING_BRACE, CLOSING_BRACE] = [0x7b, 0x7d];
-
-const markerTests = new Map<LogStore, LineTest>();
 
 export interface FilePart {
   file: SessionFile;
@@ -62,9 +59,7 @@ function outlineOfLog({ file, from, to }: FilePart, store: LogStore, wanted: Wan
   const outline = emptyOutline();
   const parse = store.parser(file, true);
   const search = wanted && searchOf(file, store, wanted, outline);
-  const isMarked =
-    store.usageFilter?.() ??
-    entryOf(markerTests, store, () => (store.usageMarker ? lineTestOf(store.usageMarker) : () => true));
+  const isMarked = store.usageMarker ? lineTestOf(store.usageMarker) : () => true;
   const stands: LineTest = (bytes, start, stop) =>
     bytes[start] !== OPENING_BRACE || bytes[stop - 1] !== CLOSING_BRACE || isMarked(bytes, start, stop);
   /** The first line that was passed over since the last record. */

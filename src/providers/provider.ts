@@ -7,7 +7,7 @@ import type { Document } from '../state/facts.ts';
 import type { FileKind, FileOrigin, FileRole, ProcessStatus, SessionFile } from '../state/files.ts';
 import type { DetailIndex } from '../state/session/detail-index.ts';
 import type { FolderLister } from '../tail/folder-lister.ts';
-import type { LineTest, Marker } from '../tail/marker.ts';
+import type { Marker } from '../tail/marker.ts';
 import type { DetailReader } from './detail.ts';
 import type { Setup } from './setup.ts';
 
@@ -108,8 +108,6 @@ export interface LogStore {
    * little more than these lines and a file's first and last. It only selects: the parser says what a line is.
    */
   usageMarker?: Marker;
-  /** In place of a marker, where a line's start tells more cheaply. It is made anew for each reading of a file. */
-  usageFilter?(): LineTest;
   /** What the user typed, in a record that gives a `prompt` fact. Without it, there are no labels, and `sessions TEXT` finds no prompts. */
   promptText?(record: Json): string;
 }

@@ -10,7 +10,6 @@ import { Calls } from './calls.ts';
 import { CopiedHistory } from './copied-history.ts';
 import { textOf } from './output.ts';
 import { spawnOf, threadMeta } from './thread.ts';
-import { usageFilter } from './usage-filter.ts';
 import { quotaOf, Requests } from './usage.ts';
 
 const REPORT_CHARS = 500;
@@ -211,7 +210,14 @@ export const rollout: LogStore = {
     return (record, offset) => reader.read(record, offset);
   },
   needsStart: true,
-  usageFilter,
+  usageMarker: [
+    'token_usage_record"',
+    'token_count"',
+    'task_started"',
+    'turn_context"',
+    'thread_settings_applied"',
+    'session_meta"',
+  ],
   promptText: ({ payload }) =>
     typedText(string(object(payload).message) ?? textOf(object(object(payload).item).content)),
 };
