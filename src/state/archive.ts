@@ -1,6 +1,5 @@
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import type { FoundSession } from './files.ts';
-import { IdTable } from './id-table.ts';
 import type { Session } from './schema/session.ts';
 import type { DetailIndex } from './session/detail-index.ts';
 import { type Spending, spendingOf } from './session/period-costs.ts';
@@ -15,7 +14,7 @@ export interface ArchivedSession extends Spending {
   /** Its ring of events as compressed JSON, a byte to a character. */
   packedEvents: string;
   eventsLength: number;
-  forgetRequests(): void;
+  requestIds: string[];
 }
 
 const NO_EVENTS = Object.freeze({});
@@ -33,7 +32,7 @@ export const wholeViewOf = (archived: ArchivedSession): Session => ({
 /** Old sessions, at a few kilobytes each. */
 export class Archive {
   readonly sessions = new Map<string, ArchivedSession>();
-  private readonly requests = new IdTable<string>();
+  private readonly holderByRequest = new Map<string, string>();
 
   add(facts: SessionFacts, view: Session, detail: DetailIndex): ArchivedSession {
     const { found } = facts;
@@ -41,7 +40,7 @@ export class Archive {
     const events = JSON.stringify(view.recent_events);
     // A string, since a Buffer would keep the whole of zlib's 16 KiB chunk alive.
     const packedEvents = deflateRawSync(events, { level: 1 }).toString('latin1');
-    const forgetRequests = this.requests.add(requestIds, found.id);
+    for (const request of requestIds) this.holderByRequest.set(request, found.id);
     const archived = {
       found,
       view: withoutEvents(view),
@@ -51,7 +50,7 @@ export class Archive {
       byMinute: facts.conversations.map(({ spendByMinute }) => new Map(spendByMinute)),
       packedEvents,
       eventsLength: events.length,
-      forgetRequests,
+      requestIds,
     };
     this.sessions.set(found.id, archived);
     return archived;
@@ -59,13 +58,13 @@ export class Archive {
 
   take(id: string): ArchivedSession | undefined {
     const archived = this.sessions.get(id);
-    archived?.forgetRequests();
+    for (const request of archived?.requestIds ?? []) this.holderByRequest.delete(request);
     this.sessions.delete(id);
     return archived;
   }
 
   /** The session that holds a request, which has to be read again if a copy of that turns up. */
   holderOf(requestId: string): string | undefined {
-    return this.requests.ownerOf(requestId);
+    return this.holderByRequest.get(requestId);
   }
 }
