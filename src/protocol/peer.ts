@@ -56,13 +56,6 @@ export class Peer {
     for (const { resolve } of this.whenCurrent.splice(0)) resolve();
   }
 
-  /** It still needs its snapshot, and gets no second preview. */
-  sendPreview(frame: string): void {
-    this.filter = { ...this.filter, preview: false };
-    this.snapshotBytes = Buffer.byteLength(frame);
-    this.write(frame);
-  }
-
   /** It gets no state until it subscribes again. */
   refuseSnapshot(message: string): void {
     this.wantsState = false;

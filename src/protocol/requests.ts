@@ -26,10 +26,6 @@ export const Request = z.discriminatedUnion('op', [
         project: z.string().optional(),
         session: z.string().optional(),
         brief: z.boolean().optional().describe("Leave old sessions' recent_events empty"),
-        preview: z
-          .boolean()
-          .optional()
-          .describe('Beside a long history, first send a snapshot without the old sessions'),
       })
       .nullish(),
     events: z.boolean().optional().describe('Also send event frames'),

@@ -26,8 +26,6 @@ export interface Broadcaster {
   broadcast(changes: SerializedChange[]): void;
   /** There is no frame if it would be too large. */
   snapshot(filter: Filter, frame: string | null): void;
-  /** In place of a snapshot: a part of one, after which the whole is asked for. */
-  preview(filter: Filter, frame: string): void;
 }
 
 /** What any client has asked for besides the state, and the aggregator therefore has to provide. */
@@ -42,15 +40,15 @@ export interface Demand {
 export type BackendRequest = Exclude<Request, { op: 'subscribe' | 'resync' | 'terminal_homes' }>;
 
 export interface Backend {
-  /** Asks for a call of `snapshot` or `preview`. If the aggregator is down none comes, and `newEpoch` asks again. */
+  /** Asks for a call of `snapshot`. If the aggregator is down none comes, and `newEpoch` asks again. */
   wantSnapshot(filter: Filter): void;
   demandChanged(): Promise<void>;
   handle(request: BackendRequest, peer: Peer): unknown;
   left(peer: Peer): void;
 }
 
-const keyOf = ({ project, session, brief = false, preview = false }: Filter): string =>
-  JSON.stringify([project, session, brief, preview]);
+const keyOf = ({ project, session, brief = false }: Filter): string =>
+  JSON.stringify([project, session, brief]);
 
 /** Speaks the protocol to any number of clients. None of them can slow another down. */
 export class Server implements Broadcaster {
@@ -107,13 +105,6 @@ export class Server implements Broadcaster {
     for (const peer of this.takeWaiting(filter)) {
       if (bytes) peer.sendSnapshot(bytes);
       else peer.refuseSnapshot(TOO_LARGE);
-    }
-  }
-
-  preview(filter: Filter, frame: string): void {
-    for (const peer of this.takeWaiting(filter)) {
-      peer.sendPreview(frame);
-      this.offerSnapshot(peer);
     }
   }
 

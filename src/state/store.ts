@@ -10,8 +10,6 @@ import type { Session } from './schema/session.ts';
 import { Sessions, type SessionsOptions } from './sessions.ts';
 
 const MAX_PROBLEMS = 20;
-/** This many old sessions delay a viewer's first screen by about 20 ms. */
-const PREVIEW_FROM_SESSIONS = 500;
 
 /** A problem names a file, and a file's name may hold anything. */
 const inert = (text: string): string => text.replace(/[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu, '\ufffd');
@@ -21,8 +19,6 @@ export interface Filter {
   session?: string;
   /** Leave out the events of old sessions. */
   brief?: boolean;
-  /** Beside a long history, first send a snapshot without the old sessions. */
-  preview?: boolean;
 }
 
 /** What a change belongs to. A change that belongs to no session passes every filter. */
@@ -116,16 +112,6 @@ export class StateStore {
       entries.push(`${JSON.stringify(id)}:${json}`);
     }
     return `${JSON.stringify(this.shared).slice(0, -1)},"sessions":{${entries.join(',')}}}`;
-  }
-
-  /** The same without the old sessions, and so still catching up. Null if they are too few to be worth it. */
-  previewJson(filter: Filter): string | null {
-    const { views, oldIds } = this.sessions;
-    if (oldIds.size < PREVIEW_FROM_SESSIONS) return null;
-    const wanted = [...views].filter(
-      ([session, { project }]) => !oldIds.has(session) && inScope(filter, { session, project }),
-    );
-    return JSON.stringify({ ...this.shared, catching_up: true, sessions: Object.fromEntries(wanted) });
   }
 
   /** A session's events as of the last `takeChanges`, also if it is old. */

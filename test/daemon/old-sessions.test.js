@@ -100,24 +100,18 @@ test("the viewer fetches old sessions' events for the tab that lists them", asyn
   expect(await viewer.waitFor(`make part-${SESSIONS - 1}`)).not.toContain('Agents!');
 });
 
-test('beside a long history, a client that asks for a preview gets the newest sessions first, once', async () => {
+test('a filter with a field that the daemon does not know still gets the whole snapshot', async () => {
   const home = scratchHome();
-  history(home, 520);
+  history(home, 20);
   await startDaemon(home);
   const client = await openClient(home);
   await client.request({ op: 'subscribe', state: false });
   const before = client.frames.length;
   await client.request({ op: 'subscribe', filter: { brief: true, preview: true } });
-  client.send({ op: 'resync' });
   const snapshots = () =>
     client.frames
       .slice(before)
       .filter(({ type }) => type === 'snapshot')
       .map(({ state }) => [Object.keys(state.sessions).length, state.catching_up]);
-  await expect.poll(snapshots).toEqual([
-    [10, true],
-    [520, false],
-    [520, false],
-  ]);
-  expect(await (await openViewer(home)).screen()).toContain('520');
+  await expect.poll(snapshots).toEqual([[20, false]]);
 });

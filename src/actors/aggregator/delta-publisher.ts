@@ -70,12 +70,12 @@ export class DeltaPublisher {
     void this.flush();
     this.store.servesWhole ||= !filter.brief;
     const head = { type: 'snapshot', version: PROTOCOL_VERSION, epoch: this.epoch, seq: this.seq };
-    const frameOf = (state: string): string => `${JSON.stringify(head).slice(0, -1)},"state":${state}}\n`;
-    const preview = filter.preview && this.store.previewJson(filter);
-    if (preview) return void this.broadcaster.preview(filter, frameOf(preview));
     // The rest of the limit is for what belongs to no session.
     const state = this.store.stateJson(filter, MAX_FRAME_CHARS - 2 ** 24);
-    void this.broadcaster.snapshot(filter, state && frameOf(state));
+    void this.broadcaster.snapshot(
+      filter,
+      state && `${JSON.stringify(head).slice(0, -1)},"state":${state}}\n`,
+    );
   }
 
   private serialize({ patches, briefPatches, liveEvents, ...scopes }: Change): SerializedChange {

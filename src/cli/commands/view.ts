@@ -28,7 +28,7 @@ export async function view(command: Command, options: ViewerOptions = {}): Promi
   // connecting and subscribing, or the daemon would take the silence for a wish for the whole state.
   const loadViewer = () => import('../../ui/run.ts');
   const dialer = await openDialer(settings, { shared: !demo, whileStarting: loadViewer });
-  const replica = new Replica(dialer.dial, { brief: true, preview: true });
+  const replica = new Replica(dialer.dial, { brief: true });
   try {
     const { runViewer } = await loadViewer();
     const { homeScope } = await import('../terminals.ts');
