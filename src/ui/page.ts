@@ -6,7 +6,7 @@ import type { Rect, Size } from './paint/painter.ts';
 
 // The contract between the app and the pages that it shows: the tabs, and the terminal mirror.
 
-/** A rectangle that the painter fills. It is drawn for each new view, and every second if it reads `nowMs`. Only rows that changed are written. */
+/** A rectangle that the painter fills. It is drawn for each frame, at least once a second. Only rows that changed are written. */
 export interface Widget {
   /** Unique on its page. */
   readonly id: string;
@@ -64,7 +64,7 @@ export interface Binding {
 }
 
 export interface Page {
-  /** Asked for each new view, and every second if it reads `nowMs`. */
+  /** Asked for each frame. */
   layout(view: View): Layout;
   /** Tried in order, before the app's own. */
   readonly bindings: Binding[];

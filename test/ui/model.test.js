@@ -177,25 +177,16 @@ test('a frame of the Live tab does not look at ended sessions', async () => {
   expect(reads).toBe(0);
 });
 
-test('when only the time has moved on, what has read it is worked out again, and nothing else', () => {
-  vi.useFakeTimers({ now: 600_000, toFake: ['Date'] });
+test('a value is worked out once for a view, and the next frame is due on the second or when a flash ends', () => {
+  vi.useFakeTimers({ now: 600_200, toFake: ['Date'] });
   onTestFinished(() => vi.useRealTimers());
   const view = new View({}, [], { width: 80, height: 24 }, null);
-  const worked = [];
-  const value = (name, compute) => perView((each) => (worked.push(name), compute(each)));
-  const age = value('age', (each) => each.msSince(new Date(599_000).toISOString()));
-  const label = value('label', (each) => `${age(each)} ms`);
-  const flash = value('flash', (each) => each.isBefore(602_500));
-  const frame = () => [age(view), label(view), flash(view), view.restMs, worked.splice(0)];
-  expect(frame()).toEqual([1000, '1000 ms', true, 1000, ['age', 'label', 'flash']]);
-  vi.setSystemTime(602_000);
-  expect(view.advance()).toBe(true);
-  expect(frame()).toEqual([3000, '3000 ms', true, 500, ['age', 'label']]);
-  // The flash is over, or the clock was set back.
-  for (const nowMs of [602_500, 590_000]) {
-    vi.setSystemTime(nowMs);
-    expect(view.advance()).toBe(false);
-  }
+  const compute = vi.fn((each) => each.msSince(new Date(599_000).toISOString()));
+  const age = perView(compute);
+  expect([age(view), age(view), compute.mock.calls.length]).toEqual([1200, 1200, 1]);
+  expect([view.isBefore(602_500), view.restMs]).toEqual([true, 800]);
+  expect([view.isBefore(600_500), view.restMs]).toEqual([true, 300]);
+  expect([view.isBefore(600_100), view.restMs]).toEqual([false, 300]);
 });
 
 test('a reply that could not be fetched is asked for again after 2 s, although only the time has moved', async () => {
@@ -213,7 +204,6 @@ test('a reply that could not be fetched is asked for again after 2 s, although o
   expect(details.lastReply(view, entry)).toBeNull();
   expect(request).toHaveBeenCalledTimes(1);
   vi.setSystemTime(602_000);
-  expect(view.advance()).toBe(false);
   details.lastReply(newView(), entry);
   expect(request).toHaveBeenCalledTimes(2);
 });

@@ -6,7 +6,7 @@ import { Labels } from '../model/labels.ts';
 import { OldEvents } from '../model/old-events.ts';
 import { ReadMarks } from '../model/read-marks.ts';
 import { SessionIndex } from '../model/session-index.ts';
-import { perView, View } from '../model/view.ts';
+import { View } from '../model/view.ts';
 import { Painter } from '../paint/painter.ts';
 import { Theme } from '../paint/theme.ts';
 import type { AppApi, Binding, Dialog, Layout, Overlay, Page, Widget } from '../page.ts';
@@ -41,9 +41,7 @@ export class App implements AppApi {
   private readonly log = new EventLog();
   private readonly index = new SessionIndex();
   private readonly marks = new ReadMarks();
-  private readonly scheduler = new FrameScheduler(
-    (isOnlyForClocks) => this.guarded(() => this.paint(isOnlyForClocks)) ?? IDLE_MS,
-  );
+  private readonly scheduler = new FrameScheduler(() => this.guarded(() => this.paint()) ?? IDLE_MS);
   private readonly oldEvents: OldEvents;
   private readonly labels: Labels;
   private readonly painter: Painter;
@@ -52,8 +50,6 @@ export class App implements AppApi {
   private dialog: Dialog | null = null;
   private notice = { text: '', untilMs: 0 };
   private placement = NOTHING_PLACED;
-  private readonly placementIn = perView((view) => placementOf(this.layout(view), view.size));
-  private paintedView: View | null = null;
   private readonly overlays = new Overlays({
     loaded: () => this.repaint(),
     missing: () => this.failToDraw(),
@@ -121,7 +117,6 @@ export class App implements AppApi {
   repaintWidget(widget: Widget): void {
     const [view, item] = [this.view(), this.placement.widgets.find((placed) => placed.widget === widget)];
     if (!view || !item || this.dialog || this.scheduler.imminent) return this.repaint();
-    this.paintedView = null;
     this.guarded(() => this.painter.paint([layerOf(view, item, this.placement.dividers)]));
   }
 
@@ -245,7 +240,6 @@ export class App implements AppApi {
   }
 
   private place(placement: Placement, overlay: Overlay | null = null): void {
-    if (placement === this.placement && !overlay && !this.drawing) return;
     for (const { widget } of this.placement.widgets)
       if (!placement.widgets.some((item) => item.widget === widget)) widget.hidden?.();
     this.placement = placement;
@@ -263,9 +257,9 @@ export class App implements AppApi {
   }
 
   /** Returns the milliseconds until the next frame is due if nothing happens, as for a clock. */
-  private paint(isOnlyForClocks: boolean): number {
-    if (!isOnlyForClocks || !this.paintedView?.advance()) this.paintedView = this.view();
-    const [view, { size }] = [this.paintedView, this.tty];
+  private paint(): number {
+    const view = this.view();
+    const { size } = this.tty;
     const tooSmall = tooSmallMessage(size);
     if (tooSmall || !view) {
       this.place(NOTHING_PLACED, tooSmall ?? connectingMessage(this.replica.link));
@@ -273,7 +267,7 @@ export class App implements AppApi {
       this.painter.paint(this.drawing ? [background, { id: 'message', ...this.drawing }] : [background]);
       return IDLE_MS;
     }
-    this.place(this.placementIn(view), this.dialog?.content(size));
+    this.place(placementOf(this.layout(view), size), this.dialog?.content(size));
     this.painter.paint(compose(view, this.placement, this.drawing));
     // A timer can fire a millisecond early, and would then draw the same second again.
     return view.restMs + 2;

@@ -29,10 +29,8 @@ export function compose(
     .filter(({ widget, rect }) => widget.heading && rect.height > 0)
     .map(({ rect }) => rect);
   const layers: Layer[] = [
-    ...dividers.map((rect, n) =>
-      view.remember(rect, () => ({ id: `divider ${n}`, rect, lines: divider(rect, ruled, dividers) })),
-    ),
-    ...placed.map((item) => view.remember(item, () => layerOf(view, item, dividers))),
+    ...dividers.map((rect, n) => ({ id: `divider ${n}`, rect, lines: divider(rect, ruled, dividers) })),
+    ...placed.map((item) => layerOf(view, item, dividers)),
   ];
   const lines = dialog?.lines.map((row) => tint(row, 'surface')) ?? [];
   return dialog ? [...layers, { id: 'dialog', rect: dialog.rect, lines, onTop: true }] : layers;

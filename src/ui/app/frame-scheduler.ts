@@ -15,10 +15,9 @@ export class FrameScheduler {
   private meanCostMs = 0;
   private frames = 0;
   private stopped = false;
-  private isAskedFor = true;
 
   /** `paint` returns in how many milliseconds it wants to be called again, for its clocks. */
-  constructor(private readonly paint: (isOnlyForClocks: boolean) => number) {}
+  constructor(private readonly paint: () => number) {}
 
   /** Whether a frame will be painted in this turn of the event loop. */
   get imminent(): boolean {
@@ -26,13 +25,11 @@ export class FrameScheduler {
   }
 
   now(): void {
-    this.isAskedFor = true;
     if (!this.stopped) this.immediate ??= setImmediate(() => this.run());
   }
 
   /** An urgent change, such as of a session's status, waits only for the least gap between frames. */
   soon(urgent = false): void {
-    this.isAskedFor = true;
     if (urgent) this.restUntilMs = Math.min(this.restUntilMs, this.paintedMs + MIN_GAP_MS);
     const waitMs = this.restUntilMs - performance.now();
     if (waitMs <= 0) this.now();
@@ -59,9 +56,7 @@ export class FrameScheduler {
   private run(): void {
     this.cancel();
     const startMs = performance.now();
-    const isOnlyForClocks = !this.isAskedFor;
-    this.isAskedFor = false;
-    const againMs = this.paint(isOnlyForClocks);
+    const againMs = this.paint();
     const endMs = performance.now();
     this.paintedMs = endMs;
     if (++this.frames > COLD_FRAMES) this.meanCostMs += (endMs - startMs - this.meanCostMs) / 4;

@@ -15,19 +15,12 @@ const COMPACT_BELOW_COLUMNS = 100;
 const isPartOf = (whole: string, project: string | null, worktrees: HarnessState['worktrees']): boolean =>
   project !== null && (project === whole || worktrees[project]?.repository === whole);
 
-const MINUTE_MS = 60_000;
-
-/** The state as a key press sees it, or a frame and those after it in which only the time differs. */
+/** The state and the time, as one frame or one key press sees them. */
 export class View {
   readonly compact: boolean;
-  /** The time, for what is shown only to the minute: a view does not outlast its minute. */
-  readonly madeMs = Date.now();
-  private clockMs = this.madeMs;
-  private clockReads = 0;
-  private endMs = this.madeMs - (this.madeMs % MINUTE_MS) + MINUTE_MS;
-  /** Values that hold for as long as the view does, and those that depend on `nowMs`. */
-  private readonly steady = new Map<object, unknown>();
-  private readonly ticking = new Map<object, unknown>();
+  readonly nowMs = Date.now();
+  private nextFrameMs = this.nowMs - (this.nowMs % 1000) + 1000;
+  private readonly remembered = new Map<object, unknown>();
 
   constructor(
     readonly state: HarnessState,
@@ -46,35 +39,14 @@ export class View {
     this.compact = size.width < COMPACT_BELOW_COLUMNS;
   }
 
-  get nowMs(): number {
-    this.clockReads++;
-    return this.clockMs;
-  }
-
-  /** How long until the next frame is due if nothing happens: on the next second, unless the view ends before. */
+  /** How long until the next frame is due if nothing happens: on the next second, unless a flash ends before. */
   get restMs(): number {
-    return Math.min(this.endMs - this.clockMs, 1000 - (this.clockMs % 1000));
+    return this.nextFrameMs - this.nowMs;
   }
 
-  /** Moves on to the present. False if it is time for a new view. */
-  advance(): boolean {
-    this.clockMs = Date.now();
-    this.ticking.clear();
-    return this.clockMs >= this.madeMs && this.clockMs < this.endMs;
-  }
-
-  /** Works a value out once, and again after `advance` only if that has read the time. */
   remember<T>(key: object, compute: () => T): T {
-    if (this.steady.has(key)) return this.steady.get(key) as T;
-    if (this.ticking.has(key)) {
-      // What is made of it depends on the time too.
-      this.clockReads++;
-      return this.ticking.get(key) as T;
-    }
-    const readsBefore = this.clockReads;
-    const value = compute();
-    (this.clockReads === readsBefore ? this.steady : this.ticking).set(key, value);
-    return value;
+    if (!this.remembered.has(key)) this.remembered.set(key, compute());
+    return this.remembered.get(key) as T;
   }
 
   /** Whether something of this project is shown. */
@@ -119,8 +91,8 @@ export class View {
 
   /** Whether a moment is still to come. If so, a frame is painted when it has. */
   isBefore(timeMs: number): boolean {
-    const isToCome = timeMs > this.clockMs;
-    if (isToCome) this.endMs = Math.min(this.endMs, timeMs);
+    const isToCome = timeMs > this.nowMs;
+    if (isToCome) this.nextFrameMs = Math.min(this.nextFrameMs, timeMs);
     return isToCome;
   }
 }

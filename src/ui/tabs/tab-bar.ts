@@ -46,7 +46,7 @@ export class TabBar implements Widget {
       if (lineWidth(this.labels.flat()) < width) break;
     }
     const left = line(' ', this.labels);
-    const clock = formatClock(view.madeMs).slice(0, 5);
+    const clock = formatClock(view.nowMs).slice(0, 5);
     const sessions = look.dim(plural(listedSessions(view).length, 'session'));
     const { waiting, failed } = listedCounts(view);
     const inNeed = waiting + failed;

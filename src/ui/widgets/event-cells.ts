@@ -169,7 +169,7 @@ function tookCell(event: Event, view: View): Part {
 }
 
 export const EVENT_COLUMN = {
-  time: { title: 'time', width: 8, cell: (event, view) => look.dim(formatWhen(event.ts, view.madeMs)) },
+  time: { title: 'time', width: 8, cell: (event, view) => look.dim(formatWhen(event.ts, view.nowMs)) },
   outcome: { title: '', width: 1, cell: symbolOf },
   type: {
     title: 'type',

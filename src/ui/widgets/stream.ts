@@ -73,7 +73,7 @@ export class StreamPanel extends ListPanel<Event> {
 
   private drawEvent(event: Event, view: View, width: number): Line[] {
     if (isAnimated(event, view)) return this.stream.draw(event, view, width, false);
-    const rows = this.rowCache(this.liveItems(view), width, Math.floor(view.madeMs / 60_000));
+    const rows = this.rowCache(this.liveItems(view), width, Math.floor(view.nowMs / 60_000));
     const lines = rows.get(event) ?? this.stream.draw(event, view, width, false);
     rows.set(event, lines);
     return lines;

@@ -219,8 +219,7 @@ export class Columns {
     const { view, leading, trailing } = this;
     const cellOf = ({ cell, width }: Column): Part => cell(row, view, width);
     const who = row.agent ? subagentCell(row, view, cellsOf(leading) - 1) : this.cells(leading, cellOf);
-    const rest = view.remember(row, () => line(this.cells(trailing, cellOf)));
-    return line(who, GAP, rest);
+    return line(who, GAP, this.cells(trailing, cellOf));
   }
 
   private cells(columns: Column[], content: (column: Column) => Part): Part {
