@@ -1,4 +1,3 @@
-import { setFlagsFromString } from 'node:v8';
 import { type Command, Option } from 'commander';
 import { Replica } from '../../protocol/replica.ts';
 import type { ViewerOptions } from '../../ui/run.ts';
@@ -7,20 +6,11 @@ import { UserError } from '../errors.ts';
 import { settingsFor } from '../program.ts';
 import { startFolder } from '../start-folder.ts';
 
-/**
- * A frame's garbage is short-lived, but V8 answers it by growing the heap. Without the first flag, RSS is 29 MB
- * higher in a flood of events; without the second, 22 MB higher after 4,000 frames.
- */
-const SMALL_HEAP = ['--semi-space-growth-factor=1', '--heap-growing-percent=30'];
-/** Inlining doubles what V8's compiler costs an idle viewer in its first minute, and gains nothing in a flood. */
-const CHEAP_COMPILER = '--no-turbo-inlining';
-
 /** Runs the viewer on the daemon that the command line names. */
 export async function view(command: Command, options: ViewerOptions = {}): Promise<void> {
   if (!process.stdin.isTTY || !process.stdout.isTTY) {
     throw new UserError('the viewer requires an interactive terminal; for a pipe, use "snapshot" or "tail"');
   }
-  for (const flag of [...SMALL_HEAP, CHEAP_COMPILER]) setFlagsFromString(flag);
   const flags = command.optsWithGlobals<Pick<ViewerOptions, 'theme' | 'demo'> & { notify?: boolean }>();
   const demo = flags.demo ? await (await import('../../demo/demo.ts')).startDemo() : null;
   const settings = demo?.settings ?? settingsFor(command);
