@@ -20,23 +20,6 @@ const withoutDevtools = {
   },
 };
 
-// It sets up Unicode tables as it loads, which takes 35 ms, and the first screen needs none of them.
-// The bundler runs a module that is required, and not imported, when it is first asked for.
-const stringWidthOnFirstCall = {
-  name: 'string-width-on-first-call',
-  setup(bundler) {
-    bundler.onResolve({ filter: /^string-width$/ }, ({ path, kind, importer }) =>
-      kind === 'import-statement' && importer.startsWith(join(root, 'src'))
-        ? { path, namespace: 'later' }
-        : null,
-    );
-    bundler.onLoad({ filter: /./, namespace: 'later' }, () => ({
-      resolveDir: root,
-      contents: "export default (text) => require('string-width').default(text);",
-    }));
-  },
-};
-
 const common = {
   absWorkingDir: root,
   bundle: true,
@@ -52,7 +35,7 @@ const common = {
   banner: {
     js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
   },
-  plugins: [withoutDevtools, stringWidthOnFirstCall],
+  plugins: [withoutDevtools],
   metafile: true,
   logLevel: 'warning',
 };

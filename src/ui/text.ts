@@ -4,9 +4,6 @@ import { plainText } from '../formats/text.ts';
 const ASCII = /^[\x20-\x7e]*$/;
 /** Joiners, variation selectors and skin tones: terminals disagree on the width of what they make. */
 const JOINERS = /\u200d|[\ufe00-\ufe0f]|\u20e3|[\u{1f3fb}-\u{1f3ff}]|[\u{e0020}-\u{e007f}]/gu;
-/** Knowing the widths of these spares the first screen the 35 ms that string-width takes for its first answer. */
-const OUR_NARROW = /[←-↓─-◐·…•×±Σ⏵⏸✓✗⊘⟳—»⚠⑂›]/;
-const OUR_WIDE = '⚡';
 const LONE_SURROGATES = /\p{Surrogate}/gu;
 
 /** Each code point's width plus one, filled in as it is met. */
@@ -14,11 +11,7 @@ const knownWidths = new Uint8Array(0x110000);
 
 function cellsOf(codePoint: number): number {
   if (codePoint < 0x7f) return 1;
-  if (!knownWidths[codePoint]) {
-    const character = String.fromCodePoint(codePoint);
-    const cells = OUR_NARROW.test(character) ? 1 : character === OUR_WIDE ? 2 : stringWidth(character);
-    knownWidths[codePoint] = 1 + cells;
-  }
+  knownWidths[codePoint] ||= 1 + stringWidth(String.fromCodePoint(codePoint));
   return (knownWidths[codePoint] ?? 1) - 1;
 }
 
