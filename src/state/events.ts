@@ -29,35 +29,26 @@ export function ringOf(events: Event[], nowMs?: number): EventRing {
   return ring;
 }
 
-let lastTime = { ms: 0, text: new Date(0).toISOString() };
-
-/** The events of one record share their time, which is slow to format. */
-export function isoTime(ms: number): string {
-  if (ms !== lastTime.ms) lastTime = { ms, text: new Date(ms).toISOString() };
-  return lastTime.text;
-}
+export const isoTime = (ms: number): string => new Date(ms).toISOString();
 
 export const isoOrNull = (ms: number | null | undefined): string | null =>
   typeof ms === 'number' && Number.isFinite(ms) ? isoTime(ms) : null;
 
 export type EventParts = Pick<Event, 'id' | 'type'> & Partial<Event>;
 
-/** Parts are assigned, as spreading objects of so many shapes costs several times as much. */
 export function makeEvent(ms: number, parts: EventParts & Pick<Event, 'source'>): Event {
-  const blank = {
-    id: parts.id,
+  return {
     ts: isoTime(ms),
     session: null,
     project: null,
     agent: null,
     subagent_id: null,
-    type: parts.type,
     tool: null,
     outcome: null,
     payload: {},
     offset: 0,
+    ...parts,
   };
-  return Object.assign(blank, parts);
 }
 
 export function usageEvent(request: RequestFact, prices: PriceList): EventParts {

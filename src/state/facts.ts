@@ -62,28 +62,7 @@ export function makeRequest(
   charge: Charge,
   advisors: Charge[] | null,
 ): RequestFact {
-  const { id, offset, ms, copiedFrom, aside } = identity;
-  // Spelt out, since a spread is several times slower and this runs for every request.
-  const { model, input, output, cacheRead, cacheWrite5m, cacheWrite1h, webSearches, speed, usOnly } = charge;
-  return {
-    kind: 'request',
-    id,
-    offset,
-    ms,
-    copiedFrom,
-    aside,
-    advisors,
-    model,
-    input,
-    output,
-    cacheRead,
-    cacheWrite5m,
-    cacheWrite1h,
-    webSearches,
-    speed,
-    usOnly,
-    statedUsd: charge.statedUsd,
-  } satisfies RequestFact & Record<keyof Charge, unknown>;
+  return { kind: 'request', ...identity, ...charge, advisors };
 }
 
 /** What a tool does, whatever its product calls it. An `answer` is a subagent's reply against a schema. */
