@@ -1,30 +1,50 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
+import { setTimeout as pause } from 'node:timers/promises';
+
+/** Until then, V8 is still collecting what a program's start left behind, and compiling. */
+export const SETTLE_MS = 40_000;
+const IDLE_MS = 60_000;
 
 export const percentile = (values, share) =>
   values.toSorted((a, b) => a - b)[Math.min(values.length - 1, Math.floor(values.length * share))];
 
 export const median = (values) => percentile(values, 0.5);
 
-export const rssMb = (pid) => Number(execFileSync('ps', ['-o', 'rss=', '-p', `${pid}`])) / 1024;
+export const rssMb = (...pids) =>
+  `${execFileSync('ps', ['-o', 'rss=', '-p', pids.join()])}`
+    .match(/\d+/g)
+    .reduce((sum, kb) => sum + kb / 1024, 0);
 
-/** The CPU time that a process has used so far, in all its threads, and perhaps in the children that it has reaped. */
-export function cpuMs(pid, { withChildren = false } = {}) {
+/** A process and the children that it has now. */
+export const familyOf = (pid) => [
+  pid,
+  ...(`${spawnSync('pgrep', ['-P', `${pid}`]).stdout}`.match(/\d+/g) ?? []),
+];
+
+/** The CPU time that a process has used so far, in all its threads and the children that it has reaped. 0 if it is gone. */
+export function cpuMs(pid) {
   if (process.platform === 'linux') {
-    const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ').at(-1).split(' ');
-    return fields.slice(11, withChildren ? 15 : 13).reduce((sum, ticks) => sum + ticks * 10, 0);
+    const stat = `${spawnSync('cat', [`/proc/${pid}/stat`]).stdout}`;
+    return stat
+      .split(') ')
+      .at(-1)
+      .split(' ')
+      .slice(11, 15)
+      .reduce((sum, ticks) => sum + ticks * 10, 0);
   }
-  const args = [...(withChildren ? ['-S'] : []), '-o', 'time=', '-p', `${pid}`];
-  const [minutes, seconds] = `${execFileSync('ps', args)}`.split(':').map(Number);
+  const [minutes, seconds = 0] = `${spawnSync('ps', ['-S', '-o', 'time=', '-p', `${pid}`]).stdout}`
+    .split(':')
+    .map(Number);
   return (minutes * 60 + seconds) * 1000;
 }
 
-/** The share of one core, in percent, that these processes use together while `work` runs. */
-export async function cpuPercent(pids, work, options) {
-  const used = () => pids.reduce((sum, pid) => sum + cpuMs(pid, options), 0);
-  const [before, start] = [used(), performance.now()];
-  await work();
-  return (100 * (used() - before)) / (performance.now() - start);
+/** The share of one core, in percent, that a process uses in the next minute with the programs that it runs. */
+export async function idleCpuPercent(pid) {
+  const usedMs = () => familyOf(pid).reduce((sum, each) => sum + cpuMs(each), 0);
+  const before = usedMs();
+  await pause(IDLE_MS);
+  return (100 * (usedMs() - before)) / IDLE_MS;
 }
 
 /** The highest RSS that a process is seen to have until `done` settles. */

@@ -1,8 +1,5 @@
 import { bash, liveSession, spawnAgent } from '../test/ui/support.js';
 
-/** The end of every frame that the painter writes. */
-export const FRAME_END = '[?2026l';
-
 let made = 0;
 
 /** A call and its result: two events, with the request's. One in fifty fails. */

@@ -123,25 +123,3 @@ export async function paced(perSecond, goOn, step) {
     step(done);
   }
 }
-
-/** Times each append until the delta that adds its event. Pass `onFrame` to the client. */
-export class Latencies {
-  samplesMs = [];
-  #sentMs = new Map();
-
-  get outstanding() {
-    return this.#sentMs.size;
-  }
-
-  time(append) {
-    const startMs = performance.now();
-    this.#sentMs.set(append(), startMs);
-  }
-
-  arrived(id) {
-    if (this.#sentMs.has(id)) this.samplesMs.push(performance.now() - this.#sentMs.get(id));
-    this.#sentMs.delete(id);
-  }
-
-  onFrame = (frame) => this.arrived(frame.value?.id);
-}

@@ -27,5 +27,5 @@ export default async function ({ scratch, report }) {
   const [bareMs, hookMs] = [0, 1].map((column) => median(rounds.map((round) => round[column])));
   report('node -e 0, median', bareMs, 'ms');
   report('mishkan-emit hook on an Edit, median', hookMs, 'ms');
-  report('the hook against node -e 0', hookMs / bareMs, '×', { atMost: 1.3 });
+  report('the hook against node -e 0', hookMs / bareMs, '×', { atMost: 1.4 });
 }

@@ -1,64 +1,73 @@
 import { setTimeout as pause } from 'node:timers/promises';
-import { ago, FakeSession } from '../../test/support/claude.js';
-import { startDaemon } from '../../test/support/programs.js';
+import { readFileSync } from 'node:fs';
+import { run, startDaemon } from '../../test/support/programs.js';
 import { liveSession, openViewer } from '../../test/ui/support.js';
-import { median, percentile } from '../measure.js';
+import { percentile } from '../measure.js';
+import { sessionsInPanes } from '../products.js';
 import { control } from '../terminal.js';
 import { team, work } from '../viewer-team.js';
 
-const CHANGES = 100;
-const ENDED_SESSIONS = 300;
+const ROUNDS = 40;
 const CALLS_PER_SECOND = 20;
 
-/** Sessions that ended some hours ago, with full rings. */
-function history(home) {
-  for (let index = 0; index < ENDED_SESSIONS; index++) {
-    const session = new FakeSession(home, { cwd: `/work/past-${index % 10}` });
-    const timestamp = ago(3_600_000 + index * 60_000);
-    const records = Array.from({ length: 100 }, () => work(session)).flat();
-    session.append(...records.map((record) => ({ ...record, timestamp })));
-  }
+/** The line that the hook writes when a call asks for permission. It is made beforehand, as `emit` times the hook. */
+async function hookLine(home, session, command) {
+  const payload = { session_id: session.id, hook_event_name: 'PermissionRequest', tool_name: 'Bash' };
+  const input = JSON.stringify({ ...payload, tool_input: { command } });
+  await run(home, 'mishkan-emit', ['hook'], { input });
+  return JSON.parse(readFileSync(home.path(`.claude/mishkan/logs/${session.id}.jsonl`), 'utf8'));
 }
 
-/** From the write of a session's registry file to its new state in tmux, while ten other sessions work. */
-async function measure(home) {
+/** From a write to its effect on the screen in tmux, while ten other sessions work. */
+export default async function ({ scratch, report }) {
+  const home = scratch();
   const writers = team(home);
-  const session = liveSession(home, 'watched', { slot: 9000 });
-  session.append(session.call('asks', 'Bash', { command: 'make deploy' }));
+  const sessions = await sessionsInPanes(home);
+  const asker = liveSession(home, 'asker', { slot: 9000, status: 'idle' });
+  const asked = await hookLine(scratch(), asker, 'COMMAND');
   await startDaemon(home, [], { keepFrames: false }).then(({ client }) => client.socket.destroy());
-  const viewer = await openViewer(home);
+  const viewer = await openViewer(home, { cols: 160, rows: 50 });
   const { written } = await control(home, viewer);
   let calls = 0;
   const busy = setInterval(() => {
     const writer = writers[calls++ % writers.length];
     writer.append(...work(writer));
   }, 1000 / CALLS_PER_SECOND);
-  await pause(2000);
-  const times = [];
-  for (let change = 0; change < CHANGES; change++) {
-    const waits = change % 2 === 0;
-    const [shown, start] = [written(waits ? 'approve' : '11 busy'), performance.now()];
-    const status = waits ? { status: 'waiting', waitingFor: 'permission prompt' } : { status: 'busy' };
-    session.register({ slot: 9000, statusUpdatedAt: Date.now(), ...status });
-    await shown;
-    times.push(performance.now() - start);
-    // An uneven pace, so that the changes keep step with no timer.
-    await pause(150 + ((change * 37) % 100));
-  }
-  clearInterval(busy);
-  await home.remove();
-  return times;
-}
+  home.onCleanup(() => clearInterval(busy));
 
-export default async function ({ scratch, report }) {
-  for (const hasHistory of [false, true]) {
-    const home = scratch();
-    if (hasHistory) history(home);
-    const times = await measure(home);
-    const what = hasHistory
-      ? `  beside ${ENDED_SESSIONS} ended sessions`
-      : 'change of status to visible in tmux';
-    report(`${what}, p50`, median(times), 'ms');
-    report(`${what}, p95`, percentile(times, 0.95), 'ms', { atMost: 50 });
+  async function shownMs(text, change) {
+    // An uneven pace, so that the changes keep step with no timer.
+    await pause(60 + ((calls * 37) % 60));
+    const shown = written(text);
+    change();
+    const start = performance.now();
+    await shown;
+    return performance.now() - start;
   }
+  async function measure(label, round) {
+    const times = [];
+    while (times.length < ROUNDS) times.push(await round(times.length));
+    report(`${label}, p95`, percentile(times, 0.95), 'ms', { atMost: 50 });
+  }
+
+  for (const { product, begin, end } of sessions) {
+    await measure(`${product}: the start of a turn to the screen`, async () => {
+      const ms = await shownMs('11 busy', begin);
+      await shownMs('10 busy', end);
+      return ms;
+    });
+  }
+  const is = (status) =>
+    asker.register({ slot: 9000, status, waitingFor: 'permission prompt', statusUpdatedAt: Date.now() });
+  await measure('a hook: the call that asks to the screen', async (round) => {
+    await shownMs('approve', () => is('waiting'));
+    const command = `deploy-${round}-now`;
+    const line = JSON.parse(JSON.stringify(asked).replaceAll('COMMAND', command));
+    const ms = await shownMs(command, () =>
+      home.append(`.claude/mishkan/logs/${asker.id}.jsonl`, { ...line, ts: new Date().toISOString() }),
+    );
+    await shownMs('11 busy', () => is('busy'));
+    await shownMs('10 busy', () => is('idle'));
+    return ms;
+  });
 }

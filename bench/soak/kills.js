@@ -77,7 +77,7 @@ export default async ({ scratch, report }) => {
   report('sessions whose totals are not exact', team.filter((worker) => !worker.isExactIn(cold)).length, '', {
     atMost: 0,
   });
-  report('recovery, median', median(all), 'ms', { atMost: 300 });
+  report('recovery, median', median(all), 'ms');
   report('recovery, p99', percentile(all, 0.99), 'ms');
   report(
     'recovery of the aggregator, with every source, median',

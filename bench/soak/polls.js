@@ -9,7 +9,7 @@ const SECONDS = 144;
 /** Hours of an idle daemon's polls, in minutes. */
 export default async ({ scratch, report }) => {
   const home = scratch();
-  populate(home, true);
+  populate(home);
   const env = { MISHKAN_POLL_SCALE: `${1 / SPEED}` };
   const { daemon } = await startDaemon(home, [], { keepFrames: false, env });
   const samplesMb = [];
