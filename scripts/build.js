@@ -72,10 +72,7 @@ const programs = [
   { in: EMIT_PROGRAM, out: 'emit-program' },
 ];
 
-const workers = [
-  ...entriesIn('src/actors/workers').map((path) => ({ in: path, out: parse(path).name })),
-  { in: 'src/history/thread.ts', out: 'scan' },
-];
+const workers = entriesIn('src/actors/workers').map((path) => ({ in: path, out: parse(path).name }));
 
 const bundles = [
   // Split, so that a command loads only the code that it runs.

@@ -1,12 +1,13 @@
 import { availableParallelism } from 'node:os';
 import { Piscina } from 'piscina';
 import { storeOf } from '../actors/providers.ts';
+import { entryOf as workerEntryOf } from '../actors/tree.ts';
+import type { ScanTask } from '../actors/workers/scan.ts';
 import { entryOf } from '../state/collections.ts';
 import type { SessionFile } from '../state/files.ts';
 import { History } from './history.ts';
 import { joined, type Outline } from './outline.ts';
 import type { FilePart } from './part.ts';
-import type { ScanTask } from './thread.ts';
 
 /** A task is this much of one large file, or of many small ones. */
 const TASK_BYTES = 8 * 2 ** 20;
@@ -67,7 +68,7 @@ class Collector {
 /** Reads files in a pool of threads. */
 export async function scan(files: SessionFile[], { text, onProgress }: ScanOptions): Promise<Scanned> {
   const pool = new Piscina<ScanTask, string>({
-    filename: new URL('../../dist/workers/scan.js', import.meta.url).href,
+    filename: workerEntryOf('scan').href,
     minThreads: 0,
     maxThreads: Math.min(MAX_THREADS, availableParallelism()),
     // Without it, a thread would end whenever it had to wait for its next task.

@@ -134,7 +134,7 @@ async function liveTab(...titles) {
   const [index, marks, size] = [new SessionIndex(), new ReadMarks(), { width: 160, height: 40 }];
   const tabs = new Tabs({ replica: { state, on() {} } }, {});
   const view = (laterMs = 0) =>
-    Object.assign(new View(state, [], size, null, index, marks), { clockMs: Date.now() + laterMs });
+    Object.assign(new View(state, [], size, null, index, marks), { nowMs: Date.now() + laterMs });
   return {
     state,
     press: (key) => tabs.bindings.find(({ keys }) => keys.includes(key)).run(view(), key),

@@ -1,5 +1,5 @@
-import type { Outline } from './outline.ts';
-import { type FilePart, partReader } from './part.ts';
+import type { Outline } from '../../history/outline.ts';
+import { type FilePart, partReader } from '../../history/part.ts';
 
 export interface ScanTask {
   parts: FilePart[];
@@ -7,7 +7,7 @@ export interface ScanTask {
   text: string | null;
 }
 
-/** What the pool's threads run. The outlines return as JSON, which crosses threads faster than a structured clone. */
+/** A task of the scan behind `usage` and `sessions`. The outlines return as JSON, which crosses threads faster than a structured clone. */
 export default async function outlinesOf({ parts, text }: ScanTask): Promise<string> {
   const read = partReader(text);
   const outlines: Outline[] = [];
