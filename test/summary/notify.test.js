@@ -78,7 +78,7 @@ test('in tmux it reaches the outer terminal, but not for the pane in view or a p
   const desk = await server.attach();
   const heard = await record(home, desk);
   await desk.type(`${VIEWER} --notify\n`);
-  await desk.waitFor(hidden.id.slice(0, 8));
+  await desk.waitFor('Go on');
   await server.tmux('switch-client', '-c', desk.tty, '-t', seen.paneId);
 
   ask(seen, 'seen');

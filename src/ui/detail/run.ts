@@ -1,5 +1,5 @@
 import { formatElapsed } from '../format.ts';
-import { displayName, runTimeMs, sessionTitle } from '../model/agents.ts';
+import { displayName, runTimeMs, sessionTitle, taskOf } from '../model/agents.ts';
 import type { RunEntry } from '../model/runs.ts';
 import { costText } from '../model/usage.ts';
 import type { View } from '../model/view.ts';
@@ -11,7 +11,10 @@ import { field } from '../widgets/text-panel.ts';
 export function runLines(run: RunEntry, view: View, width: number): Line[] {
   const { workflow, session, runId } = run;
   const { status, description, error, result, phases, usage } = workflow;
-  const agents = workflow.agents.flatMap((id) => session.agents[id] ?? []);
+  const agents = workflow.agents.flatMap((agentId) => {
+    const agent = session.agents[agentId];
+    return agent ? { id: run.id, session, agentId, agent } : [];
+  });
   const rows = {
     status: `${status} · ${formatElapsed(runTimeMs(view, workflow))} · est. ${costText(usage)}`,
     error,
@@ -21,8 +24,9 @@ export function runLines(run: RunEntry, view: View, width: number): Line[] {
   };
   return [
     ...Object.entries(rows).flatMap(([name, value]) => field(name, value, width)),
-    ...agents.flatMap((agent, index) => {
-      const name = [agent.phase, agent.description ?? displayName(agent).name].filter(Boolean).join(': ');
+    ...agents.flatMap((entry, index) => {
+      const { agent } = entry;
+      const name = [agent.phase, taskOf(entry, view) ?? displayName(agent).name].filter(Boolean).join(': ');
       return field(index === 0 ? 'agents' : '', line(RUN_SYMBOL[agent.status], ' ', name), width);
     }),
     ...field('session', sessionTitle(run, view), width),

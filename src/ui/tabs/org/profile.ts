@@ -1,5 +1,5 @@
 import { baseName, formatWhen, formatElapsed, plural } from '../../format.ts';
-import { runTimeMs, type SubagentEntry } from '../../model/agents.ts';
+import { runTimeMs, type SubagentEntry, taskOf } from '../../model/agents.ts';
 import { costText, sumUsage, tokensText } from '../../model/usage.ts';
 import type { View } from '../../model/view.ts';
 import { dotted, type Line, line, look, paragraph } from '../../paint/line.ts';
@@ -18,7 +18,7 @@ const runColumns = table<SubagentEntry>([
     cell: ({ agent }, view) => look.dim(formatWhen(agent.started_at, view.nowMs)),
   },
   { title: 'project', width: 14, from: 56, cell: ({ session }) => baseName(session.project) },
-  { title: 'task', cell: ({ agent }) => agent.description ?? '?' },
+  { title: 'task', cell: (entry, view) => taskOf(entry, view) ?? '?' },
   numberColumn('time', 6, ({ agent }, view) => formatElapsed(runTimeMs(view, agent))),
   numberColumn('cost', 8, ({ agent }) => costText(agent.usage)),
 ]);
