@@ -3,7 +3,8 @@ import { compareText } from '../state/files.ts';
 import { findSession } from '../state/find-session.ts';
 import { livePid } from '../state/polled/panes.ts';
 import type { Session } from '../state/schema/session.ts';
-import { attachCommand, processTable, TmuxClient } from '../terminals/tmux/index.ts';
+import { orUnknown, system } from '../os/processes.ts';
+import { attachCommand, TmuxClient } from '../terminals/tmux/index.ts';
 import type { Jump } from '../ui/jump.ts';
 import { fetchState } from './daemon/fetch-state.ts';
 import { UserError } from './errors.ts';
@@ -12,7 +13,7 @@ import type { Settings } from './settings.ts';
 /** For a session with no pane: whatever else helps to find it. */
 export async function whyNoPane(session: Session): Promise<string> {
   const pid = livePid(session);
-  const tty = pid && (await processTable())(pid)?.tty;
+  const tty = pid && (await orUnknown(system.one(pid)))?.tty;
   const open = session.status !== 'ended';
   const known = [tty && `tty ${tty}`, open && session.pid && `pid ${session.pid}`, session.project];
   const reason = open ? 'it is in no tmux pane' : 'it has ended';

@@ -10,6 +10,7 @@ import {
 } from '../state/files.ts';
 import type { BranchRequest, Outline } from './outline.ts';
 import { type RequestHolder, UsageIndex } from '../state/usage-index.ts';
+import type { Opening } from '../status/evidence.ts';
 
 interface ScannedFile extends RequestHolder {
   outline: Outline;
@@ -72,6 +73,11 @@ export class History {
         if (request) sink(request, request.copiedFrom ?? session, session, (own as BranchRequest).branch);
       }
     }
+  }
+
+  /** When clients began or resumed a session. */
+  openingsOf(session: string): Opening[] {
+    return this.files.flatMap(({ file, outline }) => (file.session === session ? outline.opened : []));
   }
 
   sessions(): Map<string, PastSession> {

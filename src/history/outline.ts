@@ -7,6 +7,7 @@ import type {
   TitleFact,
 } from '../state/facts.ts';
 import { fuller } from '../state/usage-index.ts';
+import type { Opening } from '../status/evidence.ts';
 
 export interface BranchRequest extends RequestFact {
   branch: string | null;
@@ -19,6 +20,8 @@ export interface Outline {
   /** The first folder that a record names. */
   opening: { cwd: string; exactCwd?: string; ms: number } | null;
   lastMs: number | null;
+  /** When a client began or resumed it. */
+  opened: Opening[];
   /** The last branch that a record names. */
   branch: string | null;
   userTitle: TitleFact | null;
@@ -36,6 +39,7 @@ export const emptyOutline = (): Outline => ({
   finalCounts: [],
   opening: null,
   lastMs: null,
+  opened: [],
   branch: null,
   userTitle: null,
   modelTitle: null,
@@ -62,6 +66,8 @@ export function note(outline: Outline, fact: Fact): void {
     outline.lastMs = Math.max(outline.lastMs ?? 0, fact.ms);
     outline.branch = fact.branch ?? outline.branch;
   } else if (fact.kind === 'title') outline[fact.byUser ? 'userTitle' : 'modelTitle'] = fact;
+  else if (fact.kind === 'opened')
+    outline.opened.push({ ms: fact.ms ?? outline.lastMs ?? 0, kind: fact.how });
   else if (fact.kind === 'final_count') outline.finalCounts.push(fact);
   else if (fact.kind === 'summary' || fact.kind === 'record_id') outline.summaries.push(fact);
   else if (fact.kind === 'sidechain') for (const inner of fact.facts) note(outline, inner);
@@ -77,6 +83,7 @@ export const joined = (a: Outline, b: Outline): Outline => ({
   finalCounts: a.finalCounts.concat(b.finalCounts),
   opening: a.opening ?? b.opening,
   lastMs: Math.max(a.lastMs ?? 0, b.lastMs ?? 0) || null,
+  opened: a.opened.concat(b.opened),
   branch: b.branch ?? a.branch,
   userTitle: b.userTitle ?? a.userTitle,
   modelTitle: b.modelTitle ?? a.modelTitle,

@@ -1,9 +1,11 @@
 import type { SessionFinder } from '../providers/provider.ts';
-import { isTranscript, type SessionFile } from '../state/files.ts';
+import { type FoundSession, isTranscript, type SessionFile } from '../state/files.ts';
 import { FolderLister } from '../tail/folder-lister.ts';
 import type { Config } from '../actors/config.ts';
 import { findersOf } from '../actors/providers.ts';
 import { Discovery } from '../actors/sessions/discovery.ts';
+import { Lookout } from '../actors/sessions/lookout.ts';
+import { Pairings } from '../status/pairings.ts';
 import { scan, type Scanned, type ScanOptions } from './scan.ts';
 
 export interface HistoryOptions extends ScanOptions {
@@ -41,19 +43,26 @@ export async function readSessions(
   since: string,
   options: HistoryOptions,
 ): Promise<Scanned & { open: Set<string> }> {
-  const open = new Set<string>();
+  const lookout = new Lookout();
+  let held: FoundSession[] = [];
   const scanned = await read(config, options, async (finders) => {
-    for (const { processes } of finders) {
-      processes?.read();
-      processes?.check();
-    }
-    const discovery = new Discovery(finders, { since });
+    lookout.want(finders, 'fresh');
+    await lookout.look();
+    const discovery = new Discovery(finders, lookout, { since });
     const { all } = await discovery.scan();
-    return [...all].flatMap(([id, onDisk]) => {
-      const found = discovery.describe(id, onDisk, false);
-      if (found?.process?.state === 'alive') open.add(id);
-      return found?.files ?? [];
-    });
+    held = [...all].flatMap(([id, onDisk]) => discovery.describe(id, onDisk, false) ?? []);
+    return held.flatMap(({ files }) => files);
   });
-  return { ...scanned, open };
+  const pairings = new Pairings();
+  const unpaired = held.flatMap(({ id, provider, sighting }) =>
+    sighting && !sighting.process
+      ? { id, provider, sighting, openings: scanned.history.openingsOf(id), lastMs: 0, runBy: [] }
+      : [],
+  );
+  pairings.update(lookout.clients, unpaired, Date.now());
+  const isOpen = ({ id, sighting }: FoundSession): boolean => {
+    const process = sighting?.process ?? pairings.of(id)?.process;
+    return process?.state === 'alive' && !process.isLeft;
+  };
+  return { ...scanned, open: new Set(held.filter(isOpen).map(({ id }) => id)) };
 }

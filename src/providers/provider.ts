@@ -4,8 +4,10 @@ import type { LineParser } from '../formats/logs.ts';
 import type { StatusLineInput } from '../formats/status-line.ts';
 import type { Queries } from '../sqlite/sql.ts';
 import type { Document } from '../state/facts.ts';
-import type { FileKind, FileOrigin, FileRole, ProcessStatus, SessionFile } from '../state/files.ts';
+import type { FileKind, FileOrigin, FileRole, SessionFile } from '../state/files.ts';
 import type { DetailIndex } from '../state/session/detail-index.ts';
+import type { ProcessTable } from '../os/processes.ts';
+import type { Client, Sighting } from '../status/evidence.ts';
 import type { FolderLister } from '../tail/folder-lister.ts';
 import type { Marker } from '../tail/marker.ts';
 import type { DetailReader } from './detail.ts';
@@ -34,6 +36,8 @@ export interface Provider<P extends Paths = Paths> {
   resumeElsewhereArgs?(session: string): string[];
   /** The environment in which a client finds this transcript. Without it, `variable` is set to the root. */
   resumeVariables?(paths: P, transcript: string | null): Record<string, string>;
+  /** What its terminal's title holds while it waits for the user. */
+  waitingTitle?: string;
   hooks?: Hooks<P>;
   /** Without it, a session's detail has only what the state knows. */
   detail?(paths: P, index: DetailIndex): Promise<DetailReader>;
@@ -76,21 +80,34 @@ export interface SessionFinder {
   listen?(onChange: (changed: Location[]) => void): void;
 }
 
-/** Says which sessions have a process, from a registry or from the process table. */
+export interface Look {
+  /** It is looked at only if a product asks. */
+  table(): Promise<ProcessTable>;
+  /** A client may have begun, or opened a session, since the last look. */
+  isFresh: boolean;
+  /** That, or the `folder` has changed. */
+  hasChanged: boolean;
+}
+
+export interface Seen {
+  /** Whether every running client would be found, so that a session without a process has ended. */
+  isComplete: boolean;
+  /** Those that are to be paired with sessions. */
+  clients: Client[];
+  sessions: Map<string, Sighting>;
+}
+
+/** Gives the evidence of which sessions are open, from a registry or from the process table. It decides nothing. */
 export interface Processes {
   /** Names the product of a session that has no file yet. */
   provider: string;
-  /** A change in this folder is worth a `read` at once. */
-  folder: string | null;
-  /** The files in it that running clients rewrite. */
+  /** A change in this folder is worth a look at once. */
+  folder?: string;
+  /** The files that running clients rewrite. */
   files?: string[];
-  /** Whether every running client would be found, so that a session without a process has ended. */
-  isComplete: boolean;
-  problems: string[];
-  bySession: ReadonlyMap<string, ProcessStatus>;
-  read(): void;
-  /** Runs every two seconds and after each `read`. Returns the sessions whose status has changed. */
-  check(): string[];
+  problems?: string[];
+  /** Runs every two seconds, and when files change. May throw `LookFailed`. */
+  look(how: Look): Promise<Seen>;
   /** Where a running session is or will be. Unless it `isFound` already, a search may be needed. */
   placesOf(session: string, isFound: boolean): string[];
 }

@@ -115,6 +115,10 @@ export interface CallFact extends InLog {
   endsWithOthers?: boolean;
   /** Its client never asks for leave to make it, so no prompt is about it. */
   neverAsks?: boolean;
+  /** For a call that may need approval, what shows that it has that. One that `asks` is itself a question to the user. */
+  onceAllowed?: 'is recorded' | 'has a process' | 'asks';
+  /** It runs several tools, one after another. */
+  hasSteps?: boolean;
 }
 
 /** A call has been let run. Not every call gets one. */
@@ -213,13 +217,23 @@ export interface PromptFact extends InLog {
 
 /**
  * A step of a turn: something other than a prompt has `woken` it, an `attempt` at a request was sent, a `reply`
- * has text for the user, or it has `ended` or been `interrupted`.
+ * has text for the user, it has `paused` without a word of whether more follows, or it has `ended` or been `interrupted`.
  */
 export interface TurnFact extends InLog {
   kind: 'turn';
-  step: 'woken' | 'attempt' | 'reply' | 'planned' | 'ended' | 'interrupted';
+  step: 'woken' | 'attempt' | 'reply' | 'planned' | 'paused' | 'ended' | 'interrupted';
   /** The same for every attempt at one request. */
   key?: string;
+  /** A turn that has paused is over, unless it goes on within this time. */
+  nextWithinMs?: number;
+}
+
+/** A client began or resumed the session. Without a time, that was when its file was last written. */
+export interface OpenedFact {
+  kind: 'opened';
+  offset: number;
+  ms: number | null;
+  how: 'start' | 'resume';
 }
 
 /** Marks a subagent's transcript as the client's own side request, unless a call or a meta file says otherwise. */
@@ -334,6 +348,7 @@ export type Fact =
   | TaskListFact
   | AgentFact
   | TurnFact
+  | OpenedFact
   | InternalFact
   | SidechainFact
   | SummaryFact

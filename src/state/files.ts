@@ -1,3 +1,5 @@
+import type { Sighting } from '../status/evidence.ts';
+
 export type LogKind = 'transcript' | 'journal' | 'bus';
 /** A `whole_transcript` is one that is rewritten, is compressed or lies in a database. `side_requests` are in no transcript. */
 export type DocumentKind =
@@ -53,43 +55,6 @@ export interface SessionFile extends FileOrigin {
   stamp: string;
 }
 
-/** A prompt is on screen, in the registry and reported by a hook within this time of its cause. */
-export const PROMPT_DELAY_MS = 5000;
-
-/** A session's process and, if its provider keeps a registry, what it says that it is doing. */
-export interface ProcessStatus {
-  state: 'alive' | 'dead' | 'uncheckable';
-  /** Null where only a related process is known, such as the lead of a team. */
-  pid: number | null;
-  cwd: string | null;
-  startedMs: number | null;
-  status: 'busy' | 'waiting' | 'idle' | null;
-  statusMs: number | null;
-  /** In the client's own words. */
-  waitingFor: string | null;
-  waitKind: 'permission' | 'question' | 'dialog' | null;
-  /** `status` is the provider's inference, not the client's word. */
-  isGuess?: boolean;
-  /** It says `busy` whether or not it works, as a team's lead does while its teammates rest. */
-  isAlwaysBusy?: boolean;
-  /** The session waits while its pane's title holds this text. */
-  waitingTitle?: string;
-  /** Whether a command runs under it, where that is known. */
-  runsCommand?: boolean;
-  /** The ids of the open calls whose only command is seen to run. */
-  runningCalls?: string[];
-  /** The id of the call that it waits on, where its provider can tell. */
-  askingCall?: string;
-  /** Calls of other sessions, whose prompts would be on this one's screen. */
-  relayedCalls?: { agentId: string; tool: string; target: string | null; ms: number }[];
-  /** The id of its call whose prompt is on another session's screen. */
-  heldCall?: string;
-  /** A request that is being tried again, where no transcript records that. */
-  retry?: { attempt: number; sinceMs: number; cause: string | null; agentId: string | null };
-  /** Its client writes a reply's calls within this time of the reply, so one without any has then ended the turn. */
-  callsFollowMs?: number;
-}
-
 export interface FoundSession {
   id: string;
   /** Null for a session that has only a bus log. */
@@ -97,7 +62,7 @@ export interface FoundSession {
   /** The key of its quota, where that is not its provider's id. */
   account?: string;
   files: SessionFile[];
-  process: ProcessStatus | null;
+  sighting: Sighting | null;
   /** Whether its provider finds every running client, so that no process means that it has ended. */
   listsProcesses: boolean;
   /** Active enough to be worth watches. */

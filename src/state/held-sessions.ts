@@ -126,6 +126,7 @@ export class HeldSessions {
       }
       for (const fact of document.kind === 'facts' ? document.facts : [])
         if (fact.kind === 'skipped') cursor.skip(fact);
+      if (document.kind === 'facts') facts.writtenMs = Math.max(facts.writtenMs, cursor.file.modifiedMs);
       facts.setDocument(cursor.file, document);
     });
   }

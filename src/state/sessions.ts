@@ -1,3 +1,4 @@
+import { EvidenceGatherer } from '../status/gather.ts';
 import { type ArchivedSession, wholeViewOf } from './archive.ts';
 import { busEvents } from './bus/bus-events.ts';
 import { isSessionlessLog } from './bus/bus-log.ts';
@@ -5,21 +6,22 @@ import type { Cursor } from './cursors.ts';
 import { type FileOrigin, transcriptsOf } from './files.ts';
 import { type HeldOptions, HeldSessions } from './held-sessions.ts';
 import { sameJson } from './patch.ts';
-import type { SavedStatusLine, StatusLine, TitleReading, TitleWatch } from './polled/readings.ts';
+import type { SavedStatusLine, StatusLine } from './polled/readings.ts';
 import { QuotaState, reportsOfFact, reportsOfStatusLine } from './quota.ts';
 import type { Event } from './schema/event.ts';
 import type { Session } from './schema/session.ts';
 import { changesOf } from './session/changes.ts';
 import { Conflicts } from './session/conflicts.ts';
-import { contextOf } from './session/context.ts';
+import { contextOf, type SessionContext } from './session/context.ts';
 import { type DetailIndex, detailIndexOf, type Resumable } from './session/detail-index.ts';
-import { livenessOf } from './session/liveness.ts';
 import { earliestMsOf, periodCosts, type Periods, periodsOf } from './session/period-costs.ts';
 import type { SessionFacts } from './session/session-facts.ts';
 import { statusChange } from './session/status-event.ts';
-import { titleWatchOf } from './session/unrecorded-wait.ts';
 import { sessionView, titleOf } from './session/view.ts';
 import { cutoffMs } from './since.ts';
+
+/** The regular tick is soon enough for what is due later than this. */
+const EARLY_TICK_WITHIN_MS = 5000;
 
 const isRecent = ({ lastMs }: SessionFacts, cutoff: number): boolean =>
   Number.isFinite(lastMs) && lastMs >= cutoff;
@@ -50,15 +52,14 @@ export class Sessions {
   readonly oldIds = new Set<string>();
   /** The events of bus logs that are no session's, by log. It is replaced whenever they change. */
   sessionlessEvents: Record<string, Event[]> = {};
-  /** What to look for in panes' titles, by session. */
-  readonly titleWatches = new Map<string, TitleWatch>();
+  readonly evidence: EvidenceGatherer;
   readonly quota = new QuotaState();
-  private titles: Record<string, TitleReading> = {};
+  private readonly waitEndedMs = new Map<string, number>();
   private statusLines: Record<string, StatusLine> = {};
   private repositories: Record<string, string> = {};
   private periods: Periods;
   private readonly conflicts = new Conflicts();
-  /** When time alone will change a session's warnings. */
+  /** When time alone will change a session's status or warnings. */
   private readonly dueMs = new Map<string, number>();
   private readonly dirty: Set<string>;
 
@@ -70,11 +71,12 @@ export class Sessions {
       if (this.views.has(archived.found.id)) this.views.set(archived.found.id, wholeViewOf(archived));
     });
     this.dirty = this.held.dirty;
+    this.evidence = new EvidenceGatherer(this.held.factsById, this.dirty);
     this.periods = periodsOf({}, options.now());
   }
 
   get hasChanges(): boolean {
-    return this.dirty.size > 0 || this.quota.dueMs <= this.options.now();
+    return this.dirty.size > 0 || this.evidence.hasChanges || this.quota.dueMs <= this.options.now();
   }
 
   /** A reader has sent all that it was asked for of a file. */
@@ -94,11 +96,6 @@ export class Sessions {
       if (view.repository !== this.repositoryOf(view.project)) this.dirty.add(id);
   }
 
-  setTitles(titles: Record<string, TitleReading>): void {
-    for (const [id, { key }] of this.titleWatches) if (titles[key] !== this.titles[key]) this.dirty.add(id);
-    this.titles = titles;
-  }
-
   setStatusLines(saved: SavedStatusLine[]): void {
     const lines = Object.fromEntries(saved.map((line) => [line.session, line]));
     for (const id of Object.keys({ ...this.statusLines, ...lines })) {
@@ -114,7 +111,7 @@ export class Sessions {
   detailIndex(id: string): DetailIndex | null {
     const facts = this.held.factsById.get(id);
     if (!facts) return this.held.archive.sessions.get(id)?.detail ?? null;
-    return detailIndexOf(contextOf(facts, livenessOf(facts, this.titles, this.options.now())));
+    return detailIndexOf(this.contextOf(facts));
   }
 
   /** The files that hold the label of a session, or of one of its subagents. */
@@ -135,8 +132,7 @@ export class Sessions {
     for (const [id, facts] of this.held.factsById) {
       const view = this.views.get(id);
       const isDue = view
-        ? (view.status === 'ended' && facts.lastMs < cutoff) ||
-          (view.status_guessed && livenessOf(facts, this.titles, nowMs).status !== view.status)
+        ? view.status === 'ended' && facts.lastMs < cutoff
         : !isSessionlessLog(id) && isRecent(facts, cutoff);
       if (isDue) this.dirty.add(id);
     }
@@ -144,6 +140,7 @@ export class Sessions {
 
   /** Brings the views up to date. */
   takeChanges(): SessionChange[] {
+    this.evidence.update(this.options.now());
     for (const id of this.dirty) {
       if (this.held.isBeingReread(id)) continue;
       this.noteEdits(id);
@@ -155,6 +152,11 @@ export class Sessions {
     this.dirty.clear();
     for (const { id } of changes) this.archiveIfOld(id);
     return changes;
+  }
+
+  private contextOf(facts: SessionFacts): SessionContext {
+    const nowMs = this.options.now();
+    return contextOf(facts, this.evidence.of(facts, nowMs), nowMs);
   }
 
   private noteQuota(id: string): void {
@@ -202,8 +204,7 @@ export class Sessions {
   private noteEdits(id: string): void {
     const facts = this.held.factsById.get(id);
     const files = facts && changesOf(facts).byPath;
-    const edits =
-      files?.size && facts && livenessOf(facts, this.titles, this.options.now()).status !== 'ended';
+    const edits = files?.size && facts && this.contextOf(facts).status !== 'ended';
     const editor = edits ? { name: titleOf(facts) ?? id.slice(0, 8), files } : null;
     for (const other of this.conflicts.update(id, editor)) this.dirty.add(other);
   }
@@ -228,26 +229,25 @@ export class Sessions {
       liveEvents: [],
     };
     if (isSessionlessLog(id)) {
-      const context = facts && contextOf(facts, livenessOf(facts, this.titles, nowMs));
+      const context = facts && this.contextOf(facts);
       this.sessionlessEvents = { ...this.sessionlessEvents, [id]: busEvents(context?.bus ?? null) };
       return { ...unshown, liveEvents: (context && pending?.take(context, [], {}, nowMs)) ?? [] };
     }
-    const liveness = facts && livenessOf(facts, this.titles, nowMs);
+    const context = facts && this.contextOf(facts);
     this.dueMs.delete(id);
-    const titleWatch = facts && titleWatchOf(facts);
-    if (titleWatch) this.titleWatches.set(id, titleWatch);
-    else this.titleWatches.delete(id);
-    if (!liveness || (liveness.status === 'ended' && !isRecent(facts, cutoffMs(this.options.since, nowMs)))) {
+    if (!context || (context.status === 'ended' && !isRecent(facts, cutoffMs(this.options.since, nowMs)))) {
       this.views.delete(id);
       pending?.skip([]);
       return unshown;
     }
-    const context = contextOf(facts, liveness);
+    if (context.status !== 'busy') this.waitEndedMs.delete(id);
+    else if (unshown.before?.status === 'waiting') this.waitEndedMs.set(id, nowMs);
     const surroundings = {
       repository: this.repositoryOf(context.project),
       conflict: this.conflicts.warningOf(id),
       statusLine: Object.hasOwn(this.statusLines, id) ? this.statusLines[id] : undefined,
       periods: this.periods,
+      waitEndedMs: this.waitEndedMs.get(id) ?? -Infinity,
       nowMs,
     };
     const { session: after, derived, dueMs } = sessionView(context, surroundings);
@@ -258,7 +258,7 @@ export class Sessions {
         this.options.resumeCommand?.({ session: id, provider, folder: context.folder, transcript }) ?? null;
     }
     if (dueMs < Infinity) this.dueMs.set(id, dueMs);
-    if (liveness.settlesMs) this.options.tickIn?.(liveness.settlesMs - nowMs);
+    if (dueMs - nowMs < EARLY_TICK_WITHIN_MS) this.options.tickIn?.(dueMs - nowMs);
     const { before } = unshown;
     const liveEvents =
       this.held.wantsLiveEvents && pending

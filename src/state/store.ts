@@ -87,7 +87,8 @@ export class StateStore {
   publish(values: Readings): void {
     this.unlisted = values.unlisted ?? this.unlisted;
     if (values.repositoryRoots) this.sessions.setRepositories(values.repositoryRoots);
-    if (values.titles) this.sessions.setTitles(values.titles);
+    if (values.clients) this.sessions.evidence.setClients(values.clients);
+    if (values.paneReadings) this.sessions.evidence.setPanes(values.paneReadings);
     if (values.statusLines) this.sessions.setStatusLines(values.statusLines);
     this.polled.publish(values, this.options.now());
     if (values.panes) this.sessions.panesChanged();

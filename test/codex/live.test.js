@@ -1,6 +1,5 @@
 import { mkdirSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { TerminalLinks } from '../../src/providers/codex/terminal-links.ts';
 import { counts, escalated, FakeThread, namedCodex, script, shell, startClient } from '../support/codex.js';
 import { scratchHome, sharedDaemon } from '../support/home.js';
 import { openServer } from '../support/panes.js';
@@ -249,48 +248,4 @@ test("two terminals in one folder get their own threads' panes and titles, and o
   await tmux('kill-pane', '-t', firstPane);
   await becomes(first, { status: 'busy', pid: null, pane: null }, own);
   await becomes(first.output(first.id).finish(), { status: 'ended', attention: null }, own);
-});
-
-describe('terminals that are found already running', () => {
-  const terminal = (pid, startedMs, ...args) => ({ pid, startedMs, cwd: '/shop', argv: ['codex', ...args] });
-  const thread = (id, loadedMs, cwd = '/shop') => ({ id, loadedMs, cwd });
-
-  test.each([
-    ['in turn', [terminal(1, 0), terminal(2, 5000)], [thread('a', 900), thread('b', 5900)], [1, 2]],
-    [
-      'at the same moment',
-      [terminal(1, 0), terminal(2, 10)],
-      [thread('a', 900), thread('b', 910)],
-      [undefined, undefined],
-    ],
-    [
-      'with an id',
-      [terminal(1, 0, 'resume', 'b'), terminal(2, 10)],
-      [thread('a', 900), thread('b', 910)],
-      [2, 1],
-    ],
-    [
-      'after a long question',
-      [terminal(1, 0), terminal(2, 60_000)],
-      [thread('a', 90_000), thread('b', 61_000)],
-      [1, 2],
-    ],
-    [
-      'in another folder',
-      [terminal(1, 0, '-C', '../api'), terminal(2, 10)],
-      [thread('a', 900), thread('b', 910, '/api')],
-      [2, 1],
-    ],
-  ])('started %s', (_, terminals, threads, pids) => {
-    const links = new TerminalLinks();
-    links.update(threads, terminals);
-    expect(threads.map(({ id }) => links.of(id)?.pid)).toEqual(pids);
-  });
-
-  test('a terminal that starts another thread is linked to that one', () => {
-    const links = new TerminalLinks();
-    links.update([thread('a', 900)], [terminal(1, 0)]);
-    links.update([thread('a', 900), thread('b', 99_000)], [terminal(1, 0)]);
-    expect([links.of('a')?.pid, links.of('b')?.pid]).toEqual([undefined, 1]);
-  });
 });

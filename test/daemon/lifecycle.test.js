@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { dirname } from 'node:path';
 import { expect, test } from 'vitest';
-import { isAlive } from '../../src/tail/pids.ts';
+import { isAlive } from '../../src/os/proc.ts';
 import { Status } from '../../src/protocol/frames.ts';
 import { Snapshot } from '../../src/state/schema/harness.ts';
 import { FakeSession } from '../support/claude.js';

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { isAlive } from '../../src/tail/pids.ts';
+import { isAlive } from '../../src/os/proc.ts';
 import { patched } from '../../src/terminals/screen.ts';
 import { Frame } from '../../src/protocol/frames.ts';
 import { FakeTerminal } from '../support/agent-tty.js';

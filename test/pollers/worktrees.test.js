@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { chmodSync, existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { isAlive } from '../../src/tail/pids.ts';
+import { isAlive } from '../../src/os/proc.ts';
 import { scratchHome } from '../support/home.js';
 import { snapshot, startDaemon } from '../support/programs.js';
 import { until } from '../support/until.js';

@@ -4,13 +4,6 @@ import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
-import {
-  childrenOf,
-  clientProcesses,
-  forgetProcesses,
-  openFilesOf,
-  scanPs,
-} from '../../src/providers/process-table.ts';
 import { ago, FakeSession } from '../support/claude.js';
 import { scratchHome, sharedDaemon } from '../support/home.js';
 import { json, snapshot } from '../support/programs.js';
@@ -111,7 +104,7 @@ describe('a wait that the client does not record', () => {
   test("is guessed from its pane's title, for as long as that has the mark", async () => {
     const terminal = await openTerminal(scratch);
     const pid = Number(await terminal.tmux('display', '-p', '#{pane_pid}'));
-    const busy = await runs('titled', { pid, waitingTitle: 'Action Required' });
+    const busy = await runs('titled', { pid });
     expect(busy).toMatchObject({ status: 'busy', status_guessed: true, pane: { id: '%0' } });
     await terminal.tmux('select-pane', '-T', '✋  Action Required (toy)');
     const waiting = {
@@ -128,7 +121,9 @@ describe('a wait that the client does not record', () => {
     await runs('hooked', { pid: 77 });
     asks('hooked');
     expect(await read({ id: 'hooked' })).toMatchObject({ status: 'waiting', status_guessed: false });
-    scratch.write('.toy/ps.json', { hooked: { pid: 77, runsCommand: true } });
+    scratch.write('.toy/ps.json', {
+      hooked: { pid: 77, commands: [{ startedMs: Date.now(), lines: ['rm x'] }] },
+    });
     expect((await read({ id: 'hooked' })).status).toBe('busy');
     scratch.write('.toy/ps.json', { hooked: { pid: 77 } });
     scratch.append('.toy/days/1/hooked.jsonl', { ...request('hooked'), exit: 0 });
@@ -136,25 +131,13 @@ describe('a wait that the client does not record', () => {
   });
 
   test('is guessed from a command that has no process', async () => {
-    const session = await runs('childless', { pid: 77, runsCommand: false }, { timestamp: ago(5000) });
+    const session = await runs(
+      'childless',
+      { pid: 77 },
+      { timestamp: ago(5000), onceAllowed: 'has a process' },
+    );
     expect(session).toMatchObject({ status: 'waiting', status_guessed: true });
   });
-});
-
-test('the process table finds a client, with its folder, its parent and its files, as ps does', async () => {
-  const home = scratchHome();
-  const script = `fs.openSync(${JSON.stringify(home.write('open', ''))}); console.log(); setInterval(() => {}, 1e3)`;
-  const child = execa(process.execPath, ['-e', script, home.home], { cwd: home.home, reject: false });
-  home.onCleanup(() => (child.kill(), child));
-  await new Promise((resolve) => child.stdout.once('data', resolve));
-  forgetProcesses();
-  const [found, ...others] = clientProcesses((argv) => argv.includes(home.home));
-  expect([found.pid, found.cwd, others]).toEqual([child.pid, home.home, []]);
-  expect(childrenOf(process.pid).map(({ pid }) => pid)).toContain(child.pid);
-  expect(openFilesOf(child.pid)).toContain(home.path('open'));
-  expect(Math.abs(scanPs().find(({ pid }) => pid === child.pid).startedMs - found.startedMs)).toBeLessThan(
-    3000,
-  );
 });
 
 test.each([

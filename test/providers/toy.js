@@ -17,7 +17,7 @@ const noCounts = {
   usOnly: false,
 };
 
-function factsOf({ id, timestamp, output, command, exit }, model, offset) {
+function factsOf({ id, timestamp, output, command, exit, onceAllowed }, model, offset) {
   const place = { offset, ms: Date.parse(timestamp) };
   const call = {
     id,
@@ -25,6 +25,7 @@ function factsOf({ id, timestamp, output, command, exit }, model, offset) {
     tool: 'sh',
     toolKind: 'shell',
     target: command,
+    onceAllowed,
     effect: null,
     terminals: null,
   };
@@ -53,26 +54,14 @@ function finder({ root }, lister) {
   const below = (folder) => lister.list(folder).map(({ name }) => join(folder, name));
   const processes = {
     provider: 'toy',
-    folder: null,
-    isComplete: true,
-    problems: [],
-    bySession: new Map(),
-    read() {},
-    check() {
-      const before = [...processes.bySession.keys()];
-      const unknown = {
-        cwd: null,
-        startedMs: null,
-        status: null,
-        statusMs: null,
-        waitingFor: null,
-        waitKind: null,
-      };
+    async look() {
       const running = Object.entries(readJson(join(root, 'ps.json')));
-      processes.bySession = new Map(
-        running.map(([id, facts]) => [id, { state: 'alive', ...unknown, ...facts }]),
-      );
-      return [...before, ...processes.bySession.keys()];
+      const client = { provider: 'toy', cwd: '/work/toy', role: 'job', startedMs: 1, typedMs: null };
+      return {
+        isComplete: true,
+        clients: running.map(([named, { pid, commands = [] }]) => ({ ...client, named, pid, commands })),
+        sessions: new Map(running.map(([id]) => [id, { cwd: client.cwd, openings: [] }])),
+      };
     },
     placesOf: () => [],
   };
@@ -95,6 +84,7 @@ export const toy = {
   name: 'Toy',
   resumeArgs: (session) => ['toy', session],
   variable: 'TOY_HOME',
+  waitingTitle: 'Action Required',
   locate: (home) => ({ root: join(home, '.toy') }),
   checks: ({ root }) => [{ name: 'toy_dir', path: root, needed: false, remedy: 'Run it once' }],
   finder: async (paths, lister) => finder(paths, lister),

@@ -3,7 +3,8 @@ import { mkdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { Snapshot } from '../../src/state/schema/harness.ts';
 import { paneOf } from '../../src/terminals/tmux/panes.ts';
-import { ancestry, processTable, tableFromPs } from '../../src/terminals/tmux/processes.ts';
+import { ProcessTable } from '../../src/os/processes.ts';
+import { ps } from '../../src/os/ps.ts';
 import { FakeSession } from '../support/claude.js';
 import { scratchHome } from '../support/home.js';
 import { openServer, recordTmuxCalls } from '../support/panes.js';
@@ -45,9 +46,10 @@ test('ps, which macOS needs, gives the same ancestry', async () => {
   const scratch = scratchHome();
   const server = await openServer(scratch);
   const { pid, tty } = await server.agent({ wrap: (command) => `${command}; true` });
-  const chain = ancestry(await tableFromPs(), pid).slice(0, 3);
+  const chain = new ProcessTable(await ps.list(0)).ancestry(pid).slice(0, 3);
   expect(chain).toMatchObject([{ pid, tty }, { tty }, { pid: server.pid, tty: null }]);
-  expect(ancestry(await processTable(), pid).slice(0, 3)).toEqual(chain);
+  const own = (await ProcessTable.look(0)).ancestry(pid).slice(0, 3);
+  expect(own).toMatchObject(chain.map((each) => ({ pid: each.pid, parent: each.parent, tty: each.tty })));
 });
 
 test('of two panes around a process, the inner one is its own', () => {

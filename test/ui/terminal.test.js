@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { constants } from 'node:os';
 import { expect, test } from 'vitest';
-import { isAlive } from '../../src/tail/pids.ts';
+import { isAlive } from '../../src/os/proc.ts';
 import { scratchHome } from '../support/home.js';
 import { run, startDaemon } from '../support/programs.js';
 import { until } from '../support/until.js';

@@ -37,7 +37,7 @@ export class Aggregator {
   private readonly store: StateStore;
   private readonly publisher: DeltaPublisher;
   private readonly links: Map<string, SourceLink>;
-  private readonly shared: SharedAssignment = { projects: [], pids: [], titleWatches: [], terminalHomes: [] };
+  private readonly shared: SharedAssignment = { projects: [], pids: [], watches: [], terminalHomes: [] };
   private readonly summarizer: Summarizer;
   private models: ModelTable = {};
   private readonly earlyTicks = new Set<number>();
@@ -62,7 +62,7 @@ export class Aggregator {
       for (const { scope } of changes) if (scope) this.summarizer.sessionChanged(scope.session);
       this.noteProjects(changes);
       this.notePids(changes);
-      this.noteTitleWatches();
+      this.noteWatches();
     });
     this.setActorStates(states);
     this.setDemand(demand);
@@ -175,11 +175,11 @@ export class Aggregator {
     }, atMs - Date.now()).unref();
   }
 
-  private noteTitleWatches(): void {
-    const watches = [...this.store.sessions.titleWatches.values()];
-    if (sameJson(watches, this.shared.titleWatches)) return;
-    this.shared.titleWatches = watches;
-    this.links.get('panes')?.assign();
+  private noteWatches(): void {
+    const watches = [...this.store.sessions.evidence.watches.values()];
+    if (sameJson(watches, this.shared.watches)) return;
+    this.shared.watches = watches;
+    for (const name of [DISCOVERER, 'panes']) this.links.get(name)?.assign();
   }
 
   private apiFor(name: string, link: SourceLink): AggregatorApi {

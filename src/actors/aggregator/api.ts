@@ -1,7 +1,8 @@
 import type { Batch, Cursor } from '../../state/cursors.ts';
 import type { Document } from '../../state/facts.ts';
 import type { FoundSession } from '../../state/files.ts';
-import type { Readings, TitleWatch } from '../../state/polled/readings.ts';
+import type { Readings } from '../../state/polled/readings.ts';
+import type { PaneWatch } from '../../status/evidence.ts';
 import type { ModelTable } from '../../prices/model.ts';
 
 /** A batch between threads. As JSON, a pool's facts pass through their reader without being rebuilt there. */
@@ -19,7 +20,7 @@ export interface Assignment {
   projects: string[];
   /** The running processes of the held sessions. */
   pids: number[];
-  titleWatches: TitleWatch[];
+  watches: PaneWatch[];
   /** The agent-tty homes that viewers have asked for. */
   terminalHomes: string[];
   /** Files that are new or have changed since the last assignment, and files that are no longer wanted. */

@@ -1,10 +1,11 @@
 import { type FoundSession, isLog } from '../../state/files.ts';
-import { GUESS_LIVE_MS } from '../../state/session/liveness.ts';
+import { GUESS_LIVE_MS } from '../../status/rules.ts';
+import { mayBeOpen } from './lookout.ts';
 import type { Checked } from '../../tail/missed-changes.ts';
 
-const mayBeLive = ({ process, listsProcesses, files }: FoundSession): boolean =>
-  process?.state === 'alive' ||
-  ((process?.state === 'uncheckable' || (!process && !listsProcesses)) &&
+const mayBeLive = ({ sighting, listsProcesses, files }: FoundSession): boolean =>
+  mayBeOpen(sighting) ||
+  ((sighting?.process?.state === 'uncheckable' || (!sighting && !listsProcesses)) &&
     files.some(({ modifiedMs }) => Date.now() - modifiedMs < GUESS_LIVE_MS));
 
 /** What is checked of a watched session, in case its watches miss something: nothing, once it has ended. */

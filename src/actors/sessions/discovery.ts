@@ -2,9 +2,10 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Contents, SessionFinder } from '../../providers/provider.ts';
 import { entryOf } from '../../state/collections.ts';
 import { compareText, type FoundSession, isTranscript } from '../../state/files.ts';
-import { GUESS_LIVE_MS } from '../../state/session/liveness.ts';
+import { GUESS_LIVE_MS } from '../../status/rules.ts';
 import { cutoffMs } from '../../state/since.ts';
 import type { Config } from '../config.ts';
+import { type Lookout, mayBeOpen } from './lookout.ts';
 import { Recency } from './recency.ts';
 
 const SCAN_SLICE_MS = 8;
@@ -42,6 +43,7 @@ export class Discovery {
 
   constructor(
     private readonly finders: SessionFinder[],
+    private readonly lookout: Lookout,
     private readonly scope: Pick<Config, 'since' | 'onlySession'>,
   ) {}
 
@@ -93,29 +95,16 @@ export class Discovery {
   describe(id: string, onDisk: OnDisk, hot: boolean, isOld = false): FoundSession | null {
     if (!this.forkOrigins.has(id) && !this.isCurrent(id, onDisk)) return null;
     const files = onDisk.files.sort((a, b) => compareText(a.path, b.path));
-    const process = this.processOf(id);
-    const listsProcesses = [...onDisk.places.values()].some((finder) => finder.processes?.isComplete);
-    const owner = this.finders.find((finder) => finder.processes?.bySession.has(id));
-    const provider = files.find((file) => file.provider)?.provider ?? owner?.processes?.provider ?? null;
-    return {
-      id,
-      provider,
-      ...(onDisk.account && { account: onDisk.account }),
-      files,
-      process,
-      listsProcesses,
-      hot: hot || process?.state === 'alive',
-      isOld,
-    };
-  }
-
-  private processOf(id: string): FoundSession['process'] {
-    const all = this.finders.flatMap((finder) => finder.processes?.bySession.get(id) ?? []);
-    return all.find(({ state }) => state === 'alive') ?? all[0] ?? null;
+    const { sighting = null, provider: sighter = null } = this.lookout.sightingOf(id) ?? {};
+    const listsProcesses = [...onDisk.places.values()].some((finder) => this.lookout.isComplete(finder));
+    const provider = files.find((file) => file.provider)?.provider ?? sighter;
+    return { id, provider, files, sighting, listsProcesses, hot: hot || mayBeOpen(sighting), isOld };
   }
 
   private isCurrent(id: string, { files }: OnDisk): boolean {
     if (this.scope.onlySession) return id === this.scope.onlySession;
-    return this.processOf(id)?.state === 'alive' || this.recency.hasRecordSince(files, this.cutoffMs);
+    return (
+      mayBeOpen(this.lookout.sightingOf(id)?.sighting) || this.recency.hasRecordSince(files, this.cutoffMs)
+    );
   }
 }

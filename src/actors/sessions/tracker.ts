@@ -1,6 +1,5 @@
 import { dirname } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { forgetProcesses } from '../../providers/process-table.ts';
 import type { Location, SessionFinder } from '../../providers/provider.ts';
 import type { FoundSession } from '../../state/files.ts';
 import { sameJson } from '../../state/patch.ts';
@@ -15,6 +14,7 @@ import { ReadingsSender } from '../polling/readings-sender.ts';
 import type { SourceContext } from '../source.ts';
 import { checkedOf } from './checked.ts';
 import { Discovery, type Places } from './discovery.ts';
+import { Lookout, mayBeOpen } from './lookout.ts';
 import { StatusLines } from './status-lines.ts';
 
 /** Files are checked every time, and processes every second time. */
@@ -37,6 +37,7 @@ interface Held {
 
 /** Keeps the aggregator told of which sessions there are: by watches for the active, by a slow scan for the rest. */
 export class SessionTracker {
+  readonly lookout = new Lookout();
   private readonly discovery: Discovery;
   private readonly sender: ReadingsSender;
   private readonly statusLines: StatusLines;
@@ -59,7 +60,6 @@ export class SessionTracker {
   });
   private readonly missed = new MissedChanges((path, entries) => this.changed(path, entries));
   private checks = 0;
-  private processesDue = false;
   private sending: Promise<void> = Promise.resolve();
   private nextRound: Promise<void> | undefined;
   private scanning: Promise<void> = Promise.resolve();
@@ -72,7 +72,7 @@ export class SessionTracker {
     private readonly finders: SessionFinder[],
     private readonly lister: FolderLister,
   ) {
-    this.discovery = new Discovery(finders, context.config);
+    this.discovery = new Discovery(finders, this.lookout, context.config);
     this.sender = new ReadingsSender(context.aggregator);
     this.statusLines = new StatusLines(context.config, lister);
     context.actor.every(CHECK_EVERY_MS * context.config.pollScale, () => this.check());
@@ -89,7 +89,7 @@ export class SessionTracker {
 
   /** Live sessions first, however much history there is. */
   findLive(): Promise<void> {
-    this.processesDue = true;
+    this.lookout.want(this.finders, 'fresh');
     return this.send();
   }
 
@@ -110,7 +110,7 @@ export class SessionTracker {
     this.lister.problems.clear();
     await Promise.all(this.finders.map((finder) => finder.refresh?.()));
     const { all, costMs } = await discovery.scan();
-    this.readProcesses();
+    await this.findLive();
     const byAge = [...all].sort(([, a], [, b]) => b.modifiedMs - a.modifiedMs || 0);
     this.recentFolders = [...new Set(byAge.flatMap(([, { folders }]) => folders[0] ?? []))].slice(
       0,
@@ -136,29 +136,33 @@ export class SessionTracker {
     if (++this.checks % 2 === 1) return;
     if (performance.now() >= this.nextScanMs) return this.scan();
     if (this.watch.failure) {
-      this.processesDue = this.statusLinesDue = true;
+      this.statusLinesDue = true;
       for (const [id, { found }] of this.held) if (found.hot) this.markDue(id);
     }
-    for (const { processes } of this.finders) for (const id of processes?.check() ?? []) this.markDue(id);
-    if (this.due.size > 0 || this.processesDue) await this.send();
+    this.lookout.want(this.finders, this.watch.failure ? 'changed' : 'routine');
+    await this.send();
   }
 
   private changed(path: string, isEntryChange: boolean): void {
     const session = this.markOwnerDue(path);
+    const registries = this.withProcessesIn(dirname(path));
     if (session) {
       this.old.delete(session);
       if (this.hot.size < 2 * RECENT_SESSIONS) this.hot.add(session);
     } else if (path === modelFileOf(this.context.config.roots)) this.modelsDue = true;
     else if (this.statusLines.folders.some((folder) => path.startsWith(folder))) this.statusLinesDue = true;
-    else if (this.isProcessFolder(dirname(path))) this.processesDue = true;
+    else if (registries.length > 0) this.lookout.want(registries, 'changed');
     else if (isEntryChange && this.holdsSessions(path)) this.watchNewFolder(path);
     else if (!isEntryChange || !this.rootFolders.includes(path)) return;
     void this.send();
   }
 
   private finderChanged(finder: SessionFinder, changed: Location[]): void {
-    for (const { session, place } of changed) this.markDue(session).set(place, finder);
-    for (const id of finder.processes?.check() ?? []) this.markDue(id);
+    for (const { session, place } of changed) {
+      this.markDue(session).set(place, finder);
+      this.noteWrite(session, finder);
+    }
+    this.lookout.want([finder], 'changed');
     void this.send();
   }
 
@@ -170,7 +174,8 @@ export class SessionTracker {
 
   /** Finds what appeared in a folder before its watch began. */
   private catchUpOn(folder: string): void {
-    if (this.isProcessFolder(folder)) this.processesDue = true;
+    const registries = this.withProcessesIn(folder);
+    if (registries.length > 0) this.lookout.want(registries, 'changed');
     else if (this.statusLines.folders.includes(folder)) this.statusLinesDue = true;
     else if (this.holdsSessions(folder)) {
       for (const path of this.lister.list(folder).map(({ name }) => `${folder}/${name}`)) {
@@ -180,8 +185,8 @@ export class SessionTracker {
     void this.send();
   }
 
-  private isProcessFolder(folder: string): boolean {
-    return this.finders.some(({ processes }) => processes?.folder === folder);
+  private withProcessesIn(folder: string): SessionFinder[] {
+    return this.finders.filter(({ processes }) => processes?.folder === folder);
   }
 
   private holdsSessions(folder: string): boolean {
@@ -194,6 +199,7 @@ export class SessionTracker {
       const location = finder.locate(path);
       if (!location) continue;
       this.markDue(location.session).set(location.place, finder);
+      this.noteWrite(location.session, finder);
       return location.session;
     }
     return null;
@@ -206,15 +212,15 @@ export class SessionTracker {
     return places;
   }
 
-  private readProcesses(): void {
-    this.processesDue = false;
-    forgetProcesses();
-    for (const processes of this.finders.flatMap((finder) => finder.processes ?? [])) {
-      const wasComplete = processes.isComplete;
-      processes.read();
-      const affected = wasComplete === processes.isComplete ? [] : this.held.keys();
-      for (const id of [...processes.check(), ...affected]) this.markDue(id);
-    }
+  private async lookAtProcesses(): Promise<void> {
+    const { ids, isAll } = await this.lookout.look();
+    for (const id of [...ids, ...(isAll ? this.held.keys() : [])]) this.markDue(id);
+    this.sender.publish('clients', { all: this.lookout.clients, lookedMs: this.lookout.lookedMs });
+  }
+
+  /** A session that no client was seen to have may have got one, and must not pass for one that died. */
+  private noteWrite(session: string, finder: SessionFinder): void {
+    if (!mayBeOpen(this.lookout.sightingOf(session)?.sighting)) this.lookout.want([finder], 'fresh');
   }
 
   private async readModels(): Promise<void> {
@@ -240,7 +246,8 @@ export class SessionTracker {
     await nextTurn();
     this.nextRound = undefined;
     if (this.modelsDue) await this.readModels();
-    if (this.processesDue) this.readProcesses();
+    // What was written while the processes were looked at may be a newer process's.
+    for (let looks = 0; looks < 2 && this.lookout.isDue; looks++) await this.lookAtProcesses();
     if (this.statusLinesDue) this.sender.publish('statusLines', this.statusLines.read());
     this.statusLinesDue = false;
     const ids = [...this.due.keys()];

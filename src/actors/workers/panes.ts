@@ -1,5 +1,6 @@
 import pLimit from 'p-limit';
-import type { TitleReading, TitleWatch } from '../../state/polled/readings.ts';
+import { PROVIDERS } from '../../providers/index.ts';
+import type { PaneReading, PaneWatch } from '../../status/evidence.ts';
 import { MISSED } from '../../supervisor/deadline.ts';
 import { TMUX_DEADLINE_MS, TmuxLister } from '../../terminals/tmux/index.ts';
 import { ReadingsSender } from '../polling/readings-sender.ts';
@@ -11,6 +12,9 @@ const THOROUGH_SCAN_MS = 60_000;
 /** Most calls are over before their title is first read. It is then read less and less often. */
 const TITLE_MS = { first: 300, last: 3000 };
 
+const markOf = (provider: string | null): string | undefined =>
+  PROVIDERS.find(({ id }) => id === provider)?.waitingTitle;
+
 export default sourceActor(({ config, aggregator, actor }) => {
   if (!config.tmux) return () => {};
   const labelOf = (socket: string): string => `tmux at ${socket}`;
@@ -21,8 +25,8 @@ export default sourceActor(({ config, aggregator, actor }) => {
   const sender = new ReadingsSender(aggregator);
   const oneAtATime = pLimit(1);
   let pids: number[] | null = null;
-  let watches: TitleWatch[] = [];
-  let titles: Record<string, TitleReading> = {};
+  let watches: PaneWatch[] = [];
+  let titles: Record<string, PaneReading> = {};
   let titleTimer: NodeJS.Timeout | undefined;
   let queued: Promise<void> | null = null;
 
@@ -32,13 +36,14 @@ export default sourceActor(({ config, aggregator, actor }) => {
     actor.clearOverdue((label) => !polled.includes(label));
     sender.publish('panes', lister.terminals);
     titles = Object.fromEntries(
-      watches.flatMap(({ key, pid, mark }) => {
-        const title = lister.titles.get(pid);
-        const without = (titles[key] ?? 'unmarked') === 'unmarked' ? 'unmarked' : 'cleared';
-        return title === undefined ? [] : [[key, title.includes(mark) ? 'marked' : without]];
+      watches.flatMap(({ key, pid, provider }) => {
+        const title = lister.titles.get(pid ?? 0);
+        const without = (titles[key]?.shows ?? 'silent') === 'silent' ? 'silent' : 'answered';
+        const shows = title?.includes(markOf(provider) ?? '') ? 'prompt' : without;
+        return title === undefined ? [] : [[key, { shows }]];
       }),
     );
-    sender.publish('titles', titles);
+    sender.publish('paneReadings', titles);
     sender.report(lister.problems);
   }
 
@@ -63,8 +68,9 @@ export default sourceActor(({ config, aggregator, actor }) => {
   actor.every(THOROUGH_SCAN_MS * config.pollScale, scanThoroughly);
   return (assignment) => {
     const due = assignment.refresh || assignment.pids.join() !== pids?.join();
-    const isNew = assignment.titleWatches.some(({ key }) => !watches.some((known) => known.key === key));
-    [pids, watches] = [assignment.pids, assignment.titleWatches];
+    const wanted = assignment.watches.filter(({ pid, provider }) => pid && markOf(provider));
+    const isNew = wanted.some(({ key }) => !watches.some((known) => known.key === key));
+    [pids, watches] = [assignment.pids, wanted];
     if (isNew || watches.length === 0) pollTitles(TITLE_MS.first);
     return due ? scanThoroughly() : undefined;
   };

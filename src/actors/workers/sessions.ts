@@ -14,5 +14,8 @@ export default sourceActor(async (context) => {
   // The other sources start after this one, so that they do not delay the first screen.
   await tracker.findLive();
   const scanned = tracker.findAll();
-  return ({ refresh }) => scanned.then(() => (refresh ? tracker.scan() : undefined));
+  return ({ refresh, watches }) => {
+    tracker.lookout.isInDoubt = watches.length > 0;
+    return scanned.then(() => (refresh ? tracker.scan() : undefined));
+  };
 });

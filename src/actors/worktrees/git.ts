@@ -1,10 +1,9 @@
-import { once } from 'node:events';
 import { parseWorktreeList } from '../../formats/git.ts';
 import { badRecordCause } from '../../formats/json.ts';
 import { summary } from '../../formats/text.ts';
+import { run } from '../../os/run.ts';
 import type { Listing } from '../../state/polled/readings.ts';
 
-const MAX_OUTPUT_CHARS = 4 * 2 ** 20;
 const USAGE_ERROR = 129;
 
 // A daemon started from a git hook inherits variables that would point every call at that one repository.
@@ -16,53 +15,14 @@ const env = {
   LC_ALL: 'C',
 };
 
-interface Exit {
-  code: number | null;
-  stdout: string;
-  stderr: string;
-}
-
-/** Runs git in a process group of its own, so that a wrapper script is ended with all that it started. */
-async function git(args: string[], signals: AbortSignal[]): Promise<Exit> {
-  const { spawn } = await import('node:child_process');
-  const exit: Exit = { code: null, stdout: '', stderr: '' };
-  let pid: number | undefined;
-  const kill = (): void => {
-    try {
-      if (pid) process.kill(-pid, 'SIGKILL');
-    } catch {
-      // It has just ended by itself.
-    }
-  };
-  try {
-    for (const signal of signals) signal.throwIfAborted();
-    const child = spawn('git', args, { env, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
-    const closed = once(child, 'close');
-    pid = child.pid;
-    for (const signal of signals) signal.addEventListener('abort', kill);
-    for (const stream of pid ? (['stdout', 'stderr'] as const) : []) {
-      child[stream].setEncoding('utf8').on('data', (chunk: string) => {
-        if (exit[stream].length > MAX_OUTPUT_CHARS) kill();
-        else exit[stream] += chunk;
-      });
-    }
-    [exit.code] = await closed;
-  } catch (error) {
-    const { code } = error as NodeJS.ErrnoException;
-    exit.stderr = code === 'ENOENT' ? 'git is not on the PATH' : `git could not be started (${code})`;
-  } finally {
-    for (const signal of signals) signal.removeEventListener('abort', kill);
-  }
-  return exit;
-}
-
 /** The worktrees of the repository at `folder`, or why git did not list them. */
-export async function listWorktrees(folder: string, signals: AbortSignal[]): Promise<Listing | string> {
+export async function listWorktrees(folder: string, signal: AbortSignal): Promise<Listing | string> {
   const args = ['-C', folder, 'worktree', 'list', '--porcelain'];
-  let exit = await git([...args, '-z'], signals);
+  let exit = await run('git', [...args, '-z'], { env, signal });
   // Git has had -z here only since 2.36.
-  if (exit.code === USAGE_ERROR) exit = await git(args, signals);
-  if (exit.code !== 0) return summary(exit.stderr.split('\n')[0]) ?? `git failed (${exit.code ?? 'killed'})`;
+  if (exit.code === USAGE_ERROR) exit = await run('git', args, { env, signal });
+  if (exit.status === 'missing') return 'git is not on the PATH';
+  if (exit.status !== 'ok') return summary(exit.stderr.split('\n')[0]) ?? `git failed (${exit.code})`;
   try {
     const listed = parseWorktreeList(exit.stdout);
     const repository = listed[0]?.path ?? folder;

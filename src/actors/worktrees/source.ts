@@ -31,7 +31,7 @@ export function worktreesSource({ config, aggregator, actor }: SourceContext): O
     async poll({ target, result }, attempt) {
       const stamp = metadataStamp(target, result?.listing ?? {});
       const listing = await attempt(`git in ${pathText(target.folder)}`, DEADLINE_MS, (signal) =>
-        listWorktrees(target.folder, [signal, actor.signal]),
+        listWorktrees(target.folder, AbortSignal.any([signal, actor.signal])),
       );
       if (listing === MISSED) return { listing: null, problem: null };
       return typeof listing === 'string'

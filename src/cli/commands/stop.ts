@@ -1,7 +1,7 @@
 import { setTimeout as pause } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { isInPrivateFolder } from '../../protocol/spare-socket.ts';
-import { isAlive } from '../../tail/pids.ts';
+import { isAlive } from '../../os/proc.ts';
 import { connectToDaemon, sideSockets, stopDaemon } from '../daemon/connect.ts';
 import { examples, settingsFor } from '../program.ts';
 

@@ -1,10 +1,11 @@
-import type { ProcessStatus } from '../../state/files.ts';
-import { amount, BadRecord, parseObject, string, time } from '../../formats/json.ts';
+import type { Sighting, Stated } from '../../status/evidence.ts';
+import { amount, BadRecord, type Json, parseObject, string, time } from '../../formats/json.ts';
 import { identifier, pathText, summary } from '../../formats/text.ts';
 
-export interface RegistryEntry extends Omit<ProcessStatus, 'state'> {
+export interface RegistryEntry extends Pick<Sighting, 'cwd' | 'stated' | 'lead'> {
   session: string;
   pid: number;
+  startedMs: number | null;
   /** The process is that of the session's team lead. */
   isLeads?: boolean;
   procStart: string | null;
@@ -14,7 +15,7 @@ export interface RegistryEntry extends Omit<ProcessStatus, 'state'> {
 /** Only these are read: the `.key` files beside them are secrets. */
 export const isRegistryFile = (name: string): boolean => /^\d+\.json$/.test(name);
 
-function waitKindOf(waitingFor: string | null): ProcessStatus['waitKind'] {
+function waitKindOf(waitingFor: string | null): Stated['waitKind'] {
   if (waitingFor === null) return null;
   return /^permission|^approve/.test(waitingFor)
     ? 'permission'
@@ -23,23 +24,30 @@ function waitKindOf(waitingFor: string | null): ProcessStatus['waitKind'] {
       : 'dialog';
 }
 
+function statedOf(entry: Json): Stated | undefined {
+  // `shell`: the turn is over, and a background command runs on.
+  const status = entry.status === 'shell' ? 'idle' : entry.status;
+  if (status !== 'busy' && status !== 'waiting' && status !== 'idle') return undefined;
+  return {
+    status,
+    sinceMs: time(entry.statusUpdatedAt) ?? time(entry.updatedAt),
+    waitingFor: summary(entry.waitingFor),
+    waitKind: waitKindOf(string(entry.waitingFor)),
+  };
+}
+
 /** Null for a spare process, which has no conversation, and for a parked one, whose work has gone to a background job. */
 export function parseRegistryEntry(text: string): RegistryEntry | null {
   const entry = parseObject(text);
   const [pid, session] = [amount(entry.pid), identifier(entry.sessionId)];
   if (!pid || !session) throw new BadRecord('no pid or no sessionId');
   if (entry.spare === true || entry.parkedJobId) return null;
-  // `shell`: the turn is over, and a background command runs on.
-  const status = entry.status === 'shell' ? 'idle' : entry.status;
   return {
     pid,
     session,
     cwd: pathText(entry.cwd),
     startedMs: time(entry.startedAt),
-    status: status === 'busy' || status === 'waiting' || status === 'idle' ? status : null,
-    statusMs: time(entry.statusUpdatedAt) ?? time(entry.updatedAt),
-    waitingFor: summary(entry.waitingFor),
-    waitKind: waitKindOf(string(entry.waitingFor)),
+    stated: statedOf(entry),
     procStart: string(entry.procStart) ?? amount(entry.procStart)?.toString() ?? null,
     pidDomain: string(entry.pidDomain),
   };

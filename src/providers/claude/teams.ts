@@ -5,8 +5,10 @@ import { withFile } from '../../tail/file.ts';
 import { type FolderLister, sessionFile } from '../../tail/folder-lister.ts';
 import { readLines } from '../../tail/lines.ts';
 import { loadFile, orElse } from '../../tail/load.ts';
-import { pidExists } from '../../tail/pids.ts';
-import { clientProcesses } from '../process-table.ts';
+import type { ProcessTable } from '../../os/processes.ts';
+import { pidExists } from '../../os/system.ts';
+import type { Stated } from '../../status/evidence.ts';
+import type { Look } from '../provider.ts';
 import { type ClaudePaths, projectFolderOf, role } from './layout.ts';
 import type { RegistryEntry } from './registry-entry.ts';
 
@@ -30,19 +32,12 @@ function teammateOf(path: string): string | null {
   return found;
 }
 
-/** A teammate in a tmux pane of its own. It has no registry entry, so its team's file stands in for one. */
-export interface Teammate {
-  /** `NAME@TEAM`, by which its lead knows it. */
-  id: string;
-  lead: string | null;
-  path: string;
-  entry: RegistryEntry;
-}
+const RESTING: Stated = { status: 'idle', sinceMs: null, waitingFor: null, waitKind: null };
 
-const processOf = (teammate: string): number | undefined =>
-  clientProcesses((argv) => argv.some((word, at) => word === teammate && argv[at - 1] === '--agent-id'))[0]
-    ?.pid;
+const pidOf = ({ all }: ProcessTable, teammate: string): number | undefined =>
+  all.find(({ argv }) => argv.some((word, at) => word === teammate && argv[at - 1] === '--agent-id'))?.pid;
 
+/** A teammate in a tmux pane of its own has no registry entry, so its team's file stands in for one. */
 export class Teams {
   private teammateByPath = new Map<string, string>();
 
@@ -51,42 +46,41 @@ export class Teams {
     private readonly lister: FolderLister,
   ) {}
 
-  teammates(): Teammate[] {
+  async teammates(table: Look['table']): Promise<RegistryEntry[]> {
     const known = this.teammateByPath;
     this.teammateByPath = new Map();
-    return this.lister.list(`${this.paths.root}/teams`).flatMap(({ name: folder }) => {
+    const entries: RegistryEntry[] = [];
+    for (const { name } of this.lister.list(`${this.paths.root}/teams`)) {
       const team = loadFile(
-        `${this.paths.root}/teams/${folder}/config.json`,
+        `${this.paths.root}/teams/${name}/config.json`,
         MAX_CONFIG_BYTES,
         parseObject,
       ).value;
       const { pid, procStart } = object(team?.leadProcess);
-      return list(team?.members)
-        .map(object)
-        .flatMap((member): Teammate[] => {
-          const [cwd, leadPid, joinedMs] = [pathText(member.cwd), amount(pid), time(member.joinedAt)];
-          if (!cwd || !leadPid || member.backendType === 'in-process') return [];
-          const id = `${identifier(member.name)}@${identifier(team?.name)}`;
-          const file = this.transcriptOf(id, cwd, joinedMs, known);
-          if (!file) return [];
-          // A killed lead leaves its team's file behind, which is not worth a look at the processes each second.
-          const ownPid = pidExists(leadPid) && processOf(id);
-          const entry: RegistryEntry = {
-            session: file.session,
-            cwd,
-            startedMs: null,
-            status: member.isActive === false ? 'idle' : null,
-            statusMs: null,
-            waitingFor: null,
-            waitKind: null,
-            pidDomain: null,
-            ...(ownPid
-              ? { pid: ownPid, procStart: null }
-              : { pid: leadPid, procStart: string(procStart), isLeads: true }),
-          };
-          return [{ id, lead: identifier(team?.leadSessionId), path: file.path, entry }];
+      const leadPid = amount(pid);
+      const lead = identifier(team?.leadSessionId);
+      for (const member of list(team?.members).map(object)) {
+        const cwd = pathText(member.cwd);
+        if (!cwd || !leadPid || member.backendType === 'in-process') continue;
+        const agentId = `${identifier(member.name)}@${identifier(team?.name)}`;
+        const file = this.transcriptOf(agentId, cwd, time(member.joinedAt), known);
+        if (!file) continue;
+        // A killed lead leaves its team's file behind, which is not worth a look at the processes.
+        const ownPid = pidExists(leadPid) && pidOf(await table(), agentId);
+        entries.push({
+          session: file.session,
+          cwd,
+          startedMs: null,
+          stated: member.isActive === false ? RESTING : undefined,
+          lead: lead ? { session: lead, agentId } : undefined,
+          pidDomain: null,
+          ...(ownPid
+            ? { pid: ownPid, procStart: null }
+            : { pid: leadPid, procStart: string(procStart), isLeads: true }),
         });
-    });
+      }
+    }
+    return entries;
   }
 
   /** The newest transcript in a folder whose records name this teammate. */

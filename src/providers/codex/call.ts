@@ -78,6 +78,10 @@ export function callFact(id: string, uses: ToolUse[], at: InLog): CallFact {
     digest: digestOf(uses.map(said).join('\n')) ?? undefined,
     edit: editOf(uses),
     timeoutMs: waitMs >= MIN_TIMEOUT_MS ? waitMs : undefined,
+    onceAllowed: uses.some(({ input }) => input.sandbox_permissions === 'require_escalated')
+      ? 'has a process'
+      : undefined,
+    hasSteps: uses.length > 1 || undefined,
     neverAsks: uses.every(neverAsks) || undefined,
   };
 }

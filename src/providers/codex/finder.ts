@@ -28,6 +28,7 @@ export class Finder implements SessionFinder {
   private readonly titles: Titles;
   /** Files that are named as rollouts, but are no JSON lines. */
   private foreign: string[] = [];
+  private onChange: ((changed: Location[]) => void) | undefined;
   private watched = { untilMs: 0, folders: [] as string[] };
 
   constructor(
@@ -36,7 +37,7 @@ export class Finder implements SessionFinder {
   ) {
     this.layout = layoutOf(root);
     this.titles = new Titles(this.layout.index);
-    this.processes = new LiveThreads(this.layout, this.rollouts, this.titles, lister);
+    this.processes = new LiveThreads(this.layout, this.rollouts, lister);
   }
 
   /** Besides the fixed folders, those of the days around today, since the client may be in another time zone. */
@@ -65,13 +66,16 @@ export class Finder implements SessionFinder {
     return folder !== this.layout.locks && this.folders.includes(folder);
   }
 
+  listen(onChange: (changed: Location[]) => void): void {
+    this.onChange = onChange;
+  }
+
   locate(path: string): Location | null {
     if (path === this.titles.path) {
       this.titles.refresh();
-      // One write names one thread. Any others are left to the next check of the processes.
-      const [session] = this.titles.changed;
-      if (session) this.titles.changed.delete(session);
-      return session ? { session, place: `${path}/${session}` } : null;
+      this.onChange?.([...this.titles.changed].map((session) => ({ session, place: `${path}/${session}` })));
+      this.titles.changed.clear();
+      return null;
     }
     const place = plainPathOf(path);
     const role = path.startsWith(`${this.layout.root}/`) && this.rollouts.roleOf(place);

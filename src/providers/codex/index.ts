@@ -24,6 +24,7 @@ export const codex: Provider = {
   resumeArgs: (session) => ['codex', 'resume', session],
   // Without a folder, Codex asks for one and proposes the one that is gone.
   resumeElsewhereArgs: (session) => ['codex', 'resume', session, '-C', '.'],
+  waitingTitle: 'Action Required',
   hooks: {
     settingsPath: ({ root }) => join(root, 'hooks.json'),
     payloads: () => import('./hook-payload.ts'),

@@ -1,6 +1,6 @@
 import { BadRecord, badRecordCause, type Json, list, object, string, time } from '../../formats/json.ts';
 import { identifier, summary } from '../../formats/text.ts';
-import type { Fact, InLog, TurnFact } from '../../state/facts.ts';
+import type { Fact, InLog, OpenedFact, TurnFact } from '../../state/facts.ts';
 import type { FileRole } from '../../state/files.ts';
 import type { Payload } from '../../state/schema/event.ts';
 import { digestOf } from '../digest.ts';
@@ -10,6 +10,8 @@ import { callFact, runsUnasked } from './tool-call.ts';
 import { hasEnded, resultFact } from './tool-result.ts';
 
 const TITLE_CHARS = 80;
+/** A reply and its calls are two writes, a few milliseconds apart. */
+const CALLS_FOLLOW_MS = 400;
 const MESSAGE_TYPES = new Set<unknown>(['user', 'gemini', 'info', 'warning', 'error']);
 /** The notices after which the client is back at its prompt. Others come in the middle of a turn. */
 const STOP_NOTICE =
@@ -48,6 +50,8 @@ export class ChatParser {
   private wasCutOff = false;
   /** The messages that follow a snapshot are the kept turns, under new ids. */
   private isReplaying = false;
+  /** A resume is written without a time, so it gets that of the next record. */
+  private isResumeUndated = false;
 
   constructor(
     private readonly file: FileRole,
@@ -56,13 +60,21 @@ export class ChatParser {
 
   header(header: Json, offset: number): Fact[] {
     this.startMs ??= time(header.startTime);
-    return this.title(header.summary, offset);
+    const updatedMs = time(header.lastUpdated) ?? 0;
+    return [
+      ...this.title(header.summary, offset),
+      ...(this.startMs === null ? [] : this.opened('start', offset, time(header.startTime))),
+      // A document does not mark a resume, so its last update stands for one.
+      ...(updatedMs > (time(header.startTime) ?? Infinity) ? this.opened('resume', offset, updatedMs) : []),
+    ];
   }
 
   set(fields: Json, offset: number): Fact[] {
     const facts = this.title(fields.summary, offset);
     // The client loads its file again on a resume, which leaves the last process's turn unfinished, and to compress.
     if ('sessionId' in fields) {
+      this.isResumeUndated = true;
+      facts.push(...this.opened('resume', offset, null));
       this.wasCutOff = this.isTurnOpen;
       if (this.isTurnOpen) facts.push(this.stop({ offset, ms: this.lastMs ?? 0 }));
     }
@@ -72,7 +84,7 @@ export class ChatParser {
       if (isNews) facts.push(...this.message(message, offset));
     }
     this.isReplaying = false;
-    return facts;
+    return [...facts, ...this.dateResume(offset, time(fields.lastUpdated))];
   }
 
   historyEdited(): Fact[] {
@@ -95,13 +107,23 @@ export class ChatParser {
     else if (!isNew) return [];
     else if (message.type === 'user') facts = this.userMessage(id, message, place);
     else facts = this.notice(id, message, place);
-    return facts.length > 0 ? [...this.records(offset, facts), ...facts] : [];
+    return facts.length > 0 ? [...this.dateResume(offset, ms), ...this.records(offset, facts), ...facts] : [];
+  }
+
+  private opened(how: OpenedFact['how'], offset: number, ms: number | null): Fact[] {
+    return this.file.agent ? [] : [{ kind: 'opened', offset, ms, how }];
+  }
+
+  private dateResume(offset: number, ms: number | null): Fact[] {
+    if (!this.isResumeUndated || ms === null) return [];
+    this.isResumeUndated = false;
+    return this.opened('resume', offset, ms);
   }
 
   /** A file in which nothing has happened has no record, so the stub that a resume leaves is never the newest. */
   private records(offset: number, facts: Fact[]): Fact[] {
     const times = this.lastMs === null && this.startMs !== null ? [this.startMs] : [];
-    for (const fact of facts) if ('ms' in fact) this.lastMs = Math.max(this.lastMs ?? 0, fact.ms);
+    for (const fact of facts) if ('ms' in fact) this.lastMs = Math.max(this.lastMs ?? 0, fact.ms ?? 0);
     if (this.lastMs !== null) times.push(this.lastMs);
     const cwd = this.file.project ?? null;
     const exactCwd = this.file.exactProject;
@@ -157,7 +179,8 @@ export class ChatParser {
     // The client makes replies up, as after an interruption, and gives them no model.
     if (isNew && (message.tokens || string(message.model))) {
       const hasText = textsOf(message.content).some((text) => /\S/.test(text));
-      if (hasText) facts.push(turn('reply', place));
+      if (hasText)
+        facts.push(turn('reply', place), { ...turn('paused', place), nextWithinMs: CALLS_FOLLOW_MS });
       // A reply is written before its calls are. One without a text must have some.
       this.isTurnOpen = !hasText;
       if (!hasText) facts.push(turn('woken', place));

@@ -1,8 +1,10 @@
+import { statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { identifier } from '../../formats/text.ts';
 import type { SessionFile } from '../../state/files.ts';
 import { problemWith } from '../../tail/file-cache.ts';
 import { type FolderLister, sessionFile } from '../../tail/folder-lister.ts';
+import { orElse } from '../../tail/load.ts';
 import type { Contents, Location, SessionFinder } from '../provider.ts';
 import { Clients } from './clients.ts';
 import { Headers, nameOf } from './headers.ts';
@@ -28,8 +30,10 @@ export class Finder implements SessionFinder {
   ) {
     this.projects = new Projects(root, lister);
     this.folders = [root, this.projects.tmp];
-    this.processes = new Clients(this.projects.tmp, (cwd, isSettled) =>
-      this.projects.foldersOf(cwd, isSettled).flatMap((folder) => this.mainFilesIn(join(folder, 'chats'))),
+    this.processes = new Clients(this.projects.tmp, (cwd, sinceMs, isFresh) =>
+      this.projects
+        .foldersOf(cwd, isFresh)
+        .flatMap((folder) => this.chatsSince(join(folder, 'chats'), sinceMs)),
     );
   }
 
@@ -47,7 +51,6 @@ export class Finder implements SessionFinder {
     if (chats !== 'chats' || !entry) return null;
     const place = `${tmp}/${project}/chats/${entry}`;
     const session = this.sessionAt(place);
-    if (session) this.processes.noticed(session);
     return session ? { session, place } : null;
   }
 
@@ -88,11 +91,13 @@ export class Finder implements SessionFinder {
     return parent && this.headers.knownAs(parent);
   }
 
-  private mainFilesIn(chats: string): { path: string; file(): SessionFile | undefined }[] {
-    return this.lister
-      .list(chats)
-      .flatMap(({ name }) => (MAIN_CHAT.test(name) ? join(chats, name) : []))
-      .map((path) => ({ path, file: () => this.chatFile(path).find(({ agent }) => agent === null) }));
+  private chatsSince(chats: string, sinceMs: number): Location[] {
+    return this.lister.list(chats).flatMap(({ name }) => {
+      const place = join(chats, name);
+      const isRecent = MAIN_CHAT.test(name) && orElse(0, () => statSync(place).mtimeMs) >= sinceMs;
+      const session = isRecent && this.sessionAt(place);
+      return session ? { session, place } : [];
+    });
   }
 
   /** Old clients keep a subagent's file beside the others, under its parent's id. */

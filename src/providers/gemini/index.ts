@@ -17,6 +17,7 @@ export const gemini = {
   },
   resumeArgs: (session) => ['gemini', '--resume', session],
   resumeVariables: ({ root }) => ({ GEMINI_CLI_HOME: dirname(root) }),
+  waitingTitle: 'Action Required',
   hooks: {
     settingsPath: ({ root }) => join(root, 'settings.json'),
     payloads: () => import('./hook-payload.ts'),

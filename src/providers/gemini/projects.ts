@@ -66,9 +66,10 @@ export class Projects {
   }
 
   /** The folders in which a client that runs in `path` may keep its sessions. */
-  foldersOf(path: string, isSettled: boolean): string[] {
+  foldersOf(path: string, isFresh: boolean): string[] {
+    const isNew = !this.running.has(path);
     this.running.add(path);
-    if (!isSettled) this.refresh();
+    if (isNew || isFresh) this.refresh();
     return [...this.byFolder].flatMap(([folder, project]) =>
       project === path || pathText(project) === path ? folder : [],
     );

@@ -95,7 +95,7 @@ function taskOf({ description, status }: Json): Task[] {
 
 /** What only some tools' calls have. */
 function particularsOf(toolKind: ToolKind, args: Json): Partial<CallFact> {
-  if (toolKind === 'shell') return { terminals: terminalsOf(args.command) };
+  if (toolKind === 'shell') return { terminals: terminalsOf(args.command), onceAllowed: 'has a process' };
   if (toolKind === 'agent') return { promptDigest: digestOf(taskOfAgent(args)) ?? undefined };
   if (toolKind === 'tasks' && Array.isArray(args.todos))
     return { tasks: args.todos.slice(0, MAX_TASKS).map(object).flatMap(taskOf) };

@@ -36,7 +36,7 @@ export class Finder implements SessionFinder {
     private readonly paths: OpenCodePaths,
     private readonly lister: FolderLister,
   ) {
-    this.processes = new Clients(paths.root, this.lists, (delayMs) => this.lookIn(delayMs));
+    this.processes = new Clients(paths.root, this.lists, () => this.lookIn(0));
   }
 
   get problems(): string[] {
@@ -86,7 +86,7 @@ export class Finder implements SessionFinder {
     for (const database of databases) {
       const list = this.lists.get(database) ?? new SessionList(database);
       this.lists.set(database, list);
-      const roots = list.isStale ? await list.update([...this.processes.bySession.keys()]) : [];
+      const roots = list.isStale ? await list.update([...this.processes.sessions.keys()]) : [];
       for (const id of roots) changed.push(locationOf(list, id));
       this.lookIn(list.dueMs - performance.now());
     }

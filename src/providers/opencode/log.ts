@@ -1,6 +1,7 @@
 import { time } from '../../formats/json.ts';
 import { pathText, summary } from '../../formats/text.ts';
 import { entryOf } from '../../state/collections.ts';
+import type { Logged } from '../../status/evidence.ts';
 import type { OpenFile } from '../../tail/file.ts';
 import { readLines } from '../../tail/lines.ts';
 import { LogTail } from '../../tail/log-tail.ts';
@@ -18,13 +19,12 @@ const OF_INTEREST =
   / message=(?:"(?:creating instance|disposing instance|stream error)"|(?:created|loop|asking) )/;
 
 /** What one process has logged. Nothing in the log names its pid. */
-export interface Run {
+interface Run {
   id: string;
   firstMs: number;
-  lastMs: number;
   /** The folders that it has open. */
   directories: Set<string>;
-  asks: { ms: number; permission: string | null }[];
+  asks: Logged['asks'];
   failures: { ms: number; session: string; cause: string | null }[];
 }
 
@@ -54,8 +54,8 @@ function note<T>(notes: T[], item: T): void {
 /** Follows the log that all of a user's OpenCode processes share. */
 export class RunLog {
   readonly runs = new Map<string, Run>();
-  /** The run that last worked on each session. */
-  readonly owners = new Map<string, { run: Run; ms: number }>();
+  /** The run in which each session was last prompted. */
+  readonly prompts = new Map<string, { run: Run; ms: number }>();
   private tail: LogTail | null = null;
 
   constructor(readonly path: string) {}
@@ -75,7 +75,7 @@ export class RunLog {
 
   forget(): void {
     this.runs.clear();
-    this.owners.clear();
+    this.prompts.clear();
     this.tail = null;
   }
 
@@ -86,22 +86,27 @@ export class RunLog {
     const run = entryOf(this.runs, id, (): Run => ({
       id,
       firstMs: ms,
-      lastMs: ms,
       directories: new Set(),
       asks: [],
       failures: [],
     }));
-    [run.firstMs, run.lastMs] = [Math.min(run.firstMs, ms), Math.max(run.lastMs, ms)];
+    run.firstMs = Math.min(run.firstMs, ms);
     const [message, directory] = [fields.get('message'), pathText(fields.get('directory')) ?? ''];
     const session = fields.get(message === 'created' ? 'id' : 'session.id') ?? '';
     if (message === 'creating instance') run.directories.add(directory);
     else if (message === 'disposing instance') run.directories.delete(directory);
-    else if (message === 'asking') note(run.asks, { ms, permission: fields.get('permission') ?? null });
-    else if (message === 'stream error') {
+    else if (message === 'asking') {
+      // A question is logged in the same way, with no permission.
+      if (fields.has('permission'))
+        note(run.asks, { ms, isAboutCommand: fields.get('permission') === 'bash' });
+    } else if (message === 'stream error') {
       const cause = summary(fields.get('error.error')?.replace(/^\w+Error: /, ''));
       // The small model writes titles, and nothing waits for it.
       if (fields.get('small') !== 'true') note(run.failures, { ms, session, cause });
-    } else if (ms >= (this.owners.get(session)?.ms ?? -Infinity)) this.owners.set(session, { run, ms });
+    } else {
+      const known = this.prompts.get(session);
+      if (!known || (ms >= known.ms && fields.get('step') === '0')) this.prompts.set(session, { run, ms });
+    }
     if (this.runs.size > MAX_RUNS) this.dropOneEnded();
   }
 
@@ -109,6 +114,6 @@ export class RunLog {
     const runs = [...this.runs.values()];
     const dropped = runs.find(({ directories }) => directories.size === 0) ?? (runs[0] as Run);
     this.runs.delete(dropped.id);
-    for (const [session, { run }] of this.owners) if (run === dropped) this.owners.delete(session);
+    for (const [session, { run }] of this.prompts) if (run === dropped) this.prompts.delete(session);
   }
 }

@@ -9,6 +9,8 @@ import { stopsTurn, toolFacts } from './tool-call.ts';
 /** Rows have no byte offsets, so each message gets this many: its start, its request, its parts and its end. */
 const OFFSETS = 1000;
 const [REQUEST, FIRST_PART, END] = [2, 3, OFFSETS - 1];
+/** A request that is due and has not been made by then never will be, as after an abort between two steps. */
+const NEXT_REQUEST_MS = 60_000;
 const MAX_COST_USD = 1e6;
 /** Providers whose output count never had the reasoning in it. */
 const COUNTS_REASONING_APART = /^(google|xai)/;
@@ -33,6 +35,7 @@ export interface Message {
 
 const record = (at: InLog): Fact => ({ kind: 'record', ...at, cwd: null, branch: null, isListed: true });
 const turn = (at: InLog, step: TurnFact['step']): TurnFact => ({ kind: 'turn', ...at, step });
+const pause = (at: InLog): TurnFact => ({ ...turn(at, 'paused'), nextWithinMs: NEXT_REQUEST_MS });
 
 /** What the user typed or the model wrote. The client's own texts are left out. */
 export const textsOf = (parts: DataRow[]): string[] =>
@@ -49,7 +52,7 @@ function errorOf({ error }: Json): { message: string; status: number | null } | 
 }
 
 /** How a completed reply leaves its turn. Null if another request follows. */
-export function endingOf(
+function endingOf(
   { data }: DataRow,
   parts: DataRow[],
   compaction: Compaction,
@@ -110,7 +113,8 @@ function promptFacts({ parts, position, queuedBehind }: Message, start: InLog): 
     textsOf(parts).length > 0 || parts.some(({ data }) => data.type === 'file' || data.type === 'subtask');
   // A prompt ends the calls before it. One that is typed ahead does not, so it goes before the reply that is under way.
   const prompt = { kind: 'prompt', offset: offsetAt(position - queuedBehind) + 1, ms: start.ms } as const;
-  return [turn(start, 'woken'), ...(isTyped ? [prompt] : [])];
+  const due = queuedBehind > 0 ? [] : [pause({ ...start, offset: start.offset + REQUEST })];
+  return [turn(start, 'woken'), ...(isTyped ? [prompt] : []), ...due];
 }
 
 function endFacts({ message, parts, compaction }: Message, end: InLog): Fact[] {
@@ -118,7 +122,7 @@ function endFacts({ message, parts, compaction }: Message, end: InLog): Fact[] {
     return { kind: 'event', ...end, id: `${type}:${identifier(message.id)}`, type, outcome, payload };
   };
   const [ending, error] = [endingOf(message, parts, compaction), errorOf(message.data)];
-  const facts = [record(end)];
+  const facts = [record(end), pause(end)];
   if (compaction && !message.data.error)
     facts.push(
       event('compaction', 'completed', { trigger: compaction, tokens_before: null, tokens_after: null }),

@@ -53,7 +53,7 @@ export const kindOf = (tool: string): ToolKind => KINDS.get(tool) ?? 'other';
 export const stopsTurn = ({ state }: Json): boolean => STOPPING.test(string(object(state).error) ?? '');
 
 /** A command gets its metadata when it starts. Of any other call that runs, nothing tells whether it still asks. */
-export const hasStarted = ({ tool, state }: Json): boolean =>
+const hasStarted = ({ tool, state }: Json): boolean =>
   tool !== 'bash' || object(state).metadata !== undefined;
 
 export const patchedPaths = (patch: string): string[] =>
@@ -194,6 +194,7 @@ export function toolFacts(
     effect: effectOf(tool, input, directory),
     terminals: null,
     digest: inputDigest(tool, input),
+    onceAllowed: tool === 'bash' ? 'is recorded' : tool === 'plan_exit' ? 'asks' : undefined,
     ...particularsOf(tool, input),
   };
   const started = { kind: 'call_start', ...at } as const;

@@ -1,3 +1,4 @@
+import type { Clients, PaneReading } from '../../status/evidence.ts';
 import type { QuotaWindow } from '../facts.ts';
 import type { Catalog, Skill } from '../schema/catalog.ts';
 import type { Polled } from '../schema/harness.ts';
@@ -46,16 +47,6 @@ export interface Definitions extends Omit<Catalog, 'skills'> {
   skills: Record<string, SkillReading>;
 }
 
-/** A text to look for in the title of a process's pane. */
-export interface TitleWatch {
-  key: string;
-  pid: number;
-  mark: string;
-}
-
-/** `cleared`: the title had the mark, and has lost it. */
-export type TitleReading = 'marked' | 'unmarked' | 'cleared';
-
 /** What a client last handed to its status line, as `mishkan-emit statusline` saved it. */
 export interface StatusLine {
   provider: string;
@@ -82,8 +73,9 @@ export interface Readings extends Partial<Pick<Polled, 'terminals'>> {
   repositories?: Record<string, Listing | 'failed' | null>;
   /** The main worktree's root, by project. */
   repositoryRoots?: Record<string, string>;
-  /** By the key of each `TitleWatch` whose process has a pane. */
-  titles?: Record<string, TitleReading>;
+  /** By the key of each `PaneWatch` whose process has a pane. */
+  paneReadings?: Record<string, PaneReading>;
+  clients?: Clients;
   servers?: Record<string, ServerReading>;
   stores?: Record<string, StoreReading>;
   /** By project. */

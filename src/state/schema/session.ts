@@ -131,6 +131,7 @@ export const Session = Conversation.extend({
   branch: text,
   status: z.enum(['busy', 'waiting', 'idle', 'ended']),
   status_guessed: z.boolean().describe('The status is an inference, not what the client says of itself'),
+  because: z.string().describe('The rule that gave its status, and the evidence that the rule saw'),
   status_since: time,
   waiting_for: text,
   attention: Attention.nullable().describe('Why it needs the user'),

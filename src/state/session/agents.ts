@@ -5,7 +5,7 @@ import type { SessionContext } from './context.ts';
 import { conversationView, currentCall } from './conversation-view.ts';
 import type { Conversation } from './conversation.ts';
 import { Memo } from './memo.ts';
-import type { OpenCall } from './open-calls.ts';
+import type { OpenCall } from '../../status/open-calls.ts';
 import type { SessionFacts } from './session-facts.ts';
 import type { Subagent } from './subagents.ts';
 

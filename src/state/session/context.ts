@@ -1,17 +1,15 @@
 import type { BusContext } from '../bus/bus-events.ts';
 import { translateBus } from '../bus/bus-facts.ts';
 import type { BusLog } from '../bus/bus-log.ts';
-import { type AgentProgress, progressOfAll } from './agent-progress.ts';
+import { decide, type Verdict } from '../../status/decide.ts';
+import type { Evidence } from '../../status/evidence.ts';
 import { Indexes } from './indexes.ts';
-import type { Liveness } from './liveness.ts';
 import { Memo } from './memo.ts';
-import { type Active, type OpenCall, openCallsOf } from './open-calls.ts';
-import { type Run, runsOf } from './runs.ts';
 import { SessionFacts } from './session-facts.ts';
-import { type Subagent, type Subagents, subagentsOf } from './subagents.ts';
+import { type Subagents, subagentsOf } from './subagents.ts';
 
 /** What a session's view and its events are made from. */
-export interface SessionContext {
+export interface SessionContext extends Verdict {
   /** Those of its transcripts or, if it has none, those that its bus log stands for. */
   facts: SessionFacts;
   subagents: Subagents;
@@ -19,11 +17,7 @@ export interface SessionContext {
   /** The project as it is named on disk. It is not safe to show. */
   folder: string | null;
   bus: BusContext | null;
-  liveness: Liveness;
-  runs: Map<string, Run>;
-  progress: Map<Subagent, AgentProgress>;
-  actives: Active[];
-  openCalls: OpenCall[];
+  evidence: Evidence;
 }
 
 const translated = new Memo<BusLog, SessionFacts>();
@@ -41,54 +35,19 @@ function factsOfBus({ found, indexes }: SessionFacts, bus: BusLog): SessionFacts
     named.add(path);
   });
   facts.isFromBus = true;
+  facts.bus = bus;
   return facts;
 }
 
-function activesOf(
-  facts: SessionFacts,
-  progress: SessionContext['progress'],
-  { status, abandonedBeforeMs }: Liveness,
-): Active[] {
-  const main = status === 'ended' ? undefined : facts.mains.at(-1);
-  const actives: Active[] = [];
-  if (main)
-    actives.push({
-      conversation: main,
-      agentId: null,
-      calls: status === 'idle' ? [] : main.openCalls(abandonedBeforeMs),
-    });
-  for (const [{ id, conversation }, { status }] of progress) {
-    if (conversation && status === 'running')
-      actives.push({ conversation, agentId: id, calls: conversation.openCalls() });
-  }
-  return actives;
-}
-
-export function contextOf(own: SessionFacts, liveness: Liveness): SessionContext {
+export function contextOf(own: SessionFacts, evidence: Evidence, nowMs: number): SessionContext {
   const { bus: log, hasTranscript, indexes, found } = own;
   const facts = log && !hasTranscript ? translated.of(log, [log.lineCount], () => factsOfBus(own, log)) : own;
+  facts.writtenMs = own.writtenMs;
   const placed = [...own.mains, ...own.conversations].find((conversation) => conversation.firstPlace);
-  const project = placed?.firstPlace?.cwd ?? found.process?.cwd ?? log?.firstPlace?.fact.project ?? null;
+  const project = placed?.firstPlace?.cwd ?? evidence.cwd ?? log?.firstPlace?.fact.project ?? null;
   const subagents = subagentsOf(facts);
   const known = hasTranscript ? { calls: indexes.calls, agents: subagents.byId } : null;
   const bus = log && { log, session: found.id, project, prices: indexes.prices, known };
-  const runs = runsOf(facts, subagents, liveness.abandonedBeforeMs);
-  const progress = progressOfAll(facts, subagents, runs, liveness.abandonedBeforeMs);
-  const actives = activesOf(facts, progress, liveness);
-  const wait = {
-    kind: found.process?.waitKind ?? null,
-    sinceMs: found.process?.statusMs ?? null,
-    askingCall: found.process?.askingCall,
-    runningCalls: found.process?.runningCalls ?? [],
-    relayedCalls: found.process?.relayedCalls ?? [],
-    asks: log?.asks.map(({ fact }) => fact) ?? [],
-    hasSubagent: (callId: string) => subagents.byCall.has(callId),
-  };
-  const openCalls = openCallsOf(
-    actives,
-    liveness.status === 'waiting' ? wait : null,
-    found.process?.heldCall,
-  );
   const folder = placed?.firstPlace?.exactCwd ?? project;
-  return { facts, subagents, project, folder, bus, liveness, runs, progress, actives, openCalls };
+  return { facts, subagents, project, folder, bus, evidence, ...decide(facts, evidence, nowMs) };
 }

@@ -2,7 +2,7 @@ import { isoTime } from '../events.ts';
 import { type PriceList, promptTokens } from '../prices.ts';
 import type { Context, ToolOutcome } from '../schema/session.ts';
 import { type Conversation, noOutcomes } from './conversation.ts';
-import type { OpenCall } from './open-calls.ts';
+import type { OpenCall } from '../../status/open-calls.ts';
 
 const TOOL_OUTCOMES = Object.keys(noOutcomes()) as ToolOutcome[];
 

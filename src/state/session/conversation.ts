@@ -3,6 +3,7 @@ import type {
   CallStepFact,
   EventFact,
   Fact,
+  OpenedFact,
   PromptFact,
   RecordFact,
   RequestFact,
@@ -53,6 +54,7 @@ export class Conversation {
   lastCacheWrite: RequestFact | null = null;
   lastCompaction: EventFact | null = null;
   readonly prompts: PromptFact[] = [];
+  readonly openings: OpenedFact[] = [];
   /** Everything up to this offset is history that a fork copied. */
   copiedUntil = -1;
   closedAt = -1;
@@ -107,6 +109,7 @@ export class Conversation {
     else if (fact.kind === 'call_step') this.steps.set(fact.id, later(this.steps.get(fact.id) ?? null, fact));
     else if (fact.kind === 'task_list') this.history.lastTaskList = later(this.history.lastTaskList, fact);
     else if (fact.kind === 'event' && fact.type === 'file_change') this.history.countChange(fact);
+    else if (fact.kind === 'opened') this.openings.push(fact);
     else if (fact.kind === 'closed') this.closedAt = Math.max(this.closedAt, fact.offset);
     else if (fact.kind === 'title' && fact.byUser) this.userTitle = later(this.userTitle, fact);
     else if (fact.kind === 'title') this.modelTitle = later(this.modelTitle, fact);

@@ -44,7 +44,14 @@ export interface DetailIndex extends Resumable {
   background: BackgroundCommand[];
 }
 
-export function detailIndexOf({ facts, project, folder, openCalls, liveness }: SessionContext): DetailIndex {
+export function detailIndexOf({
+  facts,
+  project,
+  folder,
+  openCalls,
+  status,
+  abandonedBeforeMs,
+}: SessionContext): DetailIndex {
   const main = facts.mains.at(-1);
   const transcript = main?.file.provider ? main.file.path : null;
   const reply = main?.turn.lastReply;
@@ -54,7 +61,7 @@ export function detailIndexOf({ facts, project, folder, openCalls, liveness }: S
     provider: facts.provider,
     project,
     folder,
-    hasEnded: liveness.status === 'ended',
+    hasEnded: status === 'ended',
     transcript,
     calls: openCalls.map(({ call, conversation, tool, target, agentId, state, ms }) => {
       const record =
@@ -76,6 +83,6 @@ export function detailIndexOf({ facts, project, folder, openCalls, liveness }: S
     changedFiles: newestFirst(changesOf(facts))
       .slice(0, MAX_CHANGED_FILES)
       .map(({ path, added, removed }) => ({ path, added, removed })),
-    background: backgroundCommandsOf(facts, liveness.abandonedBeforeMs),
+    background: backgroundCommandsOf(facts, abandonedBeforeMs),
   };
 }

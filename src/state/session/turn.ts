@@ -19,6 +19,9 @@ export class Turn {
   private lastRetry: EventFact | null = null;
   /** The last prompt, wake-up, call or result: whatever calls for another reply. */
   private lastInput: InLog | null = null;
+  /** The last call or result. */
+  private lastStep: InLog | null = null;
+  private lastPause: TurnFact | null = null;
   private lastAnswer: InLog | null = null;
   private lastPlan: InLog | null = null;
   private lastEnd: InLog | null = null;
@@ -27,9 +30,11 @@ export class Turn {
 
   add(fact: Fact): void {
     const endsTurn = fact.kind === 'turn' && (fact.step === 'ended' || fact.step === 'interrupted');
+    if (fact.kind === 'opened') return;
     if ('ms' in fact && (endsTurn || PROGRESS.has(fact.kind)))
       this.progressMs = Math.max(this.progressMs, fact.ms);
     if (fact.kind === 'prompt') this.lastPrompt = later(this.lastPrompt, fact);
+    if (fact.kind === 'call' || fact.kind === 'result') this.lastStep = later(this.lastStep, fact);
     if (fact.kind === 'prompt' || fact.kind === 'call' || fact.kind === 'result')
       this.lastInput = later(this.lastInput, fact);
     else if (fact.kind === 'request') this.lastAnswer = later(this.lastAnswer, fact);
@@ -39,6 +44,7 @@ export class Turn {
     } else if (fact.kind === 'turn') {
       if (fact.step === 'woken') this.lastInput = later(this.lastInput, fact);
       else if (fact.step === 'reply') this.lastReply = later(this.lastReply, fact);
+      else if (fact.step === 'paused') this.lastPause = later(this.lastPause, fact);
       else if (fact.step === 'planned') this.lastPlan = later(this.lastPlan, fact);
       else if (fact.step === 'ended') this.lastEnd = later(this.lastEnd, fact);
       else if (fact.step === 'interrupted') this.lastInterrupt = later(this.lastInterrupt, fact);
@@ -53,6 +59,13 @@ export class Turn {
     if (this.lastEnd && this.lastEnd.offset >= openOffset) return 'done';
     if (offsetOf(this.lastAnswer) > openOffset) return 'answered';
     return openOffset < 0 ? 'none' : 'open';
+  }
+
+  /** The pause at which an unfinished turn stands, if it does. */
+  get pause(): TurnFact | null {
+    const goneOn = Math.max(...[this.lastPrompt, this.lastStep, this.attempts.at(-1)].map(offsetOf));
+    const isUnfinished = this.phase === 'open' || this.phase === 'answered';
+    return isUnfinished && offsetOf(this.lastPause) > goneOn ? this.lastPause : null;
   }
 
   /** The offset of the last record that kept the turn going. */

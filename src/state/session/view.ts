@@ -4,7 +4,6 @@ import type { StatusLine } from '../polled/readings.ts';
 import type { Event } from '../schema/event.ts';
 import type { Session, Warning } from '../schema/session.ts';
 import { agentViews } from './agents.ts';
-import { attentionOf } from './attention.ts';
 import { changesOf } from './changes.ts';
 import type { SessionContext } from './context.ts';
 import { contextView, conversationView, currentCall } from './conversation-view.ts';
@@ -18,7 +17,7 @@ import { statusEvent } from './status-event.ts';
 import { reportedOf } from './status-line.ts';
 import { backgroundCommandsOf, taskProgress, tasksOf } from './tasks.ts';
 import { eventsOfRecent } from './transcript-events.ts';
-import { retryWarning, type TimedWarning, WARNING_ORDER, warningsOf } from './warnings.ts';
+import { type TimedWarning, WARNING_ORDER, warningsOf } from './warnings.ts';
 
 const SPEND_MINUTES = 60;
 
@@ -101,20 +100,21 @@ function cacheExpiry(main: Conversation | undefined, reportedMs: number | null):
 }
 
 function timedWarnings(
-  { facts, actives, openCalls, liveness: { status } }: SessionContext,
+  { facts, actives, openCalls, status, evidence }: SessionContext,
   mainWindow: number | null,
+  waitEndedMs: number,
 ): TimedWarning[] {
-  const { statusMs, status: stated } = facts.found.process ?? {};
   return actives.flatMap((active) => {
     const isWorking =
       active.agentId !== null || (status !== 'idle' && active.conversation.turn.phase === 'open');
-    const busySinceMs = status === 'waiting' ? null : ((stated && statusMs) ?? -Infinity);
+    const busySinceMs = status === 'waiting' ? null : (evidence.stated?.sinceMs ?? waitEndedMs);
     const context = contextView(active.conversation, facts.indexes.prices);
     if (active.agentId === null) context.window = mainWindow ?? context.window;
     return warningsOf({
       active,
       open: openCalls,
       context,
+      failures: evidence.logged?.failures ?? [],
       isWorking,
       busySinceMs,
       sessionLastMs: facts.lastMs,
@@ -128,6 +128,8 @@ export interface Surroundings {
   conflict: Warning | null;
   statusLine: StatusLine | undefined;
   periods: Periods;
+  /** When it was last seen to go on from a wait, which many clients do not record. */
+  waitEndedMs: number;
   nowMs: number;
 }
 
@@ -135,29 +137,27 @@ export interface DerivedView {
   session: Session;
   /** Those of its events that no single record stands for. */
   derived: Event[];
-  /** When time alone will add a warning. */
+  /** When time alone will add a warning or change its status. */
   dueMs: number;
 }
 
 /** A session as viewers see it. */
 export function sessionView(
   context: SessionContext,
-  { repository, conflict, statusLine, periods, nowMs }: Surroundings,
+  { repository, conflict, statusLine, periods, waitEndedMs, nowMs }: Surroundings,
 ): DerivedView {
-  const { facts, project, bus, liveness, runs, openCalls } = context;
+  const { facts, project, bus, evidence, runs, openCalls } = context;
   const { conversations, mains, indexes, found } = facts;
-  const { status, abandonedBeforeMs } = liveness;
+  const { status, attention, abandonedBeforeMs } = context;
   const main = mains.at(-1);
-  const process = status === 'ended' ? null : found.process;
+  const process = status === 'ended' ? null : evidence.process;
   const agents = agentViews(context);
-  const attention = attentionOf(facts, liveness, openCalls);
   const reported = reportedOf(statusLine, main);
   const usage = facts.usageOf(conversations);
-  const timed = timedWarnings(context, reported.window);
+  const timed = timedWarnings(context, reported.window, waitEndedMs);
   const warnings = [
     ...timed.flatMap(({ fromMs, ...warning }) => (fromMs <= nowMs ? warning : [])),
     ...(conflict ? [conflict] : []),
-    ...(process?.retry ? [retryWarning(process.retry)] : []),
   ];
   const current =
     attention && statusEvent(found.id, { status, attention, project, agents }, Date.parse(attention.since));
@@ -182,9 +182,10 @@ export function sessionView(
     title: titleOf(facts),
     branch: main?.lastBranch?.branch ?? null,
     status,
-    status_guessed: liveness.guessed,
-    status_since: isoOrNull(process?.status ? process.statusMs : null),
-    waiting_for: status === 'waiting' ? (process?.waitingFor ?? null) : null,
+    status_guessed: context.guessed,
+    because: context.because,
+    status_since: isoOrNull(context.sinceMs),
+    waiting_for: status === 'waiting' ? (evidence.stated?.waitingFor ?? null) : null,
     attention,
     warnings: warnings.sort((a, b) => WARNING_ORDER.indexOf(a.kind) - WARNING_ORDER.indexOf(b.kind)),
     tasks: taskProgress(tasksOf(facts).tasks),
@@ -223,6 +224,6 @@ export function sessionView(
   return {
     session,
     derived,
-    dueMs: Math.min(...timed.map(({ fromMs }) => (fromMs > nowMs ? fromMs : Infinity))),
+    dueMs: Math.min(context.dueMs, ...timed.map(({ fromMs }) => (fromMs > nowMs ? fromMs : Infinity))),
   };
 }

@@ -1,9 +1,9 @@
 import { isoTime } from '../events.ts';
-import type { ProcessStatus } from '../files.ts';
+import type { Logged } from '../../status/evidence.ts';
 import type { Context, Warning } from '../schema/session.ts';
 import type { FinishedCall } from './call-history.ts';
 import type { Conversation } from './conversation.ts';
-import type { Active, OpenCall } from './open-calls.ts';
+import type { Active, OpenCall } from '../../status/open-calls.ts';
 
 // A false alarm costs more than a late one. docs/attention.md states these thresholds.
 const RETRYING_FROM_ATTEMPT = 2;
@@ -42,14 +42,12 @@ function retrying({ turn }: Conversation): Finding {
   };
 }
 
-export function retryWarning({
-  attempt,
-  sinceMs,
-  cause,
-  agentId,
-}: NonNullable<ProcessStatus['retry']>): Warning {
-  const detail = `attempt ${attempt}${cause ? ` after ${shorten(cause)}` : ''}`;
-  return { kind: 'retrying', since: isoTime(sinceMs), detail, agent_id: agentId };
+/** For a client that logs its failed requests, and records none. */
+function retryingByLog({ active: { conversation, agentId }, failures }: WarningInput): Finding {
+  const own = failures.filter((failure) => failure.agentId === agentId && failure.ms >= conversation.lastMs);
+  const cause = own.at(-1)?.cause;
+  const detail = `attempt ${own.length + 1}${cause ? ` after ${shorten(cause)}` : ''}`;
+  return own[0] ? { kind: 'retrying', sinceMs: own[0].ms, detail } : null;
 }
 
 /** The newest runs of one call, for as long as they failed in one way. */
@@ -145,6 +143,7 @@ export interface WarningInput {
   active: Active;
   open: OpenCall[];
   context: Context;
+  failures: Logged['failures'];
   /** False for a main conversation whose turn is over. */
   isWorking: boolean;
   sessionLastMs: number;
@@ -156,7 +155,7 @@ export interface WarningInput {
 export function warningsOf(input: WarningInput): TimedWarning[] {
   const { active, context, isWorking, busySinceMs } = input;
   const { conversation, agentId } = active;
-  const retry = isWorking ? retrying(conversation) : null;
+  const retry = isWorking ? (retrying(conversation) ?? retryingByLog(input)) : null;
   const stall = isWorking && busySinceMs !== null ? stalled(input) : null;
   // Time spent at a prompt is no silence.
   if (stall?.fromMs && busySinceMs !== null) stall.fromMs += Math.max(0, busySinceMs - stall.sinceMs);

@@ -7,7 +7,7 @@ import type { Terminal } from '../../state/schema/terminal.ts';
 import { causeOf, isMissing } from '../../tail/file.ts';
 import type { Loaded } from '../../tail/load.ts';
 import { settledStampOf } from '../../tail/stamp.ts';
-import { isAlive } from '../../tail/pids.ts';
+import { isAlive } from '../../os/proc.ts';
 
 const MAX_TERMINALS_PER_HOME = 5000;
 

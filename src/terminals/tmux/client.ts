@@ -1,9 +1,9 @@
 // Moves the user's own tmux client. This is the only place where a tmux server is changed, and only on request.
 import { shellWord } from '../../formats/shell.ts';
+import { orUnknown, ProcessTable } from '../../os/processes.ts';
 import type { Pane } from '../../state/schema/session.ts';
 import { formatOf, parseRows, tmux } from './command.ts';
 import { LIST_PANES, paneOf, parsePanes } from './panes.ts';
-import { ancestry, processTable } from './processes.ts';
 import { parseTmuxVariable } from './servers.ts';
 
 const VARIABLES = ['client_activity', 'session_id', 'pane_id', 'client_name'] as const;
@@ -39,13 +39,17 @@ export class TmuxClient {
    * by now. A string says why it cannot be shown.
    */
   async showPaneOf(pid: number): Promise<{ moved: boolean; fromPopup: boolean } | string> {
-    const [listed, table] = await Promise.all([tmux(this.socket, LIST_PANES), processTable()]);
+    const [listed, table] = await Promise.all([
+      tmux(this.socket, LIST_PANES),
+      orUnknown(ProcessTable.look(0)),
+    ]);
+    if (!table) return 'the processes could not be listed';
     if (listed.status !== 'ok') return listed.cause;
     const panes = parsePanes(this.socket, listed.output);
-    const target = paneOf(ancestry(table, pid), panes)?.terminal;
+    const target = paneOf(table.ancestry(pid), panes)?.terminal;
     if (!target) return 'it has left its pane';
     // A popup is in tmux, but in none of its panes.
-    const fromPopup = !paneOf(ancestry(table, process.pid), panes);
+    const fromPopup = !paneOf(table.ancestry(process.pid), panes);
     if (target.id === this.paneId) return { moved: false, fromPopup };
     const switched = await tmux(this.socket, ['switch-client', '-c', this.name, '-t', target.id]);
     return switched.status === 'ok' ? { moved: true, fromPopup } : switched.cause;

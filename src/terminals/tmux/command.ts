@@ -1,5 +1,5 @@
-import { execFile } from 'node:child_process';
 import { summary } from '../../formats/text.ts';
+import { run } from '../../os/run.ts';
 
 /** tmux answers in milliseconds, unless its server is stopped or hung. */
 export const TMUX_DEADLINE_MS = 2000;
@@ -14,22 +14,18 @@ export type TmuxResult =
   | { status: 'gone' | 'missing' | 'failed'; cause: string };
 
 /** Runs one command line on a server. None of the commands used here attaches a client or starts a server. */
-export function tmux(
+export async function tmux(
   socket: string,
   args: string[],
   signal = AbortSignal.timeout(TMUX_DEADLINE_MS),
 ): Promise<TmuxResult> {
-  return new Promise((resolve) => {
-    const options = { signal, killSignal: 'SIGKILL', maxBuffer: MAX_OUTPUT_BYTES } as const;
-    // Without -u, tmux prints underscores for all but ASCII when the locale is not UTF-8, as in a service.
-    execFile('tmux', ['-u', '-S', socket, ...args], options, (error, output, stderr) => {
-      if (!error) return resolve({ status: 'ok', output });
-      if (error.code === 'ENOENT') return resolve({ status: 'missing', cause: 'tmux is not on the PATH' });
-      if (signal.aborted) return resolve({ status: 'failed', cause: 'tmux does not answer' });
-      const cause = summary(stderr) ?? `tmux failed (${error.code ?? error.signal})`;
-      resolve({ status: GONE.test(cause) ? 'gone' : 'failed', cause });
-    });
-  });
+  // Without -u, tmux prints underscores for all but ASCII when the locale is not UTF-8, as in a service.
+  const ran = await run('tmux', ['-u', '-S', socket, ...args], { signal, maxOutputBytes: MAX_OUTPUT_BYTES });
+  if (ran.status === 'ok') return { status: 'ok', output: ran.stdout };
+  if (ran.status === 'missing') return { status: 'missing', cause: 'tmux is not on the PATH' };
+  if (ran.status === 'late') return { status: 'failed', cause: 'tmux does not answer' };
+  const cause = summary(ran.stderr) ?? `tmux failed (${ran.code})`;
+  return { status: GONE.test(cause) ? 'gone' : 'failed', cause };
 }
 
 /** A format for `-F` that prints these variables on a line. Only the last may hold a tab. */

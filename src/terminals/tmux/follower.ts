@@ -1,3 +1,4 @@
+import { system } from '../../os/processes.ts';
 import { type FSWatcher, watch } from 'node:fs';
 import { setTimeout as pause } from 'node:timers/promises';
 import type { LogState, Screen, ScreenPatch } from '../../state/schema/screen.ts';
@@ -137,7 +138,7 @@ export class PaneFollower implements TerminalFollower {
  * would open it, which can make it this process's controlling terminal, so there is only the timer.
  */
 function watchOnce(tty: string | undefined, wake: () => void): FSWatcher | null {
-  if (!tty || process.platform !== 'linux') return null;
+  if (!tty || !system.watchesTerminals) return null;
   try {
     const watcher = watch(tty, () => {
       watcher.close();

@@ -2,5 +2,4 @@ export { attachCommand, TmuxClient } from './client.ts';
 export { TMUX_DEADLINE_MS } from './command.ts';
 export { TmuxLister } from './lister.ts';
 export { isLookedAt, writeToOuterTerminal } from './notifications.ts';
-export { processTable } from './processes.ts';
 export type { TmuxConfig } from './servers.ts';

@@ -1,8 +1,9 @@
+import { orUnknown, ProcessTable, system } from '../../os/processes.ts';
+import type { Process } from '../../os/system.ts';
 import type { Terminal } from '../../state/schema/terminal.ts';
 import type { TerminalLister } from '../kind.ts';
 import { tmux, type TmuxResult } from './command.ts';
 import { LIST_PANES, type ListedPane, paneOf, parsePanes } from './panes.ts';
-import { ancestry, type ProcessInfo, processTable, tmuxVariableOf } from './processes.ts';
 import { findServers, type TmuxConfig } from './servers.ts';
 
 const MAX_SERVERS = 32;
@@ -27,7 +28,7 @@ export class TmuxLister implements TerminalLister<number[]> {
   titles = new Map<number, string>();
   /** By socket. Between thorough scans, only those that hold one of the processes or have failed to say. */
   servers = new Map<string, Server>();
-  private chains = new Map<number, ProcessInfo[]>();
+  private chains = new Map<number, Process[]>();
   private excess: string[] = [];
 
   constructor(
@@ -60,12 +61,11 @@ export class TmuxLister implements TerminalLister<number[]> {
   }
 
   private async discover(pids: number[]): Promise<string[]> {
-    this.chains = new Map();
+    const table = pids.length > 0 ? await orUnknown(ProcessTable.look(0)) : null;
+    this.chains = new Map(pids.map((pid) => [pid, table?.ancestry(pid) ?? this.chains.get(pid) ?? []]));
     this.excess = [];
     if (pids.length === 0) return [];
-    const table = await processTable();
-    for (const pid of pids) this.chains.set(pid, ancestry(table, pid));
-    const variables = [...pids.map(tmuxVariableOf), this.config.variable];
+    const variables = [...pids.map((pid) => system.variableOf(pid, 'TMUX')), this.config.variable];
     const sockets = await findServers(this.config.socketDir, variables);
     if (sockets.length > MAX_SERVERS)
       this.excess = [`only ${MAX_SERVERS} of ${sockets.length} tmux servers are asked`];

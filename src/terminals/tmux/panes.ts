@@ -1,7 +1,7 @@
 import { pathText, summary } from '../../formats/text.ts';
+import type { Process } from '../../os/system.ts';
 import type { Terminal } from '../../state/schema/terminal.ts';
 import { formatOf, parseRows } from './command.ts';
-import type { ProcessInfo } from './processes.ts';
 
 const VARIABLES = [
   'pid',
@@ -64,7 +64,7 @@ export function parsePanes(socket: string, output: string): ListedPane[] {
  * The pane that a process runs in, given the process and its ancestors. Pane ids repeat across servers and
  * restarts, so only a pid or a tty is proof. The nearest match wins, as one tmux may run inside another.
  */
-export function paneOf(chain: ProcessInfo[], panes: ListedPane[]): ListedPane | null {
+export function paneOf(chain: Process[], panes: ListedPane[]): ListedPane | null {
   for (const { pid, tty } of chain) {
     const found = panes.find((pane) => pane.pid === pid || pane.tty === tty);
     if (found) return found;

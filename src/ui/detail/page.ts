@@ -35,6 +35,7 @@ function facts(entry: AgentEntry, width: number): Line[] {
     ),
     subagents: agents.length > 0 && `${agents.length}, ${running} running`,
     phase: agent?.phase ?? null,
+    because: !agent && session.because,
     agent: agentId,
     session: words(id, session.status !== 'ended' && session.pid !== null && `pid ${session.pid}`),
     'go there': session.status !== 'ended' && jumpCommandOf(id),

@@ -2,11 +2,8 @@ import { crc32 } from 'node:zlib';
 import { time } from '../../../formats/json.ts';
 import { pathText } from '../../../formats/text.ts';
 import { hasTable, type Sql } from '../../../sqlite/sql.ts';
-import { type Activity, activityOf } from './activity.ts';
 import { SESSION_COLUMNS, sessionRow } from './rows.ts';
 
-/** Of a whole list, this many of the newest sessions get their activity. The others get it when they change. */
-const MAX_ACTIVE = 100;
 /** A client that writes no events is followed by the sessions of its newest rows. */
 const NEWEST_ROWS = 16;
 /** Ids become keys and parts of paths. */
@@ -19,7 +16,6 @@ export interface ListedSession {
   createdMs: number;
   modifiedMs: number;
   stamp: string;
-  activity: Activity | null;
 }
 
 /** The last event seen. Deleting a session frees its events' rowids, so the id tells whether it is still that one. */
@@ -63,15 +59,7 @@ function listed(sql: Sql, hasEvents: boolean, where = '', ...parameters: string[
     const times = [row.time_updated, row.message_ms, parseInt(String(row.parts))].map((ms) => time(ms) ?? 0);
     const stamp = [row.seq, row.messages, row.parts, ...times, crc32(`${title}${directory}`)].join();
     const modifiedMs = Math.max(createdMs, ...times);
-    const session = {
-      id,
-      parent,
-      directory: pathText(directory),
-      createdMs,
-      modifiedMs,
-      stamp,
-      activity: null,
-    };
+    const session = { id, parent, directory: pathText(directory), createdMs, modifiedMs, stamp };
     return USABLE_ID.test(id) ? session : [];
   });
 }
@@ -124,7 +112,6 @@ export function sessions(sql: Sql, { since, running }: ListRequest): Listing {
       )
     : listed(sql, hasEvents);
   found.sort((a, b) => b.modifiedMs - a.modifiedMs);
-  for (const session of found.slice(0, MAX_ACTIVE)) session.activity = activityOf(sql, session);
   const count = Number(sql.all('SELECT count(*) AS count FROM session')[0]?.count);
   return { ...common, isWhole: !continues, sessions: found, count };
 }

@@ -53,7 +53,7 @@ function headerOf({ directory, title, createdMs }: SessionRow): Fact[] {
 }
 
 /** For a summary, what asked for it. */
-export function compactionBefore(sql: Sql, { data }: DataRow): Compaction {
+function compactionBefore(sql: Sql, { data }: DataRow): Compaction {
   if (data.role !== 'assistant' || data.summary !== true) return null;
   return partsOf(sql, String(data.parentID)).some((part) => part.data.auto === true) ? 'auto' : 'manual';
 }

@@ -1,8 +1,8 @@
-import type { BusFact, CallFact } from '../facts.ts';
-import { type ProcessStatus, PROMPT_DELAY_MS } from '../files.ts';
-import type { CallState } from '../schema/session.ts';
-import { runsAlone } from './call-history.ts';
-import type { Conversation } from './conversation.ts';
+import type { BusFact, CallFact } from '../state/facts.ts';
+import type { CallState } from '../state/schema/session.ts';
+import { runsAlone } from '../state/session/call-history.ts';
+import type { Conversation } from '../state/session/conversation.ts';
+import { PROMPT_DELAY_MS, type RelayedCall, type WaitKind } from './evidence.ts';
 
 /** A conversation in which something can still happen: the main one, or a running subagent's. */
 export interface Active {
@@ -27,22 +27,22 @@ export interface OpenCall {
 
 /** What is known of a wait for the user, besides the transcripts. */
 export interface Wait {
-  kind: ProcessStatus['waitKind'];
+  kind: WaitKind | null;
   sinceMs: number | null;
-  askingCall?: string;
-  runningCalls: string[];
-  relayedCalls: NonNullable<ProcessStatus['relayedCalls']>;
+  /** The call that asks, where the rule that found the wait could tell. */
+  call?: CallFact;
+  relayed: RelayedCall[];
   /** The permission prompts that hooks have reported, oldest first. */
   asks: BusFact[];
-  /** Whether a call has started a subagent, and so is past any prompt. */
-  hasSubagent(callId: string): boolean;
+  /** Whether a call is seen to run, as a command or a subagent. */
+  isPastPrompt(call: CallFact): boolean;
 }
 
 const hasStarted = ({ conversation }: Active, { id }: CallFact): boolean =>
   Boolean(conversation.calls.get(id)?.start);
 
-const couldAsk = (active: Active, call: CallFact, { runningCalls, hasSubagent }: Wait): boolean =>
-  !call.neverAsks && !hasStarted(active, call) && !runningCalls.includes(call.id) && !hasSubagent(call.id);
+const couldAsk = (active: Active, call: CallFact, { isPastPrompt }: Wait): boolean =>
+  !call.neverAsks && !hasStarted(active, call) && !isPastPrompt(call);
 
 export const isAbout = (ask: BusFact, agentId: string | null, call: CallFact): boolean =>
   (ask.agentId === agentId || ask.payload.any_agent === true) &&
@@ -105,13 +105,13 @@ function askingByHook(actives: Active[], unstarted: OpenCall[], { asks, sinceMs 
 function askingByFiles(
   actives: Active[],
   unstarted: OpenCall[],
-  { sinceMs, relayedCalls }: Wait,
+  { sinceMs, relayed }: Wait,
 ): OpenCall | null {
   const candidates = [
     ...actives.flatMap(
       ({ conversation }) => unstarted.find((open) => open.conversation === conversation) ?? [],
     ),
-    ...relayedCalls.map((call): OpenCall => ({ ...call, call: null, conversation: null, state: 'waiting' })),
+    ...relayed.map((call): OpenCall => ({ ...call, call: null, conversation: null, state: 'waiting' })),
   ];
   const mayBeOver = (open: OpenCall): boolean =>
     open.call?.endsWithOthers === true &&
@@ -127,16 +127,13 @@ function askingByFiles(
   return timely.length === 1 ? (timely[0] ?? null) : null;
 }
 
-function askingById(actives: Active[], { askingCall }: Wait): OpenCall | null {
-  for (const active of actives) {
-    const call = active.calls.find(({ id }) => id === askingCall);
-    if (call) return openCall(active, call, 'waiting');
-  }
-  return null;
+function askingByRule(actives: Active[], { call }: Wait): OpenCall | null {
+  const active = actives.find(({ calls }) => call && calls.includes(call));
+  return active && call ? openCall(active, call, 'waiting') : null;
 }
 
 /** The calls that have no result, each with its state. The one on screen is first, if it can be told. */
-export function openCallsOf(actives: Active[], wait: Wait | null, heldCall?: string): OpenCall[] {
+export function openCallsOf(actives: Active[], wait: Wait | null, asksAtLead = false): OpenCall[] {
   const unstarted = actives.flatMap((active) =>
     active.calls
       .filter((call) => wait && couldAsk(active, call, wait))
@@ -145,9 +142,9 @@ export function openCallsOf(actives: Active[], wait: Wait | null, heldCall?: str
   const fitting = unstarted.filter(
     ({ call }) => !wait?.kind || (call?.toolKind === 'ask') === (wait.kind === 'question'),
   );
-  const isPrompt = wait !== null && wait.kind !== 'dialog';
+  const isPrompt = wait !== null && wait.kind !== 'dialog' && wait.kind !== 'plan';
   const asking = isPrompt
-    ? (askingById(actives, wait) ??
+    ? (askingByRule(actives, wait) ??
       askingByHook(actives, fitting, wait) ??
       askingByFiles(actives, fitting, wait))
     : null;
@@ -160,7 +157,8 @@ export function openCallsOf(actives: Active[], wait: Wait | null, heldCall?: str
       // While it is not known which call asks, none that could be the one is shown as running.
       const mayAsk = isPrompt && !asking && fitting.some((open) => open.call === call);
       const isQueued: boolean = !records?.start && (isHeldUp || mayAsk);
-      const state: CallState = call.id === heldCall ? 'waiting' : isQueued ? 'queued' : 'running';
+      const asksThere = asksAtLead && active.agentId === null && call === active.calls[0];
+      const state: CallState = asksThere ? 'waiting' : isQueued ? 'queued' : 'running';
       if (call !== asking?.call) all.push(openCall(active, call, state));
       isHeldUp ||=
         call === asking?.call || state !== 'running' || (records !== undefined && runsAlone(records));

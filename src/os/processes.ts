@@ -1,0 +1,70 @@
+import { basename } from 'node:path';
+import { proc } from './proc.ts';
+import { ps } from './ps.ts';
+import { LookFailed, type Process } from './system.ts';
+
+const MAX_ANCESTORS = 64;
+const INTERPRETER = /^(?:node|bun|python)/;
+
+export const system = process.platform === 'linux' ? proc : ps;
+
+/** A running program, with its folder and the arguments that follow its name. */
+export interface Program extends Process {
+  cwd: string | null;
+  args: string[];
+}
+
+/** What follows the name of a program that runs by itself or as an interpreter's script. Null for another program. */
+function argumentsOf({ argv }: Process, program: RegExp): string[] | null {
+  const isScript = INTERPRETER.test(basename(argv[0] ?? ''));
+  const at = isScript ? argv.findIndex((word, index) => index > 0 && !word.startsWith('-')) : 0;
+  return program.test(argv[at] ?? '') ? argv.slice(at + 1) : null;
+}
+
+/** The machine's processes at one moment. */
+export class ProcessTable {
+  private readonly byPid: Map<number, Process>;
+
+  constructor(readonly all: Process[]) {
+    this.byPid = new Map(all.map((found) => [found.pid, found]));
+  }
+
+  static async look(maxAgeMs: number): Promise<ProcessTable> {
+    return new ProcessTable(await system.list(maxAgeMs));
+  }
+
+  childrenOf(pid: number): Process[] {
+    return this.all.filter(({ parent }) => parent === pid);
+  }
+
+  /** A process and its ancestors, nearest first. Empty if it is gone. */
+  ancestry(pid: number): Process[] {
+    const chain: Process[] = [];
+    for (let at = this.byPid.get(pid); at && chain.length < MAX_ANCESTORS; at = this.byPid.get(at.parent))
+      chain.push(at);
+    return chain;
+  }
+
+  /**
+   * The user's processes that run a program whose path matches, or that have one of `pids`, oldest first.
+   * A launcher, which hands its arguments on to a child, is left out.
+   */
+  async running(program: RegExp, pids: number[] = []): Promise<Program[]> {
+    const programs: Program[] = [];
+    for (const listed of this.all) {
+      const args = argumentsOf(listed, program) ?? (pids.includes(listed.pid) ? listed.argv.slice(1) : null);
+      const isLauncher = (child: Process): boolean => argumentsOf(child, program)?.join() === args?.join();
+      if (!args || this.childrenOf(listed.pid).some(isLauncher)) continue;
+      const found = await system.one(listed.pid);
+      if (found) programs.push({ ...found, args, cwd: await system.folderOf(found) });
+    }
+    return programs.sort((a, b) => a.startedMs - b.startedMs || a.pid - b.pid);
+  }
+}
+
+/** Null where the system could not be asked. */
+export const orUnknown = <T>(look: Promise<T>): Promise<T | null> =>
+  look.catch((error) => {
+    if (error instanceof LookFailed) return null;
+    throw error;
+  });

@@ -1,0 +1,47 @@
+export interface Process {
+  pid: number;
+  parent: number;
+  /** Never later than it was, so that a process cannot seem younger than what it wrote. */
+  startedMs: number;
+  /** Its start as the system words it. With the pid, it names one process for ever. */
+  startKey: string;
+  /** Its controlling terminal, such as /dev/pts/3. */
+  tty: string | null;
+  /** Empty for another user's process. */
+  argv: string[];
+  /** Whether it leads a session, in the sense of setsid. */
+  isLeader: boolean;
+  /** Suspended, as by Ctrl+Z. */
+  isStopped: boolean;
+}
+
+/** The system could not be asked. What was looked for is unknown, which is not the same as absent. */
+export class LookFailed extends Error {}
+
+/** How one kind of system tells of its processes. Zombies count as gone. Any answer may throw `LookFailed`. */
+export interface System {
+  /** Every process. What is dear to learn may come from an earlier look, unless `maxAgeMs` is 0. */
+  list(maxAgeMs: number): Promise<Process[]>;
+  /** Null if there is no such process. */
+  one(pid: number): Promise<Process | null>;
+  folderOf(found: Process): Promise<string | null>;
+  /** The paths of the files that a process has open. */
+  openFilesOf(pid: number): Promise<string[]>;
+  /** The pids that hold a lock on any of these files. No lock is ever tried, as its owner could then be refused it. */
+  lockHolders(paths: string[]): Promise<number[]>;
+  /** A variable that a process started with, where the system tells. The rest of its environment is not kept. */
+  variableOf(pid: number, name: string): string | undefined;
+  /** Whether pids that were recorded under this name, such as `linux:MACHINE:pid:[1]`, are the pids that we see. */
+  sharesPids(domain: string): boolean;
+  /** Whether a terminal can be watched for output without opening it. */
+  watchesTerminals: boolean;
+}
+
+/** Signal 0 is only a question to the kernel: nothing reaches the process. */
+export function pidExists(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'EPERM';
+  }
+}

@@ -1,0 +1,130 @@
+// What is known of a session besides its own records, in no product's words. Providers give it; `decide` weighs it.
+
+/** A prompt is on screen, in the registry and reported by a hook within this time of its cause. */
+export const PROMPT_DELAY_MS = 5000;
+
+export type WaitKind = 'permission' | 'question' | 'plan' | 'dialog';
+
+/** A command that runs under a client. It is compared with the open calls, and never shown. */
+export interface Command {
+  startedMs: number;
+  /** The command lines of its processes. */
+  lines: string[];
+}
+
+/** A running process of a product. */
+export interface Client {
+  provider: string;
+  pid: number;
+  parent: number;
+  startedMs: number;
+  /** The folder of the sessions that it opens. */
+  cwd: string | null;
+  /** A `terminal` shows one session at a time, a `job` has one for its whole life, and a `server` has any number. */
+  role: 'terminal' | 'job' | 'server';
+  /** The session that its arguments name. */
+  named: string | null;
+  /** Whether its arguments ask for an earlier session. */
+  resumes: boolean;
+  /** When its terminal last had input. Null if it has none. */
+  typedMs: number | null;
+  isStopped: boolean;
+  commands: Command[];
+}
+
+/** The clients that were found, and when. */
+export interface Clients {
+  all: Client[];
+  lookedMs: number;
+}
+
+/** Some client took a session up at this time. */
+export interface Opening {
+  ms: number;
+  /** At a `launch` a client came up with nothing open yet. A `prompt` shows that some client had the session by then. */
+  kind: 'launch' | 'start' | 'resume' | 'prompt';
+  /** That client, where it is known. */
+  pid?: number;
+  /** The same for all that one process opened, where a log tells that much. */
+  run?: string;
+}
+
+/** A session's process. Its pid is null if that is not the session's own, or might be another's. */
+export interface SessionProcess {
+  /** `uncheckable`: it is another machine's or namespace's, or the look failed. */
+  state: 'alive' | 'dead' | 'uncheckable';
+  pid: number | null;
+  startedMs: number | null;
+  /** No terminal shows the session any more. The process keeps it only to finish its turn. */
+  isLeft?: boolean;
+  isStopped?: boolean;
+}
+
+/** What a client says of itself, in a registry. */
+export interface Stated {
+  status: 'busy' | 'waiting' | 'idle';
+  sinceMs: number | null;
+  /** In the client's own words. */
+  waitingFor: string | null;
+  waitKind: WaitKind | null;
+}
+
+/** What a client has logged. */
+export interface Logged {
+  /** Prompts for approval. They name no call, and their answers are not logged. */
+  asks: { ms: number; isAboutCommand: boolean }[];
+  /** Requests that failed, and may be tried again. */
+  failures: { ms: number; agentId: string | null; cause: string | null }[];
+}
+
+/** What a provider sees of a session that may be open. */
+export interface Sighting {
+  cwd: string | null;
+  /** Where a registry names it. Otherwise the session is paired with one of the clients. */
+  process?: SessionProcess;
+  stated?: Stated;
+  /** The client that has its files open. If that `lingers`, it keeps them for a while after the terminal has left. */
+  holder?: { pid: number; lingers: boolean };
+  /** Besides those that its records tell of. Absent for a session that no terminal can show. */
+  openings?: Opening[];
+  logged?: Logged;
+  /** It works for this session, on whose screen its prompts appear under `agentId`. */
+  lead?: { session: string; agentId: string };
+}
+
+/** A session whose pane or processes could settle its status. A new call or prompt gets a new key. */
+export interface PaneWatch {
+  key: string;
+  pid: number | null;
+  provider: string | null;
+}
+
+/** `answered`: the pane showed a prompt, and does so no longer. `silent`: it has shown none, which proves nothing. */
+export interface PaneReading {
+  shows: 'prompt' | 'answered' | 'silent';
+}
+
+/** A command of a session's process, with the open calls, of any session there, that it may stand for. */
+export interface RunningCommand {
+  startedMs: number;
+  callIds: string[];
+}
+
+/** A call that could be asking, in the files of another session that works for this one. */
+export interface RelayedCall {
+  agentId: string;
+  tool: string;
+  target: string | null;
+  ms: number;
+}
+
+/** A session's sighting, joined with its client, its pane and its team. */
+export interface Evidence extends Pick<Sighting, 'cwd' | 'process' | 'stated' | 'logged'> {
+  /** Every running client was found, so a session that has no process has ended. */
+  isComplete: boolean;
+  commands?: { running: RunningCommand[]; lookedMs: number };
+  pane?: PaneReading;
+  team?: { isResting: boolean; calls: RelayedCall[] };
+  /** Its lead's screen asks about its call. */
+  asksAtLead?: boolean;
+}

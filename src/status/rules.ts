@@ -1,0 +1,191 @@
+import type { BusFact, CallFact } from '../state/facts.ts';
+import type { Session } from '../state/schema/session.ts';
+import type { Conversation } from '../state/session/conversation.ts';
+import type { SessionFacts } from '../state/session/session-facts.ts';
+import { commandsSince, mayRun } from './commands.ts';
+import type { Evidence, WaitKind } from './evidence.ts';
+import { isAbout } from './open-calls.ts';
+
+// A rule is about a kind of evidence, never about a product. docs/attention.md lists them, and a test compares the two.
+
+/** Without a process to check, a session counts as live for this long after its newest record. */
+export const GUESS_LIVE_MS = 10 * 60_000;
+const GUESS_BUSY_MS = 60_000;
+/** A call that was allowed has shown it within this time. */
+const CALL_START_MS = 2000;
+
+/** All that a rule may look at. */
+export interface Case {
+  facts: SessionFacts;
+  main: Conversation | undefined;
+  evidence: Evidence;
+  /** The calls without a result, of the session and its subagents, that its present process has made. */
+  calls: { call: CallFact; conversation: Conversation }[];
+  /** Whether a time has come. If it has not, the session is decided again then. */
+  isPast(ms: number): boolean;
+}
+
+export interface Finding {
+  status: Session['status'];
+  /** What the rule saw, in a few words. */
+  saw: string;
+  /** The client, a hook or the process table says so. Any other finding is marked as a guess. */
+  isExact?: boolean;
+  sinceMs?: number | null;
+  waitKind?: WaitKind | null;
+  /** The call that asks, where the rule itself can tell. */
+  call?: CallFact;
+}
+
+type Rule = (known: Case) => Finding | false | null | undefined;
+
+const ended = (saw: string): Finding => ({ status: 'ended', saw, isExact: true });
+
+const isClosed = ({ main }: Case): boolean =>
+  Boolean(main?.lastRecord && main.closedAt > main.lastRecord.offset);
+
+/** A turn that was left open before this process began is not its work. */
+const isLeftOver = ({ main, evidence }: Case): boolean =>
+  main?.turn.phase === 'open' && main.turn.openMs < (evidence.process?.startedMs ?? -Infinity);
+
+/** A record said that the turn is over unless another follows in time, and none has. */
+export function hasLapsed({ main, facts, isPast }: Case): boolean {
+  const pause = main?.turn.pause;
+  return Boolean(pause && isPast(Math.min(pause.ms, facts.writtenMs) + (pause.nextWithinMs ?? 0)));
+}
+
+/** Why its records say that it is at work, if they do. */
+function workOf(known: Case): string | null {
+  const { main, facts, evidence, isPast } = known;
+  const { phase = 'none', pause } = main?.turn ?? {};
+  if (isLeftOver(known) || (evidence.process && !main)) return null;
+  if (pause ? !hasLapsed(known) : phase === 'open') return 'its turn is open';
+  // Some clients write a call only when it has ended.
+  if (pause && phase === 'answered' && commandsSince(evidence, pause.ms).length > 0)
+    return 'a command has begun since its last reply';
+  const isUnclear = !pause && (phase === 'none' || phase === 'answered');
+  const hasLaterAgent = facts.conversations.some(({ lastMs }) => lastMs > (main?.lastMs ?? 0));
+  const lastMs = Math.min(facts.lastMs, evidence.process ? Infinity : facts.writtenMs);
+  return (isUnclear || hasLaterAgent) && !isPast(lastMs + GUESS_BUSY_MS)
+    ? 'it wrote in the last minute'
+    : null;
+}
+
+/** Whether it could be at a prompt that its client does not record. */
+const mayWait = (known: Case): boolean =>
+  Boolean(known.evidence.process) && (known.main?.turn.phase === 'answered' || workOf(known) !== null);
+
+const hasStarted = ({ call, conversation }: Case['calls'][number]): boolean =>
+  Boolean(conversation.calls.get(call.id)?.start);
+
+/** The newest prompt that a hook has reported, unless the records, the commands or the pane show that it is past. */
+function unansweredAsk({ facts, calls, evidence }: Case): BusFact | null {
+  const ask = facts.bus?.asks.at(-1)?.fact;
+  if (!ask || evidence.pane?.shows === 'answered') return null;
+  const asked = calls.filter(({ call, conversation }) => isAbout(ask, conversation.file.agent, call));
+  const isOpen = asked.some((each) => each.call.ms <= ask.ms && !hasStarted(each));
+  const askers = facts.conversations.filter(({ file }) => ask.agentId === null || file.agent === ask.agentId);
+  if (!isOpen && askers.some(({ turn }) => turn.progressMs > ask.ms)) return null;
+  const runs =
+    asked.length > 0
+      ? asked.some(({ call }) => call.toolKind === 'shell' && mayRun(evidence, call))
+      : commandsSince(evidence, ask.ms).length > 0;
+  return runs && evidence.pane?.shows !== 'prompt' ? null : ask;
+}
+
+/** In order. The first that finds something decides. */
+export const RULES: Record<string, Rule> = {
+  'process gone': ({ evidence }) => evidence.process?.state === 'dead' && ended('its process has exited'),
+
+  'exit recorded': (known) => {
+    const { facts, main, evidence } = known;
+    const hasStopped = !evidence.process && !main && facts.bus?.hasStopped;
+    return (
+      ((!evidence.process?.pid && isClosed(known)) || hasStopped) && ended('its last record is its exit')
+    );
+  },
+
+  'no process': ({ evidence, main }) =>
+    !evidence.process && evidence.isComplete && main?.lastRecord?.isListed
+      ? ended('no running client has it')
+      : null,
+
+  'terminal left': (known) =>
+    known.evidence.process?.isLeft && !workOf(known) && ended('no terminal shows it, and its turn is over'),
+
+  'long silence': ({ evidence: { process }, facts, isPast }) =>
+    process?.state !== 'alive' &&
+    isPast(Math.min(facts.lastMs, process ? Infinity : facts.writtenMs) + GUESS_LIVE_MS) &&
+    ended('no process can be checked, and it has written nothing for 10 minutes'),
+
+  // A session that is resumed does not ask again.
+  'plan proposed': ({ main, evidence: { process } }) => {
+    const plan = main?.turn.proposedPlan;
+    if (!plan || !process?.pid || plan.ms < (process.startedMs ?? -Infinity)) return null;
+    return { status: 'waiting', saw: 'its turn ended with a plan', waitKind: 'plan', sinceMs: plan.ms };
+  },
+
+  // A lead says that it is busy for as long as it has a team.
+  'team at rest': (known) =>
+    known.evidence.stated?.status === 'busy' &&
+    known.evidence.team?.isResting &&
+    !workOf(known) && {
+      status: 'idle',
+      saw: 'its turn is over and its teammates rest',
+      sinceMs: known.evidence.stated.sinceMs,
+    },
+
+  registry: ({ evidence: { stated } }) =>
+    stated && { ...stated, saw: `its client says ${stated.status}`, isExact: true },
+
+  hook: (known) =>
+    mayWait(known) &&
+    unansweredAsk(known) && { status: 'waiting', saw: 'a hook has reported a prompt', isExact: true },
+
+  'question open': (known) => {
+    const asking = known.calls.find(({ call }) => call.toolKind === 'ask' || call.onceAllowed === 'asks');
+    if (!asking || !mayWait(known)) return null;
+    return { status: 'waiting', saw: 'a call that asks the user has no answer', call: asking.call };
+  },
+
+  pane: (known) =>
+    mayWait(known) &&
+    known.evidence.pane?.shows === 'prompt' && { status: 'waiting', saw: 'its pane shows a prompt' },
+
+  'prompt logged': (known) => {
+    const { calls, evidence } = known;
+    const asking = calls.find((each) => {
+      const { toolKind, ms } = each.call;
+      if (toolKind === 'agent' || (toolKind === 'shell' && hasStarted(each))) return false;
+      return evidence.logged?.asks.some(
+        (ask) => ask.ms >= ms && (toolKind === 'shell' || !ask.isAboutCommand),
+      );
+    });
+    if (!asking || !mayWait(known) || evidence.pane?.shows === 'answered') return null;
+    return { status: 'waiting', saw: 'its client has logged a prompt for an open call', call: asking.call };
+  },
+
+  'call not started': (known) => {
+    const { calls, evidence, isPast } = known;
+    if (!mayWait(known) || evidence.pane) return null;
+    const held = calls.find((each) => {
+      const { onceAllowed, ms } = each.call;
+      if (hasStarted(each) || !onceAllowed || !isPast(ms + CALL_START_MS)) return false;
+      const wasLookedFor = (evidence.commands?.lookedMs ?? 0) > ms + CALL_START_MS / 2;
+      return onceAllowed !== 'has a process' || (wasLookedFor && !mayRun(evidence, each.call));
+    });
+    const call = held?.call.onceAllowed === 'is recorded' ? held.call : undefined;
+    return held && { status: 'waiting', saw: 'a call that needs approval has not started', call };
+  },
+
+  'at work': (known) => {
+    const saw = workOf(known);
+    return saw ? { status: 'busy', saw, sinceMs: known.main?.turn.lastPrompt?.ms } : null;
+  },
+
+  'at rest': ({ main }) => ({
+    status: 'idle',
+    saw: main ? 'no turn is open' : 'it has had no prompt',
+    isExact: !main,
+  }),
+};

@@ -1,0 +1,75 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { RULES } from '../../src/status/rules.ts';
+import {
+  alive,
+  ask,
+  call,
+  closed,
+  decided,
+  prompt,
+  reply,
+  result,
+  started,
+  stated,
+  turn,
+} from './support.js';
+
+const rm = (seconds, more) => call(seconds, 'rm', 'rm -r build', more);
+const needsProcess = { onceAllowed: 'has a process' };
+const looked = (...running) => ({ ...alive, commands: { running, lookedMs: 99_000 } });
+const command = (seconds, ...callIds) => ({ startedMs: seconds * 1000, callIds });
+const pause = (seconds, nextWithinMs) => ({ ...turn(seconds, 'paused'), nextWithinMs });
+
+// Each row: the records, the evidence, and at second 100 the rule, the status and the attention.
+// prettier-ignore
+const CASES = [
+  ['killed at work', [prompt(1)], { process: { state: 'dead' }, stated: stated('busy') }, 'process gone', 'ended', 'died'],
+  ['killed at rest', [prompt(1), turn(2, 'ended')], { process: { state: 'dead' }, stated: stated('idle') }, 'process gone', 'ended', null],
+  ['quit in mid-turn', [prompt(1), closed()], {}, 'exit recorded', 'ended', null],
+  ['gone with its turn open', [prompt(1), turn(2, 'attempt'), rm(3)], { isComplete: true }, 'no process', 'ended', 'died rm -r build'],
+  ['the look failed', [prompt(1), turn(2, 'attempt')], { isComplete: false }, 'at work', 'busy', null],
+  ['kept by a server after /quit', [prompt(1), turn(2, 'ended')], { process: { ...alive.process, isLeft: true } }, 'terminal left', 'ended', null],
+  ['working on after /quit', [prompt(1)], { process: { ...alive.process, isLeft: true } }, 'at work', 'busy', null],
+  ['silent where nothing can be checked', [prompt(-600)], {}, 'long silence', 'ended', null],
+  ['a plan', [prompt(1), turn(2, 'planned'), turn(3, 'ended')], alive, 'plan proposed', 'waiting', 'plan'],
+  ['a plan from before a resume', [prompt(-3), turn(-2, 'planned'), turn(-1, 'ended')], alive, 'at rest', 'idle', 'done'],
+  ['a lead whose team rests', [prompt(1), turn(2, 'ended')], { ...alive, stated: stated('busy'), team: { isResting: true, calls: [] } }, 'team at rest', 'idle', 'done'],
+  ['a stated wait names the one open call', [prompt(1), rm(2)], { ...alive, stated: stated('waiting', 'permission') }, 'registry', 'waiting', 'permission rm -r build'],
+  ['a dialog is about no call', [prompt(1), rm(2)], { ...alive, stated: stated('waiting', 'dialog') }, 'registry', 'waiting', 'dialog'],
+  ['a hook', [prompt(1), rm(2), ask(3, 'rm -r build')], alive, 'hook', 'waiting', 'permission rm -r build'],
+  ['a hook whose command runs', [prompt(1), rm(2), ask(3, 'rm -r build')], looked(command(9, 'rm')), 'at work', 'busy', null],
+  ['a hook whose call has ended', [prompt(1), rm(2), ask(3, 'rm -r build'), result(4, 'rm')], alive, 'at work', 'busy', null],
+  ['a hook whose prompt has left the pane', [prompt(1), rm(2), ask(3, 'rm -r build')], { ...alive, pane: { shows: 'answered' } }, 'at work', 'busy', null],
+  ['a question', [prompt(1), call(2, 'q', 'Which?', { toolKind: 'ask' })], alive, 'question open', 'waiting', 'question Which?'],
+  ['a prompt in the pane', [prompt(1), rm(2)], { ...alive, pane: { shows: 'prompt' } }, 'pane', 'waiting', 'permission rm -r build'],
+  ['a logged prompt', [prompt(1), call(2, 'e', 'a.js', { toolKind: 'edit' })], { ...alive, logged: { asks: [{ ms: 3000 }] } }, 'prompt logged', 'waiting', 'permission a.js'],
+  ['a command without a process', [prompt(1), rm(2, needsProcess)], looked(), 'call not started', 'waiting', 'permission rm -r build'],
+  ["beside another call's command", [prompt(1), rm(2, needsProcess)], looked(command(3, 'other')), 'call not started', 'waiting', 'permission rm -r build'],
+  ['a command that may be its own', [prompt(1), rm(2, needsProcess)], looked(command(3)), 'at work', 'busy', null],
+  ['a command that was not looked for', [prompt(1), rm(2, needsProcess)], alive, 'at work', 'busy', null],
+  ['a command that has only just been called', [prompt(1), rm(99, { onceAllowed: 'is recorded' })], alive, 'at work', 'busy', null],
+  ['a command whose start is recorded', [prompt(1), rm(2, { onceAllowed: 'is recorded' }), started(3, 'rm')], alive, 'at work', 'busy', null],
+  ['a reply that calls may follow', [prompt(1), reply(99.9), pause(99.9, 400)], alive, 'at work', 'busy', null],
+  ['a reply that none followed', [prompt(1), reply(99), pause(99, 400)], alive, 'at rest', 'idle', 'done'],
+  ['a request that was never made', [prompt(1), pause(1, 60_000)], alive, 'at rest', 'idle', null],
+  ['a turn that an earlier process left open', [prompt(-2), rm(-1)], alive, 'at rest', 'idle', null],
+];
+
+test.each(CASES)('%s', (_name, records, evidence, ...expected) => {
+  const { because, status, attention } = decided(records, evidence);
+  const needs = attention && [attention.kind, attention.target ?? []].flat().join(' ');
+  expect([because.split(':')[0], status, needs]).toEqual(expected);
+});
+
+test('a verdict says when time alone will change it', () => {
+  expect(decided([prompt(1), rm(99, { onceAllowed: 'is recorded' })], alive).dueMs).toBe(101_000);
+  expect(decided([prompt(1)], alive).dueMs).toBe(Infinity);
+});
+
+test('every rule has a case here, and its row in the manual', () => {
+  const manual = readFileSync(new URL('../../docs/attention.md', import.meta.url), 'utf8');
+  const table = manual.slice(manual.indexOf('| Rule')).split('\n\n')[0];
+  expect(table.match(/(?<=^\| `)[^`]+/gm)).toEqual(Object.keys(RULES));
+  expect(new Set(CASES.map((row) => row[3]))).toEqual(new Set(Object.keys(RULES)));
+});
