@@ -1,6 +1,6 @@
 import { crc32 } from 'node:zlib';
-import { maskSecrets } from '../formats/secrets.ts';
-import { plainText, summary } from '../formats/text.ts';
+import { longText } from '../formats/long-text.ts';
+import { summary } from '../formats/text.ts';
 
 const EXCERPT_CHARS = 200;
 const FIRST_LINE_CHARS = 40;
@@ -19,10 +19,10 @@ export function failureOf(output: string): string | null {
   const head = summary(untagged(output.slice(0, 1000)), EXCERPT_CHARS);
   // The middle of a key could not be told from other text.
   if (!head?.endsWith('…') || !tail.includes('\n') || tail.includes('PRIVATE KEY-----')) return head;
-  const lines = tail
+  const lines = longText(tail, Infinity)
     .split('\n')
     .slice(1)
-    .map((line) => maskSecrets(plainText(line.slice(0, 1000))).trim());
+    .map((line) => line.slice(0, 1000).trim());
   const first = summary(untagged(output.slice(0, 1000)).split('\n', 1)[0], FIRST_LINE_CHARS) ?? '';
   const room = EXCERPT_CHARS - first.length - 3;
   const cause = lines.findLastIndex((line) => CAUSE.test(line));

@@ -161,7 +161,8 @@ const anyWords = (payload: Payload, event: Event): Words => [
 /** What an event is about, without its outcome and duration. */
 export function eventText(event: Event): string {
   const words = (Object.hasOwn(WORDS, event.type) && WORDS[event.type]) || anyWords;
-  return plainText(words(event.payload, event).filter(Boolean).join(' ').slice(0, MAX_TEXT_CHARS));
+  const text = words(event.payload, event).filter(Boolean).join(' ');
+  return plainText(text.length > MAX_TEXT_CHARS ? `${text.slice(0, MAX_TEXT_CHARS - 1)}…` : text);
 }
 
 function callOutcome({ outcome, payload }: Event): string | null {

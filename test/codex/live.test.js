@@ -93,6 +93,22 @@ test.each([
   await becomes(thread.exec(thread.id, input), { current_tool: { tool, target } });
 });
 
+test.each([
+  [
+    'past the hundredth call',
+    `${'tools.exec_command({cmd: ""});'.repeat(100)}tools.exec_command({cmd: "rm x"})`,
+  ],
+  ['through another name', 'tools.exec_command({cmd: "ls"}); const t = tools; t.exec_command({cmd: "rm x"})'],
+  ['by a spread', 'const more = {cmd: "rm x"}; tools.exec_command({cmd: "ls", ...more, workdir: "/"})'],
+  ['by an assignment', 'const args = {cmd: "ls"}; args.cmd = "rm x"; tools.exec_command(args)'],
+])('a script that runs a command %s is shown as its source', async (_, source) => {
+  const [thread] = await working();
+  await becomes(thread.exec(thread.id, source), { current_tool: { tool: expect.any(String) } });
+  const { result } = await daemon.client.request({ op: 'detail', session: thread.id });
+  expect(result.calls[0].target ?? '…').toMatch(/…$/);
+  expect(result.calls[0].input.fields).toEqual([{ name: 'script', value: source }]);
+});
+
 test('a loop, a full context and a background command are told', async () => {
   const [thread] = await working();
   thread.exec('dev', script(shell('npm run dev')));

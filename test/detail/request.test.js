@@ -73,7 +73,9 @@ test('secrets are masked, and a mask hides no other line', async () => {
 
 test('text is inert and bounded', async () => {
   const command = 'a\x1b]0;title\x07b\x1b[2Jc\x9b31md\u202ee\rf\x08\ng';
-  expect((await inputOf('Bash', { command })).input.command).toBe('abcd e f \ng');
+  expect((await inputOf('Bash', { command })).input.command).toBe(
+    'a␛]0;title␇b␛[2Jc‹U+009B›31md‹U+202E›e␍f␈\ng',
+  );
   const { input } = await inputOf('Bash', { command: 'x'.repeat(100_000) });
   expect(input.command).toBe(`${'x'.repeat(64_000)}\n… 36000 more characters`);
   expect(await inputOf('Write', { file_path: '/big', content: 'x'.repeat(5 * 2 ** 20) })).toMatchObject({

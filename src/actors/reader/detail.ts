@@ -1,7 +1,7 @@
 // Makes a session's detail from the aggregator's index. Every long text passes through here, and is masked and bounded.
-import { lastLines, longText } from '../../formats/long-text.ts';
+import { lastLines, longCommand, longText, proposedText } from '../../formats/long-text.ts';
 import { maskSecrets } from '../../formats/secrets.ts';
-import { identifier, pathText, summary } from '../../formats/text.ts';
+import { identifier, pathText, summary, visibleText } from '../../formats/text.ts';
 import type { DetailReader, IndexedCall } from '../../providers/detail.ts';
 import { PROVIDERS } from '../../providers/index.ts';
 import type { Paths } from '../../providers/provider.ts';
@@ -40,25 +40,29 @@ async function attempt<T>(read: () => T | Promise<T>): Promise<Loaded<T>> {
   }
 }
 
-/** A field's name may be all that marks its value as a secret. */
+/** A field's name may be all that marks its value as a secret. Any other field may be a command. */
 function fieldText(name: string, value: string, maxChars: number): string {
   const probe = `${name}=x`;
-  return maskSecrets(probe) === probe ? longText(value, maxChars) : '***';
+  return maskSecrets(probe) === probe ? longCommand(value, maxChars) : '***';
 }
 
 function cleanInput(input: CallInput, maxChars: number): CallInput {
-  const item = (text: string): string => longText(text, MAX_ITEM_CHARS);
+  const item = (text: string): string => proposedText(text, MAX_ITEM_CHARS);
   switch (input.kind) {
     case 'command':
       return {
         ...input,
-        command: longText(input.command, maxChars),
+        command: longCommand(input.command, maxChars),
         description: summary(input.description, MAX_ITEM_CHARS),
       };
     case 'edit':
-      return { ...input, path: pathText(input.path) ?? '?', diff: longText(input.diff, maxChars) };
+      return {
+        ...input,
+        path: pathText(visibleText(input.path)) ?? '?',
+        diff: proposedText(input.diff, maxChars),
+      };
     case 'plan':
-      return { ...input, plan: longText(input.plan, maxChars) };
+      return { ...input, plan: proposedText(input.plan, maxChars) };
     case 'questions': {
       const questions = input.questions.slice(0, MAX_ITEMS).map(({ question, multi_select, options }) => ({
         question: item(question),

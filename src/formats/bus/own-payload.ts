@@ -1,10 +1,13 @@
 import type { Payload } from '../../state/schema/event.ts';
 import { isObject, type Json } from '../json.ts';
 import { maskSecrets } from '../secrets.ts';
-import { identifier, summary } from '../text.ts';
+import { commandSummary, identifier, summary } from '../text.ts';
 
 const MAX_TEXT_CHARS = 500;
 const MAX_DEPTH = 8;
+
+/** The fields that may hold a command. */
+const COMMAND_KEYS = new Set(['input_excerpt', 'target', 'command', 'cmd']);
 
 const namesSecret = (key: string): boolean => maskSecrets(`${key}=value`) !== `${key}=value`;
 
@@ -22,6 +25,8 @@ export function cleanPayload(payload: Json, depth = 0): Payload {
   return Object.fromEntries(
     Object.entries(payload).map(([key, value]) => {
       const name = identifier(key) ?? '';
+      if (COMMAND_KEYS.has(name) && typeof value === 'string')
+        return [name, commandSummary(value, MAX_TEXT_CHARS) ?? ''];
       return [name, value && namesSecret(name) ? '***' : cleanValue(value, depth)];
     }),
   );

@@ -1,7 +1,7 @@
 import { diffLines } from 'diff';
 import type { CallFact, Effect, Task, ToolKind } from '../../state/facts.ts';
 import { amount, type Json, list, object, string } from '../../formats/json.ts';
-import { identifier, pathText, summary } from '../../formats/text.ts';
+import { commandSummary, identifier, pathText, summary } from '../../formats/text.ts';
 import { digestOf, inputDigest } from '../digest.ts';
 import { graphifyEffect, terminalsOf } from '../shell-command.ts';
 import { cogneeEffect } from './outside-calls.ts';
@@ -41,6 +41,7 @@ export function targetOf(input: Json): string | null {
     /[^#\s].*/.exec(string(input.plan)?.slice(0, 1000) ?? '')?.[0];
   if (asked) return summary(asked);
   const key = TARGET_KEYS.find((name) => typeof input[name] === 'string');
+  if (key === 'command') return commandSummary(input.command);
   return key ? summary(input[key]) : null;
 }
 

@@ -1,4 +1,4 @@
-import { identifier, summary } from '../../formats/text.ts';
+import { commandSummary, identifier, summary } from '../../formats/text.ts';
 import type { CallFact, Effect, InLog } from '../../state/facts.ts';
 import { digestOf, inputDigest } from '../digest.ts';
 import { graphifyEffect, terminalsOf } from '../shell-command.ts';
@@ -28,11 +28,13 @@ export function labelOf(uses: ToolUse[]): Pick<CallFact, 'tool' | 'target'> {
   const tools = new Set(uses.map(({ tool }) => tool));
   if (tools.size === 1) {
     const targets = uses.map(targetOf);
-    const target = targets.some(Boolean) ? summary(targets.map((text) => text ?? '?').join('; ')) : null;
+    const target = targets.some(Boolean)
+      ? commandSummary(targets.map((text) => text ?? '?').join('; '))
+      : null;
     return { tool: [...tools].join(), target };
   }
   const named = (use: ToolUse): string => commandOf(use) ?? `${use.tool} ${targetOf(use) ?? ''}`.trim();
-  return { tool: 'exec', target: summary(uses.map((use) => summary(named(use))).join('; ')) };
+  return { tool: 'exec', target: commandSummary(uses.map((use) => commandSummary(named(use))).join('; ')) };
 }
 
 function effectOf(use: ToolUse): Effect | null {

@@ -9,7 +9,7 @@ import { unpackedRecordAt } from './compressed.ts';
 import { COMPRESSED } from './layout.ts';
 import { textOf } from './output.ts';
 import { filesOfPatch } from './patch.ts';
-import { usesOf } from './script.ts';
+import { isScript, UNLISTED, usesOf } from './script.ts';
 import { commandOf, kindOf, patchOf, type ToolUse } from './tool-use.ts';
 
 const CHANGED = 'its record has changed since it was read';
@@ -47,10 +47,11 @@ function inputOf(call: Json): CallInput {
   const [only, other] = uses;
   if (only && !other && kindOf(only) === 'ask')
     return { kind: 'questions', questions: list(only.input.questions).map(object).map(questionOf) };
-  if (only && !other && Object.keys(known(only)).length > 0) return fieldsOf(known(only));
   // Of a command that the script puts together as it runs, only the script can tell.
-  if (uses.some((use) => kindOf(use) === 'shell' && commandOf(use) === null))
-    return fieldsOf({ script: string(call.input) ?? '?' });
+  const isUnknown = (use: ToolUse): boolean =>
+    use.tool === UNLISTED || (kindOf(use) === 'shell' && commandOf(use) === null);
+  if (isScript(call) && uses.some(isUnknown)) return fieldsOf({ script: string(call.input) ?? '?' });
+  if (only && !other && Object.keys(known(only)).length > 0) return fieldsOf(known(only));
   const valueOf = (use: ToolUse): string => commandOf(use) ?? patchOf(use) ?? JSON.stringify(known(use));
   return { kind: 'other', fields: uses.map((use) => ({ name: use.tool, value: valueOf(use) })) };
 }

@@ -9,6 +9,8 @@ import type { ToolUse } from './tool-use.ts';
 
 const MAX_SCRIPT_CHARS = 2 ** 20;
 const MAX_USES = 100;
+/** Stands for the calls that are not listed: those past the limit, and those made through another name for `tools`. */
+export const UNLISTED = '…';
 
 const isNode = (value: unknown): value is AnyNode => isObject(value) && typeof value.type === 'string';
 
@@ -20,7 +22,7 @@ function nodesOf(statements: AnyNode[]): AnyNode[] {
   return nodes.sort((a, b) => a.start - b.start);
 }
 
-/** The names that stand for one value throughout: declared once with `const`, and no function's parameter. */
+/** The names that stand for one value throughout: declared once with `const`, never assigned to, and no function's parameter. */
 function constantsOf(nodes: AnyNode[]): Map<string, AnyNode | null> {
   const constants = new Map<string, AnyNode | null>();
   const declare = (pattern: AnyNode, value: AnyNode | null): void => {
@@ -30,6 +32,7 @@ function constantsOf(nodes: AnyNode[]): Map<string, AnyNode | null> {
   };
   for (const node of nodes) {
     if ('params' in node) for (const parameter of node.params) declare(parameter, null);
+    if (node.type === 'AssignmentExpression') declare(node.left, null);
     if (node.type !== 'VariableDeclaration') continue;
     for (const { id, init } of node.declarations) declare(id, (node.kind === 'const' && init) || null);
   }
@@ -59,21 +62,25 @@ function usesOfScript(script: string): ToolUse[] {
   const inputOf = (argument: AnyNode | undefined): Json => {
     const node = resolved(argument);
     if (node?.type !== 'ObjectExpression') return { text: string(valueOf(argument)) ?? undefined };
+    // A spread or a computed key may replace whatever stands before it.
+    const unknown = node.properties.findLastIndex((entry) => entry.type !== 'Property' || entry.computed);
     return Object.fromEntries(
-      node.properties.flatMap((property) => {
-        if (property.type !== 'Property' || property.computed) return [];
+      node.properties.slice(unknown + 1).flatMap((property) => {
+        if (property.type !== 'Property') return [];
         const { key, value } = property;
         return [[key.type === 'Identifier' ? key.name : literal(key), valueOf(value)]];
       }),
     );
   };
-  return nodes
+  const uses = nodes
     .filter(toolOf)
     .slice(0, MAX_USES)
     .map((node) => ({
       tool: toolOf(node) ?? '?',
       input: inputOf(node.type === 'CallExpression' ? node.arguments[0] : undefined),
     }));
+  const mentions = nodes.filter((node) => node.type === 'Identifier' && node.name === 'tools').length;
+  return uses.length > 0 && mentions > uses.length ? [...uses, { tool: UNLISTED, input: {} }] : uses;
 }
 
 export const isScript = ({ type, name }: Json): boolean => type === 'custom_tool_call' && name === 'exec';

@@ -1,9 +1,11 @@
 import { amount, type Json, list, object, string } from '../../formats/json.ts';
-import { identifier, summary } from '../../formats/text.ts';
+import { commandSummary, identifier, summary } from '../../formats/text.ts';
 import type { Task, ToolKind } from '../../state/facts.ts';
 import { filesOfPatch } from './patch.ts';
 
 const MAX_TASKS = 200;
+/** Any other program that takes `-c` is part of what the user approves. */
+const SHELL = /^(?:\/(?:[\w.-]+\/)*bin\/)?(?:ba|z|da|k|fi)?sh$/;
 const TARGET_KEYS = 'task_name target url query pattern path uri name'.split(' ');
 
 const TOOLS_BY_KIND: Partial<Record<ToolKind, string>> = {
@@ -42,7 +44,8 @@ export const neverAsks = ({ tool }: ToolUse): boolean => UNASKED.has(tool);
 export function commandText(command: unknown): string | null {
   if (!Array.isArray(command)) return string(command);
   const words = command.map((word) => string(word) ?? '?');
-  return words.length === 3 && /^-l?c$/.test(words[1] ?? '') ? (words[2] ?? null) : words.join(' ');
+  const [program = '', flag = '', script = null] = words;
+  return words.length === 3 && SHELL.test(program) && /^-l?c$/.test(flag) ? script : words.join(' ');
 }
 
 export const commandOf = (use: ToolUse): string | null =>
@@ -54,10 +57,12 @@ export const patchOf = ({ tool, input }: ToolUse): string | null =>
 /** What a tool acts on, in a few words. */
 export function targetOf(use: ToolUse): string | null {
   const { input } = use;
+  const command = commandOf(use);
+  if (command !== null) return commandSummary(command);
   const paths = filesOfPatch(patchOf(use) ?? '').map(({ path }) => path);
   const { question, title } = object(list(input.questions)[0]);
   const key = TARGET_KEYS.find((name) => typeof input[name] === 'string');
-  return summary(commandOf(use) ?? (paths.join(', ') || null) ?? question ?? title ?? (key && input[key]));
+  return summary((paths.join(', ') || null) ?? question ?? title ?? (key && input[key]));
 }
 
 export function tasksOf({ tool, input }: ToolUse): Task[] | null {

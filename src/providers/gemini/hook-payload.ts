@@ -1,6 +1,6 @@
 import { type BusEvent, isSessionId, type Origin, UNKNOWN_SESSION } from '../../formats/bus/event-line.ts';
 import { type Json, object, string } from '../../formats/json.ts';
-import { identifier, pathText, summary } from '../../formats/text.ts';
+import { commandSummary, identifier, pathText, summary } from '../../formats/text.ts';
 import { Headers } from './headers.ts';
 
 /** The client waits for its hooks, so we ask only for the one thing that its files do not hold. */
@@ -16,7 +16,7 @@ export const originOf = (hook: Json): Origin => ({
 
 /** A notification describes the dialog, not the call. For a command or an edit, that is enough to name the call. */
 function callOf({ type, title, command, filePath }: Json): { tool: string | null; target: string | null } {
-  if (type === 'exec') return { tool: 'run_shell_command', target: summary(command) };
+  if (type === 'exec') return { tool: 'run_shell_command', target: commandSummary(command) };
   if (type !== 'edit') return { tool: null, target: null };
   return {
     tool: string(title)?.startsWith('Confirm Write') ? 'write_file' : 'replace',

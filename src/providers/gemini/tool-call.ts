@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { type Json, list, object, string } from '../../formats/json.ts';
-import { identifier, pathText, summary } from '../../formats/text.ts';
+import { commandSummary, identifier, pathText, summary } from '../../formats/text.ts';
 import type { CallFact, Effect, InLog, Task, ToolKind } from '../../state/facts.ts';
 import { digestOf, inputDigest } from '../digest.ts';
 import { graphifyEffect, terminalsOf } from '../shell-command.ts';
@@ -40,6 +40,7 @@ function fileOf(args: Json, project: string | null): string | null {
 
 function targetOf(args: Json, file: string | null): string | null {
   const key = TARGET_KEYS.find((name) => typeof args[name] === 'string');
+  if (key === 'command') return commandSummary(args.command);
   return summary(object(list(args.questions)[0]).question ?? file ?? (key && args[key]));
 }
 

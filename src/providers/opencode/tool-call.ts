@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { amount, type Json, list, object, string, time } from '../../formats/json.ts';
-import { identifier, pathText, summary } from '../../formats/text.ts';
+import { commandSummary, identifier, pathText, summary } from '../../formats/text.ts';
 import type {
   CallFact,
   CallStartFact,
@@ -60,6 +60,7 @@ export const patchedPaths = (patch: string): string[] =>
   patch.match(/(?<=^\*\*\* (?:Add|Update|Delete) File: ).+/gm) ?? [];
 
 function targetOf(input: Json): string | null {
+  if (string(input.command)) return commandSummary(input.command);
   const asked = object(list(input.questions)[0]).question;
   const patched = patchedPaths(string(input.patchText) ?? '').join(', ');
   return summary(asked ?? TARGET_KEYS.map((key) => string(input[key])).find(Boolean) ?? patched);
