@@ -10,6 +10,7 @@ import type { Peer } from '../protocol/peer.ts';
 import { type BackendRequest, Server } from '../protocol/server.ts';
 import type { SessionDetail } from '../state/schema/detail.ts';
 import type { ActorState } from '../state/schema/harness.ts';
+import type { Actor } from '../supervisor/actor.ts';
 import type { ActorHealth, Launch } from '../supervisor/spec.ts';
 import { Supervisor } from '../supervisor/supervisor.ts';
 import { ActorDownError } from '../supervisor/incarnation.ts';
@@ -17,16 +18,14 @@ import type { Aggregator, AggregatorArgs } from './aggregator/aggregator.ts';
 import { calendarCutoffMs } from '../state/since.ts';
 import type { Config } from './config.ts';
 import { MirrorPool } from './mirror/pool.ts';
-import type { DetailApi } from './reader/detail.ts';
 import type { SourceArgs } from './source.ts';
 import { serveSqlite } from './sqlite.ts';
 import { SOURCES, treeOf } from './tree.ts';
+import type { DetailApi } from './workers/detail.ts';
 
 const CALL_MS = 30_000;
 const STATUS_MS = 2000;
 const DETAIL_MS = 3000;
-/** The reader with the least to do. A thread of its own would take 45 ms to start, or 6 MB to keep. */
-const DETAIL_READER = 'workflows';
 /** Catching up takes as long as there is history. A hung aggregator is the watchdog's to find. */
 const SYNC_MS = 2 ** 31 - 1;
 /** As `status` lists them, after the aggregator. */
@@ -90,9 +89,7 @@ export class Daemon extends EventEmitter<{ stop: []; left: [peer: Peer]; aggrega
   }
 
   private call<T>(deadlineMs: number, invoke: (aggregator: Remote<Aggregator>) => Promise<T>): Promise<T> {
-    return (
-      this.supervisor.actor('aggregator')?.call(deadlineMs, invoke) ?? Promise.reject(new ActorDownError())
-    );
+    return (this.supervisor.actor('aggregator') as Actor).call(deadlineMs, invoke);
   }
 
   /** A call that may be lost, because a restarted aggregator is given the same again. */
@@ -178,7 +175,7 @@ export class Daemon extends EventEmitter<{ stop: []; left: [peer: Peer]; aggrega
     }
   }
 
-  /** The aggregator knows where a session's long texts lie, and a reader fetches them. */
+  /** The aggregator knows where a session's long texts lie, and `detail` fetches them. */
   private async detail(session: string): Promise<SessionDetail> {
     const index = await this.call(DETAIL_MS, (aggregator) => aggregator.detailIndex(session));
     if (!index) throw new Error(`no session has the id ${JSON.stringify(summary(session))}`);
@@ -191,9 +188,7 @@ export class Daemon extends EventEmitter<{ stop: []; left: [peer: Peer]; aggrega
   }
 
   private read<T>(ask: (api: Remote<DetailApi>) => Promise<T>): Promise<T> {
-    const reader = this.supervisor.actor(DETAIL_READER);
-    if (!reader) throw new ActorDownError(`${DETAIL_READER} is not running`);
-    return reader.call<DetailApi, T>(DETAIL_MS, ask);
+    return (this.supervisor.actor('detail') as Actor).call(DETAIL_MS, ask);
   }
 
   private restart(name: string): void {

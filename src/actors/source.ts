@@ -29,16 +29,14 @@ async function serve(aggregator: Remote<AggregatorApi>, onAssignment: OnAssignme
   }
 }
 
-/** The actor of a source. Its first assignment comes at once. The main thread may call its `api`. */
+/** The actor of a source. Its first assignment comes at once. */
 export function sourceActor(
   start: (context: SourceContext) => OnAssignment | Promise<OnAssignment>,
-  api?: object,
 ): StartActor<SourceArgs> {
   return async (actor) => {
     const { config, port } = actor.args;
     const aggregator = connectTo<AggregatorApi>(port);
     actor.signal.addEventListener('abort', () => port.close());
     void serve(aggregator, await start({ config, aggregator, actor }));
-    return api;
   };
 }

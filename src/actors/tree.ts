@@ -41,6 +41,7 @@ export const SERVICES: GroupSpec = {
   name: 'services',
   strategy: 'one_for_one',
   children: [
+    actor('detail', { restart: 'on_demand', ...QUIET }),
     // It answers no ping during a query, and listing a large database from a cold disk takes seconds.
     actor('sqlite', {
       restart: 'on_demand',

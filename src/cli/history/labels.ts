@@ -1,4 +1,4 @@
-import { readLabel } from '../../actors/label.ts';
+import { readLabel } from '../../actors/detail/label.ts';
 import type { PastSession } from '../../history/history.ts';
 
 /** The labels of those sessions that have no title, by id. */

@@ -1,14 +1,14 @@
 // A label is the start of a conversation's first prompt. It stands in for a missing title, and being a prompt, it is
 // read when someone asks and kept nowhere.
-import { parseObject } from '../formats/json.ts';
-import { summary } from '../formats/text.ts';
-import type { LogStore } from '../providers/provider.ts';
-import type { FileOrigin } from '../state/files.ts';
-import { withFile } from '../tail/file.ts';
-import { readLines } from '../tail/lines.ts';
-import { faultOf, orElse } from '../tail/load.ts';
-import { endOfLines } from '../tail/log-tail.ts';
-import { storeOf } from './providers.ts';
+import { parseObject } from '../../formats/json.ts';
+import { summary } from '../../formats/text.ts';
+import type { LogStore } from '../../providers/provider.ts';
+import type { FileOrigin } from '../../state/files.ts';
+import { withFile } from '../../tail/file.ts';
+import { readLines } from '../../tail/lines.ts';
+import { faultOf, orElse } from '../../tail/load.ts';
+import { endOfLines } from '../../tail/log-tail.ts';
+import { storeOf } from '../providers.ts';
 
 const LABEL_CHARS = 80;
 /** A fork begins with the history that it has copied. Otherwise the first prompt is among the first lines. */

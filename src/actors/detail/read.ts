@@ -9,7 +9,6 @@ import type { CallInput, LastReply, OpenCall, Output, SessionDetail } from '../.
 import type { DetailIndex } from '../../state/session/detail-index.ts';
 import { faultOf, type Loaded } from '../../tail/load.ts';
 import type { Config } from '../config.ts';
-import type { readLabel } from '../label.ts';
 import { resumeCommand } from '../resume.ts';
 
 const MAX_CALLS = 16;
@@ -23,12 +22,6 @@ const MAX_ITEMS = 16;
 const MAX_ITEM_CHARS = 1000;
 const MAX_OUTPUT_LINES = 20;
 const MAX_OUTPUT_LINE_CHARS = 500;
-
-/** What a reader's thread offers the main thread. */
-export interface DetailApi {
-  detail: typeof readDetail;
-  label: typeof readLabel;
-}
 
 const iso = (ms: number): string => new Date(ms).toISOString();
 
