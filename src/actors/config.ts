@@ -11,6 +11,8 @@ export interface Config {
   home: string;
   /** The one session to read, however old, where a command asks for no other. */
   onlySession?: string;
+  /** Leaves out the products that keep a database, so that nothing waits for its driver. */
+  skipsDatabases?: boolean;
   /** By provider. */
   paths: Record<string, Paths>;
   /** The default agent-tty home, and the file in which others are registered. */

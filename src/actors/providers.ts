@@ -12,8 +12,9 @@ import type { Config } from './config.ts';
 // The parts of every provider, loaded for the thread that asks. The bus is found and read in the same way.
 
 /** Every root of every provider. */
-export const rootsOf = ({ paths }: Config): [Provider, Paths][] =>
+export const rootsOf = ({ paths, skipsDatabases }: Config): [Provider, Paths][] =>
   PROVIDERS.flatMap((provider) => {
+    if (skipsDatabases && provider.queries) return [];
     const located = paths[provider.id] as Paths;
     return (provider.eachRoot?.(located) ?? [located]).map((each): [Provider, Paths] => [provider, each]);
   });

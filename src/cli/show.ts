@@ -5,6 +5,7 @@ import { ambiguity, findSession } from '../state/find-session.ts';
 import type { SessionDetail } from '../state/schema/detail.ts';
 import type { Session } from '../state/schema/session.ts';
 import { ShowReport } from '../state/schema/show-report.ts';
+import { within } from '../supervisor/deadline.ts';
 import { FolderLister } from '../tail/folder-lister.ts';
 import { sessionPage } from '../ui/detail/page.ts';
 import { mainOf } from '../ui/model/agents.ts';
@@ -12,6 +13,8 @@ import { caughtUpState, withDaemon, withEmbeddedDaemon } from './daemon/fetch-st
 import { UserError } from './errors.ts';
 import { printJson } from './program.ts';
 import type { Settings } from './settings.ts';
+
+const PATIENCE_MS = 1000;
 
 type Shown = { id: string; session: Session; detail: SessionDetail; label: string | null };
 
@@ -41,16 +44,37 @@ async function idsOnDisk({ config }: Settings, wanted: string): Promise<string[]
   return ids.has(wanted) ? [wanted] : [...ids].filter((id) => wanted !== '' && id.startsWith(wanted)).sort();
 }
 
-/** A session of the daemon's period goes first. An older one is read alone, by a daemon inside this process. */
+/** Reads one session, by a daemon inside this process. */
+function readAlone(settings: Settings, id: string): Promise<Shown | string> {
+  const config = { ...settings.config, since: 'all', onlySession: id };
+  return withEmbeddedDaemon({ ...settings, config }, (connection) => ask(connection, id));
+}
+
+/** The daemon may be waiting for a database, which a session that is in plain files need not do. */
+async function askOrReadFiles(
+  settings: Settings,
+  connection: Connection,
+  wanted: string,
+): Promise<Shown | string> {
+  const asked = ask(connection, wanted);
+  const answer = await within(PATIENCE_MS, () => asked);
+  if (typeof answer === 'object') return answer;
+  const inFiles = { ...settings, config: { ...settings.config, skipsDatabases: true } };
+  const [id, another] = await idsOnDisk(inFiles, wanted);
+  return id !== undefined && another === undefined ? readAlone(inFiles, id) : asked;
+}
+
+/** A session of the daemon's period goes first. An older one is read alone. */
 async function find(settings: Settings, wanted: string): Promise<Shown> {
-  const recent = await withDaemon(settings, true, (connection) => ask(connection, wanted));
+  const recent = await withDaemon(settings, true, (connection) =>
+    askOrReadFiles(settings, connection, wanted),
+  );
   if (typeof recent !== 'string') return recent;
   const ids = await idsOnDisk(settings, wanted);
   const [id] = ids;
   if (id === undefined) throw new UserError(recent);
   if (ids.length > 1) throw new UserError(ambiguity(wanted, ids.map(plainText)));
-  const config = { ...settings.config, since: 'all', onlySession: id };
-  const old = await withEmbeddedDaemon({ ...settings, config }, (connection) => ask(connection, id));
+  const old = await readAlone(settings, id);
   if (typeof old === 'string') throw new UserError(old);
   return old;
 }

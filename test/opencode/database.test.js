@@ -15,7 +15,7 @@ import { expect, test } from 'vitest';
 import { FakeSession } from '../support/claude.js';
 import { scratchHome } from '../support/home.js';
 import { Database, driversOf, ROOT, startClient } from '../support/opencode.js';
-import { bin, json, run, snapshot, startDaemon } from '../support/programs.js';
+import { bin, json, openClient, run, snapshot, startDaemon } from '../support/programs.js';
 import { makeFifo } from '../support/scratch.js';
 import { until } from '../support/until.js';
 import { problemsOf, recordedHome, usage, watched } from './support.js';
@@ -152,6 +152,22 @@ test.each([
   expect(problemsOf(client.state)).toEqual([expect.stringMatching(cause)]);
   expect((await run(scratch, 'mishkan-watch', ['doctor'])).stdout).toMatch(cause);
   expect((await run(scratch, 'mishkan-watch', ['usage'])).stderr).toMatch(cause);
+});
+
+test('a driver that hangs holds up neither the sessions of another product nor their `show`', async () => {
+  const scratch = recordedHome();
+  const claude = new FakeSession(scratch);
+  claude.append(claude.prompt('Hello'));
+  installWith(scratch, 'Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 60_000)');
+  const shown = () => json(scratch, 'mishkan-watch', ['show', claude.id.slice(0, 8), '--json']);
+  expect((await shown()).session).toBe(claude.id);
+  run(scratch, 'mishkan-watchd', ['start']);
+  await until(() => existsSync(scratch.socket));
+  const client = await openClient(scratch);
+  await until(() => client.state?.sessions[claude.id]);
+  expect((await shown()).session).toBe(claude.id);
+  // The daemon has not yet given up on its driver.
+  expect(await client.actor('sqlite')).toMatchObject({ state: 'starting', timeouts: 0 });
 });
 
 test('old JSON files beside the database are not counted again, and alone they are named', async () => {

@@ -3,6 +3,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Location, SessionFinder } from '../../providers/provider.ts';
 import type { FoundSession } from '../../state/files.ts';
 import { sameJson } from '../../state/patch.ts';
+import { MISSED, within } from '../../supervisor/deadline.ts';
 import { chokidarBackend } from '../../tail/chokidar-backend.ts';
 import type { FolderLister } from '../../tail/folder-lister.ts';
 import { FolderWatch } from '../../tail/folder-watch.ts';
@@ -28,6 +29,8 @@ const RECENT_SESSIONS = 32;
 const NEWEST_SESSIONS = 10;
 const RECENT_FOLDERS = 16;
 const SESSIONS_A_MESSAGE = 100;
+/** A database that is slow to answer holds up the other products' sessions for no longer than this. */
+const REFRESH_MS = 500;
 
 interface Held {
   found: FoundSession;
@@ -105,10 +108,16 @@ export class SessionTracker {
   }
 
   private async scanAll(): Promise<void> {
+    this.lister.problems.clear();
+    const refreshed = Promise.all(this.finders.map((finder) => finder.refresh?.()));
+    if ((await within(REFRESH_MS, () => refreshed)) === MISSED) await this.scanListed();
+    await refreshed;
+    await this.scanListed();
+  }
+
+  private async scanListed(): Promise<void> {
     const { discovery } = this;
     this.modelsDue = this.statusLinesDue = true;
-    this.lister.problems.clear();
-    await Promise.all(this.finders.map((finder) => finder.refresh?.()));
     const { all, costMs } = await discovery.scan();
     await this.findLive();
     const byAge = [...all].sort(([, a], [, b]) => b.modifiedMs - a.modifiedMs || 0);
@@ -134,7 +143,7 @@ export class SessionTracker {
   private async check(): Promise<void> {
     this.missed.check();
     if (++this.checks % 2 === 1) return;
-    if (performance.now() >= this.nextScanMs) return this.scan();
+    if (performance.now() >= this.nextScanMs) return void this.scan();
     if (this.watch.failure) {
       this.statusLinesDue = true;
       for (const [id, { found }] of this.held) if (found.hot) this.markDue(id);
