@@ -124,10 +124,6 @@ const wordsOf = memoEach((event: Event): { words: Line; counts: Line } => {
 const isFlashing = (event: Event, view: View): boolean =>
   event.type === 'skill_invoke' && view.within(event.ts, SKILL_FLASH_MS);
 
-/** Whether its row changes with time, and so cannot be cached. */
-export const isAnimated = (event: Event, view: View): boolean =>
-  event.outcome === 'started' || isFlashing(event, view);
-
 /** A message is addressed to an agent's id, and shown with its name. */
 function addressed(event: Event, { state }: View): Event {
   const { type, session, payload } = event;

@@ -2,10 +2,9 @@ import { compareEvents } from '../../state/events.ts';
 import type { Event } from '../../state/schema/event.ts';
 import { formatCount } from '../format.ts';
 import { eventKey } from '../model/event-log.ts';
-import { memo } from '../model/memo.ts';
 import { perView, type View } from '../model/view.ts';
-import { type Line, look, type Part } from '../paint/line.ts';
-import { eventInfo, eventTint, isAnimated } from './event-cells.ts';
+import { look, type Part } from '../paint/line.ts';
+import { eventInfo, eventTint } from './event-cells.ts';
 import { ListPanel, type ListSpec } from './list.ts';
 import type { Motion } from './panel.ts';
 
@@ -29,10 +28,6 @@ const latest = (event: Event, { state }: View): Event =>
 export class StreamPanel extends ListPanel<Event> {
   private newestFirst: boolean;
   private readonly liveItems = perView((view) => this.stream.items(view));
-  /** Rows without a running clock, cached until the events or the width change, or for a minute at most. */
-  private readonly rowCache = memo(
-    (_events: Event[], _width: number, _minute: number) => new Map<Event, Line[]>(),
-  );
   private frozen: { events: Event[]; newest: Event; contentKey: string | undefined } | null = null;
 
   constructor(private readonly stream: StreamSpec) {
@@ -40,7 +35,7 @@ export class StreamPanel extends ListPanel<Event> {
       ...stream,
       tint: (event, view) => eventTint(latest(event, view)),
       key: eventKey,
-      draw: (event, view, width) => this.drawEvent(latest(event, view), view, width),
+      draw: (event, view, width) => stream.draw(latest(event, view), view, width, false),
       rowInfo: (event, view) => eventInfo(latest(event, view), view),
     });
     this.newestFirst = stream.newestFirst;
@@ -69,14 +64,6 @@ export class StreamPanel extends ListPanel<Event> {
     if (newest) this.frozen ??= { events, newest, contentKey: this.stream.contentKey?.(view) };
     if (motion === 'home') super.move(view, this.newestFirst ? 'end' : 'home');
     else super.move(view, first ? 0 : motion);
-  }
-
-  private drawEvent(event: Event, view: View, width: number): Line[] {
-    if (isAnimated(event, view)) return this.stream.draw(event, view, width, false);
-    const rows = this.rowCache(this.liveItems(view), width, Math.floor(view.nowMs / 60_000));
-    const lines = rows.get(event) ?? this.stream.draw(event, view, width, false);
-    rows.set(event, lines);
-    return lines;
   }
 
   protected override collect(view: View): Event[] {
