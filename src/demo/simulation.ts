@@ -40,6 +40,12 @@ export class Simulation {
     return this.join(task);
   }
 
+  /** The same, with its first step taken at once. */
+  startNow(coroutine: Coroutine): void {
+    coroutine.next();
+    this.start(coroutine);
+  }
+
   *together(...coroutines: Coroutine<unknown>[]): Coroutine {
     for (const ending of coroutines.map((coroutine) => this.start(coroutine))) yield* ending;
   }
@@ -93,5 +99,15 @@ export class Simulation {
       },
       Math.max(0, this.nextMs() - Date.now()),
     );
+  }
+}
+
+/** One session after another, each of which stays for half a minute after its work. */
+export function* inTurn(open: () => { work(): Coroutine; remove(): void }): Coroutine {
+  for (;;) {
+    const session = open();
+    yield* session.work();
+    yield 30_000;
+    session.remove();
   }
 }

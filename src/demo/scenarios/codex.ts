@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Json } from '../../formats/json.ts';
 import { dayFolder, layoutOf } from '../../providers/codex/layout.ts';
 import type { DemoProject } from '../project.ts';
-import { type Coroutine, hexId, type Simulation } from '../simulation.ts';
+import { type Coroutine, hexId, inTurn, type Simulation } from '../simulation.ts';
 
 const LAYOUT = layoutOf('.codex');
 const MODEL = 'gpt-6.2-sol';
@@ -81,18 +81,7 @@ class DemoThread {
   }
 }
 
-function* repeat(sim: Simulation, project: DemoProject): Coroutine {
-  for (;;) {
-    const thread = new DemoThread(sim, project);
-    yield* thread.work();
-    yield 30_000;
-    thread.remove();
-  }
-}
-
 /** It begins now and has no history, since a turn that is older than its process is not under way. */
 export function startCodex(sim: Simulation, project: DemoProject): void {
-  const sessions = repeat(sim, project);
-  sessions.next();
-  sim.start(sessions);
+  sim.startNow(inTurn(() => new DemoThread(sim, project)));
 }

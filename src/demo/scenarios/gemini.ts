@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Json } from '../../formats/json.ts';
 import type { DemoProject } from '../project.ts';
-import type { Coroutine, Simulation } from '../simulation.ts';
+import { type Coroutine, inTurn, type Simulation } from '../simulation.ts';
 
 const MODEL = 'gemini-3.1-pro-preview';
 const PROJECT_FOLDER = '.gemini/tmp/demo';
@@ -67,18 +67,7 @@ class DemoChat {
   }
 }
 
-function* repeat(sim: Simulation, project: DemoProject): Coroutine {
-  for (;;) {
-    const chat = new DemoChat(sim, project);
-    yield* chat.work();
-    yield 30_000;
-    chat.remove();
-  }
-}
-
 /** It begins now and has no history, since a session that is older than a process is not that one's. */
 export function startGemini(sim: Simulation, project: DemoProject): void {
-  const sessions = repeat(sim, project);
-  sessions.next();
-  sim.start(sessions);
+  sim.startNow(inTurn(() => new DemoChat(sim, project)));
 }

@@ -1,6 +1,6 @@
 import type { Json } from '../../formats/json.ts';
 import type { DemoProject } from '../project.ts';
-import { type Coroutine, hexId, type Simulation } from '../simulation.ts';
+import { type Coroutine, hexId, inTurn, type Simulation } from '../simulation.ts';
 import { MODELS } from '../team.ts';
 
 const ROOT = '.local/share/opencode';
@@ -107,17 +107,10 @@ function* repeat(sim: Simulation, project: DemoProject): Coroutine {
   );
   // A turn has to be clearly younger than its process.
   yield 100;
-  for (;;) {
-    const chat = new DemoChat(sim, execute, project.path);
-    yield* chat.work();
-    yield 30_000;
-    chat.remove();
-  }
+  yield* inTurn(() => new DemoChat(sim, execute, project.path));
 }
 
 /** It begins now and has no history, since its process does. */
 export function startOpenCode(sim: Simulation, project: DemoProject): void {
-  const sessions = repeat(sim, project);
-  sessions.next();
-  sim.start(sessions);
+  sim.startNow(repeat(sim, project));
 }
