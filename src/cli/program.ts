@@ -5,6 +5,7 @@ import { DaemonError } from '../protocol/wire.ts';
 import { cutoffMs } from '../state/since.ts';
 import { UserError } from './errors.ts';
 import { type Flags, type Settings, settingsOf } from './settings.ts';
+import { leaveDeletedFolder } from './start-folder.ts';
 
 function since(value: string): string {
   if (!Number.isNaN(cutoffMs(value, Date.now()))) return value;
@@ -29,12 +30,39 @@ function explain(name: string, error: unknown): number {
   return error instanceof UserError ? error.exitCode : 1;
 }
 
-export async function runProgram(
-  name: string,
-  description: string,
-  commands: ((program: Command) => void)[],
-  sampleCalls: string[],
-): Promise<void> {
+type Register = (program: Command) => void;
+
+/** By name. Each is loaded only to be run or listed. */
+export type Commands = Record<string, () => Promise<{ register: Register }>>;
+
+interface ProgramSpec {
+  name: string;
+  description: string;
+  sampleCalls: string[];
+  commands: Commands;
+  /** What it does when it is given no command. */
+  registerDefault?: Register;
+  /** The two programs' names differ by a letter, so each suggests the other for that one's commands. */
+  sibling: { name: string; commands: Commands };
+}
+
+/** The command that the arguments name; or all, for the help and for suggesting one. */
+function neededCommands(
+  program: Command,
+  { commands, registerDefault, sibling }: ProgramSpec,
+): Commands[string][] {
+  const { operands, unknown } = program.parseOptions(process.argv.slice(2));
+  const [word = ''] = operands;
+  if (Object.hasOwn(sibling.commands, word))
+    throw new UserError(`unknown command '${word}'. Did you mean ${sibling.name} ${word}?`, 2);
+  if (registerDefault && operands.length + unknown.length === 0) return [];
+  const named = Object.entries(commands).find(([name]) => name === word);
+  return named ? [named[1]] : Object.values(commands);
+}
+
+export async function runProgram(spec: ProgramSpec): Promise<void> {
+  const { name, description, sampleCalls } = spec;
+  leaveDeletedFolder();
   // A reader that has seen enough, as in `tail | head`, is no failure.
   process.stdout.on('error', (error: NodeJS.ErrnoException) =>
     process.exit(error.code === 'EPIPE' ? 0 : explain(name, error)),
@@ -56,7 +84,8 @@ export async function runProgram(
     .configureHelp({ showGlobalOptions: true })
     .exitOverride();
   try {
-    for (const register of commands) register(program);
+    spec.registerDefault?.(program);
+    for (const load of neededCommands(program, spec)) (await load()).register(program);
     await program.parseAsync();
   } catch (error) {
     process.exitCode = explain(name, error);

@@ -1,15 +1,17 @@
+import { Option } from 'commander';
 import type { Config } from '../actors/config.ts';
-import { AgentTtyLister, resolveHome, terminalFolder } from '../terminals/agent-tty/index.ts';
 import { plainText } from '../formats/text.ts';
-import { checkRenderer } from '../terminals/renderers/readiness.ts';
-import type { RendererName } from '../terminals/renderers/renderer.ts';
-import { describeHomes, findTerminal, type HomeScope, inHomes, paneTerminalOf } from '../terminals/list.ts';
-import type { Terminal } from '../state/schema/terminal.ts';
 import { findSession } from '../state/find-session.ts';
+import type { Terminal } from '../state/schema/terminal.ts';
+import { AgentTtyLister, resolveHome, terminalFolder } from '../terminals/agent-tty/index.ts';
+import { describeHomes, findTerminal, type HomeScope, inHomes, paneTerminalOf } from '../terminals/list.ts';
+import { checkRenderer } from '../terminals/renderers/readiness.ts';
+import { DEFAULT_RENDERER, RENDERER_NAMES, type RendererName } from '../terminals/renderers/renderer.ts';
 import { fetchState } from './daemon/fetch-state.ts';
 import { UserError } from './errors.ts';
-import { whyNoPane } from './jump.ts';
+import { whyNoPane } from './move-client.ts';
 import type { Settings } from './settings.ts';
+import { fullPath } from './start-folder.ts';
 
 /** `home` is the value of `--home`. */
 export const homeScope = (config: Config, home?: string): HomeScope => ({
@@ -57,3 +59,14 @@ export async function requireRenderer(name: RendererName): Promise<void> {
   const readiness = await checkRenderer(name);
   if (!readiness.ready) throw new UserError(`${readiness.cause}\n${readiness.remedy}`);
 }
+
+export const homeOption = (): Option =>
+  new Option(
+    '--home <dir>',
+    'only this agent-tty home (default: $AGENT_TTY_HOME, else ~/.agent-tty, and the registered homes)',
+  ).argParser((path) => fullPath(path));
+
+export const rendererOption = (): Option =>
+  new Option('--renderer <name>', 'the terminal emulator that replays the log')
+    .choices(RENDERER_NAMES)
+    .default(DEFAULT_RENDERER);

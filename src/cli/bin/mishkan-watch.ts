@@ -1,12 +1,13 @@
 #!/usr/bin/env node
-import { commands } from '../commands/all.ts';
+import { DAEMON_COMMANDS, WATCH_COMMANDS } from '../commands/all.ts';
+import { register } from '../commands/view.ts';
 import { runProgram } from '../program.ts';
-import { leaveDeletedFolder } from '../start-folder.ts';
 
-leaveDeletedFolder();
-await runProgram(
-  'mishkan-watch',
-  'Watch your coding agents live: who is doing what, who waits on you, and what it costs.',
-  commands,
-  ['mishkan-watch', 'mishkan-watch --demo', 'mishkan-watch --since 7d --theme light'],
-);
+await runProgram({
+  name: 'mishkan-watch',
+  description: 'Watch your coding agents live: who is doing what, who waits on you, and what it costs.',
+  sampleCalls: ['mishkan-watch', 'mishkan-watch --demo', 'mishkan-watch --since 7d --theme light'],
+  commands: WATCH_COMMANDS,
+  registerDefault: register,
+  sibling: { name: 'mishkan-watchd', commands: DAEMON_COMMANDS },
+});

@@ -1,32 +1,11 @@
 #!/usr/bin/env node
-import { misplacedCommands } from '../commands/misplaced.ts';
-import { register as hooks } from '../commands/hooks.ts';
-import { register as installService } from '../commands/install-service.ts';
-import { register as restart } from '../commands/restart.ts';
-import { register as start } from '../commands/start.ts';
-import { register as status } from '../commands/status.ts';
-import { register as stop } from '../commands/stop.ts';
+import { DAEMON_COMMANDS, WATCH_COMMANDS } from '../commands/all.ts';
 import { runProgram } from '../program.ts';
-import { leaveDeletedFolder } from '../start-folder.ts';
 
-leaveDeletedFolder();
-
-const ofViewer = misplacedCommands('mishkan-watch', [
-  'dashboard',
-  'show',
-  'summary',
-  'snapshot',
-  'tail',
-  'usage',
-  'list',
-  'screen',
-  'jump',
-  'doctor',
-]);
-
-await runProgram(
-  'mishkan-watchd',
-  'The daemon behind mishkan-watch. A viewer starts one by itself if none runs.',
-  [start, stop, status, restart, hooks, installService, ofViewer],
-  ['mishkan-watchd start --since 7d', 'mishkan-watchd status'],
-);
+await runProgram({
+  name: 'mishkan-watchd',
+  description: 'The daemon behind mishkan-watch. A viewer starts one by itself if none runs.',
+  sampleCalls: ['mishkan-watchd start --since 7d', 'mishkan-watchd status'],
+  commands: DAEMON_COMMANDS,
+  sibling: { name: 'mishkan-watch', commands: WATCH_COMMANDS },
+});

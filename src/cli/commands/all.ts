@@ -1,39 +1,25 @@
-import { register as dashboard } from './dashboard.ts';
-import { register as doctor } from './doctor.ts';
-import { register as jump } from './jump.ts';
-import { register as list } from './list.ts';
-import { misplacedCommands } from './misplaced.ts';
-import { register as screen } from './screen.ts';
-import { register as sessions } from './sessions.ts';
-import { register as show } from './show.ts';
-import { register as snapshot } from './snapshot.ts';
-import { register as summary } from './summary.ts';
-import { register as tail } from './tail.ts';
-import { register as usage } from './usage.ts';
-import { register as view } from './view.ts';
+import type { Commands } from '../program.ts';
 
-const ofDaemon = misplacedCommands('mishkan-watchd', [
-  'start',
-  'stop',
-  'status',
-  'restart',
-  'hooks',
-  'install-service',
-]);
+/** In the order of the help. */
+export const WATCH_COMMANDS: Commands = {
+  show: () => import('./show.ts'),
+  summary: () => import('./summary.ts'),
+  jump: () => import('./jump.ts'),
+  dashboard: () => import('./dashboard.ts'),
+  snapshot: () => import('./snapshot.ts'),
+  tail: () => import('./tail.ts'),
+  usage: () => import('./usage.ts'),
+  sessions: () => import('./sessions.ts'),
+  list: () => import('./list.ts'),
+  screen: () => import('./screen.ts'),
+  doctor: () => import('./doctor.ts'),
+};
 
-/** The commands of `mishkan-watch`, in the order of its help. */
-export const commands = [
-  show,
-  summary,
-  jump,
-  dashboard,
-  snapshot,
-  tail,
-  usage,
-  sessions,
-  list,
-  screen,
-  doctor,
-  ofDaemon,
-  view,
-];
+export const DAEMON_COMMANDS: Commands = {
+  start: () => import('./start.ts'),
+  stop: () => import('./stop.ts'),
+  status: () => import('./status.ts'),
+  restart: () => import('./restart.ts'),
+  hooks: () => import('./hooks.ts'),
+  'install-service': () => import('./install-service.ts'),
+};

@@ -1,8 +1,10 @@
 import type { Command } from 'commander';
 import type { RendererName } from '../../terminals/renderers/renderer.ts';
+import { Dashboard } from '../../ui/mirror/dashboard.ts';
 import { keyTable } from '../../ui/mirror/keys.ts';
+import { jump } from '../move-client.ts';
 import { examples, settingsFor } from '../program.ts';
-import { homeOption, rendererOption } from '../terminal-options.ts';
+import { homeOption, homeScope, rendererOption, requireRenderer, requireTerminal } from '../terminals.ts';
 import { view } from './view.ts';
 
 interface Options {
@@ -36,9 +38,6 @@ export function register(program: Command): void {
       examples('mishkan-watch dashboard', 'mishkan-watch dashboard --all --session 01MAQ2EY'),
     )
     .action(async ({ all, session, home, renderer }: Options, command: Command) => {
-      const { homeScope, requireRenderer, requireTerminal } = await import('../terminals.ts');
-      const { Dashboard } = await import('../../ui/mirror/dashboard.ts');
-      const { jump } = await import('../jump.ts');
       const settings = settingsFor(command);
       const homes = homeScope(settings.config, home);
       await requireRenderer(renderer);

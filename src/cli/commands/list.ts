@@ -1,7 +1,60 @@
+import chalk from 'chalk';
 import type { Command } from 'commander';
-import type { ListOptions } from '../list.ts';
-import { examples, settingsFor } from '../program.ts';
-import { homeOption } from '../terminal-options.ts';
+import { plainText } from '../../formats/text.ts';
+import type { Terminal } from '../../state/schema/terminal.ts';
+import {
+  allTerminals,
+  badge,
+  describeHomes,
+  driverName,
+  inHomes,
+  isActive,
+  newestFirst,
+} from '../../terminals/list.ts';
+import { formatElapsed, plural } from '../../ui/format.ts';
+import { fetchState } from '../daemon/fetch-state.ts';
+import { examples, printJson, settingsFor } from '../program.ts';
+import type { Settings } from '../settings.ts';
+import { table } from '../table.ts';
+import { homeOption, homeScope } from '../terminals.ts';
+
+interface ListOptions {
+  all?: boolean;
+  panes?: boolean;
+  json?: boolean;
+  home?: string;
+}
+
+function listText(terminals: Terminal[]): string {
+  const [header = '', ...rows] = table('llrllll', [
+    ['id', 'status', 'age', 'name', 'driver', 'folder', 'command'],
+    ...terminals.map((terminal) => [
+      terminal.id,
+      badge(terminal),
+      formatElapsed(Date.now() - Date.parse(terminal.created_at ?? '')),
+      terminal.name ?? '-',
+      terminal.driver ? `${driverName(terminal)} in ${terminal.driver.session.slice(0, 8)}` : '-',
+      terminal.cwd ?? '?',
+      terminal.command ?? '?',
+    ]),
+  ]);
+  return [chalk.dim(header), ...rows].join('\n');
+}
+
+async function printList(settings: Settings, { all, panes, json, home }: ListOptions): Promise<void> {
+  const homes = homeScope(settings.config, home);
+  // The files alone are not enough: a terminal's `driver` comes from the agents' transcripts.
+  const state = await fetchState(settings, { anySince: true, terminalHome: homes.home });
+  const known = (panes ? allTerminals(state) : Object.values(state.terminals)).filter((terminal) =>
+    inHomes(terminal, homes),
+  );
+  const terminals = known.filter(({ status }) => all || isActive(status)).sort(newestFirst);
+  for (const problem of state.sources.terminals?.problems ?? []) console.error(plainText(problem));
+  if (json) return printJson({ terminals });
+  if (terminals.length > 0) return console.log(listText(terminals));
+  const hint = known.length > 0 ? ` --all shows ${plural(known.length, 'ended session')}.` : '';
+  console.error(`No ${all ? '' : 'active '}terminal sessions in ${describeHomes(homes)}.${hint}`);
+}
 
 export function register(program: Command): void {
   program
@@ -15,8 +68,5 @@ export function register(program: Command): void {
       'after',
       examples('mishkan-watch list --all', "mishkan-watch list --json | jq -r '.terminals[].id'"),
     )
-    .action(async (options: ListOptions, command: Command) => {
-      const { printList } = await import('../list.ts');
-      await printList(settingsFor(command), options);
-    });
+    .action((options: ListOptions, command: Command) => printList(settingsFor(command), options));
 }

@@ -1,7 +1,53 @@
 import type { Command } from 'commander';
-import { examples, settingsFor } from '../program.ts';
-import type { ScreenOptions } from '../screen.ts';
-import { homeOption, rendererOption } from '../terminal-options.ts';
+import type { ScreenReport } from '../../state/schema/screen.ts';
+import type { Terminal } from '../../state/schema/terminal.ts';
+import { eventLogPath, terminalFolder } from '../../terminals/agent-tty/index.ts';
+import { followerOf } from '../../terminals/followers.ts';
+import type { ScreenUpdate } from '../../terminals/kind.ts';
+import { loadRenderer } from '../../terminals/renderers/load.ts';
+import type { Renderer, RendererName } from '../../terminals/renderers/renderer.ts';
+import { patched, rowText } from '../../terminals/screen.ts';
+import { UserError } from '../errors.ts';
+import { examples, printJson, settingsFor } from '../program.ts';
+import type { Settings } from '../settings.ts';
+import { homeOption, homeScope, rendererOption, requireRenderer, requireTerminal } from '../terminals.ts';
+
+interface ScreenOptions {
+  home?: string;
+  renderer: RendererName;
+  json?: boolean;
+}
+
+/** Follows a terminal until its current screen is known. */
+async function currentScreen(terminal: Terminal, renderer: Renderer): Promise<ScreenUpdate> {
+  const done = new AbortController();
+  await followerOf(terminal, renderer, (update) => {
+    const { status, progress } = update.log;
+    if (process.stderr.isTTY)
+      process.stderr.write(`\r\x1b[K${progress ? `Replaying… ${Math.round(progress * 100)}%` : ''}`);
+    if (status !== 'replaying') done.abort(update);
+  }).run(done.signal);
+  return done.signal.reason as ScreenUpdate;
+}
+
+async function printScreen(settings: Settings, wanted: string, options: ScreenOptions): Promise<void> {
+  const { renderer } = options;
+  await requireRenderer(renderer);
+  const terminal = await requireTerminal(settings, homeScope(settings.config, options.home), wanted);
+  const { kind, id, home } = terminal;
+  const source = kind === 'tmux' ? `pane ${id} at ${home}` : eventLogPath(terminalFolder(home, id));
+  const { log, patch } = await currentScreen(terminal, await loadRenderer(renderer));
+  const { status, seq, flaws } = log;
+  if (status === 'pending') throw new UserError(`${id} has no Event Log yet`);
+  if (status === 'collected') throw new UserError('Event Log collected — session no longer available');
+  if (status === 'ended' && !patch) throw new UserError(`${source} has closed`);
+  if (status === 'unreadable' || !patch) throw new UserError(`${source}: ${flaws.join('; ')}`);
+  const screen = patched(null, patch);
+  const text = screen.lines.map(rowText);
+  for (const flaw of flaws) console.error(`${source}: ${flaw}`);
+  if (options.json) printJson({ id, home, renderer, seq, flaws, text, ...screen } satisfies ScreenReport);
+  else console.log('%s', text.join('\n'));
+}
 
 export function register(program: Command): void {
   program
@@ -18,8 +64,7 @@ export function register(program: Command): void {
       'after',
       examples('mishkan-watch screen 01MAQ2EY', 'mishkan-watch screen 01MAQ2EY --json | jq .cursor'),
     )
-    .action(async (id: string, options: ScreenOptions, command: Command) => {
-      const { printScreen } = await import('../screen.ts');
-      await printScreen(settingsFor(command), id, options);
-    });
+    .action((id: string, options: ScreenOptions, command: Command) =>
+      printScreen(settingsFor(command), id, options),
+    );
 }

@@ -1,10 +1,102 @@
-import { type Command, Option } from 'commander';
-import { PROVIDERS } from '../../providers/index.ts';
-import type { SessionsOptions } from '../history/sessions.ts';
-import { examples, settingsFor } from '../program.ts';
+import type { Command } from 'commander';
+import { modelFileOf } from '../../actors/config.ts';
+import { resumeCommand } from '../../actors/resume.ts';
+import { plainText } from '../../formats/text.ts';
+import type { PastSession } from '../../history/history.ts';
+import { readSessions } from '../../history/read-history.ts';
+import { patternOf } from '../../history/search.ts';
+import { entryOf } from '../../state/collections.ts';
+import { compareText } from '../../state/files.ts';
+import type { SessionsReport } from '../../state/schema/sessions-report.ts';
+import { cutoffMs } from '../../state/since.ts';
+import { Tally } from '../../state/tally.ts';
+import { UserError } from '../errors.ts';
+import {
+  nothingFound,
+  outputWidth,
+  printProblems,
+  progressMeter,
+  providerOption,
+  readPrices,
+  unpricedNote,
+} from '../history/common.ts';
+import { labelsOf } from '../history/labels.ts';
+import { examples, printJson, settingsFor } from '../program.ts';
+import type { Settings } from '../settings.ts';
 
-export const providerOption = (): Option =>
-  new Option('--provider <name>', 'only this agent product').choices(PROVIDERS.map(({ id }) => id));
+const MAX_TEXT_CHARS = 1000;
+/** The newest come first, and would scroll out of a terminal. */
+const TERMINAL_ROWS = 10;
+
+interface SessionsOptions {
+  provider?: string;
+  all?: boolean;
+  json?: boolean;
+}
+
+async function sessions(
+  settings: Settings,
+  text: string | undefined,
+  { provider, all, json }: SessionsOptions,
+): Promise<void> {
+  if (text && text.length > MAX_TEXT_CHARS)
+    throw new UserError(`the text is over the limit of ${MAX_TEXT_CHARS} characters`, 2);
+  const { config, flags } = settings;
+  const since = flags.since ?? 'all';
+  const { prices, problems: badPrices } = await readPrices(config.roots);
+  const { history, problems, open } = await readSessions(config, since, {
+    provider,
+    text,
+    onProgress: progressMeter(),
+  });
+  const [sinceMs, pattern] = [cutoffMs(since, Date.now()), text ? patternOf(text) : null];
+  const isWanted = ({ id, title, project, branch, lastMs, isMatch }: PastSession): boolean =>
+    (open.has(id) || (lastMs !== null && lastMs >= sinceMs)) &&
+    (!pattern ||
+      isMatch ||
+      id.startsWith(text ?? '') ||
+      [title, project, branch].some((each) => each && pattern.test(each)));
+  const wanted = [...history.sessions().values()]
+    .filter(isWanted)
+    .sort((a, b) => (b.lastMs ?? 0) - (a.lastMs ?? 0) || compareText(a.id, b.id));
+
+  const tallies = new Map<string, Tally>();
+  const tallyOf = (id: string): Tally => entryOf(tallies, id, () => new Tally());
+  history.eachRequest((request, maker) => tallyOf(maker).add(request, prices));
+  const shown = json || all || !process.stdout.isTTY ? wanted : wanted.slice(0, TERMINAL_ROWS);
+  const labels = await labelsOf(shown);
+  const rows = shown.map((session): SessionsReport['rows'][number] => {
+    const { id, provider, title, project, folder, branch, lastMs } = session;
+    const transcript = session.transcripts.at(-1)?.path ?? null;
+    const { cost_usd, unpriced_models } = tallyOf(id).usage();
+    return {
+      id,
+      provider,
+      title,
+      label: labels.get(id) ?? null,
+      project,
+      branch,
+      last_record_at: lastMs === null ? null : new Date(lastMs).toISOString(),
+      cost_usd,
+      unpriced_models,
+      open: open.has(id),
+      resume: open.has(id) ? null : resumeCommand(config, { session: id, provider, folder, transcript }),
+    };
+  });
+
+  printProblems([...badPrices, ...problems]);
+  if (json) return printJson({ rows });
+  if (rows.length === 0)
+    return console.error(
+      nothingFound(text ? `sessions with "${plainText(text)}"` : 'sessions', settings, { provider }),
+    );
+  const { sessionsText } = await import('../history/sessions-text.ts');
+  console.log('%s', sessionsText(rows, outputWidth()));
+  if (rows.length < wanted.length)
+    console.log(`…and ${wanted.length - rows.length} older. --all lists them.`);
+  const unpriced = [...new Set(rows.flatMap((row) => row.unpriced_models))];
+  if (unpriced.length > 0) console.log('\n%s', unpricedNote(unpriced, modelFileOf(config.roots)));
+}
 
 export function register(program: Command): void {
   program
@@ -18,8 +110,7 @@ export function register(program: Command): void {
       'after',
       examples('mishkan-watch sessions --since yesterday', 'mishkan-watch sessions src/cart.js'),
     )
-    .action(async (words: string[], options: SessionsOptions, command: Command) => {
-      const { sessions } = await import('../history/sessions.ts');
-      await sessions(settingsFor(command), words.join(' ').trim() || undefined, options);
-    });
+    .action((words: string[], options: SessionsOptions, command: Command) =>
+      sessions(settingsFor(command), words.join(' ').trim() || undefined, options),
+    );
 }

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { spanMs } from '../../state/since.ts';
-import type { ServeOptions } from '../daemon/serve.ts';
+import { serve, type ServeOptions } from '../daemon/serve.ts';
 import { examples, settingsFor } from '../program.ts';
 
 /** A timer cannot wait for much longer. */
@@ -25,7 +25,6 @@ export function register(program: Command): void {
     .addHelpText('after', examples('mishkan-watchd start --since 7d'))
     .action(async (options: ServeOptions, command: Command) => {
       const settings = settingsFor(command);
-      const { serve } = await import('../daemon/serve.ts');
       await serve(settings, options);
     });
 }

@@ -1,6 +1,58 @@
 import { type Command, Option } from 'commander';
+import { BUILD } from '../../protocol/build.ts';
+import type { Connection } from '../../protocol/connection.ts';
+import { makePrivateFolder } from '../../protocol/spare-socket.ts';
+import type { Summary } from '../../state/schema/summary.ts';
+import { connectToDaemon, connectToOwnBuild, sideSockets, suitsSummary } from '../daemon/connect.ts';
+import { spawnDaemon } from '../daemon/dialer.ts';
+import { withDaemon, withEmbeddedDaemon } from '../daemon/fetch-state.ts';
+import { UserError } from '../errors.ts';
 import { examples, settingsFor } from '../program.ts';
-import { FORMATS, type SummaryOptions } from '../summary/text.ts';
+import type { Settings } from '../settings.ts';
+import { FORMATS, type SummaryOptions, summaryText } from '../summary/text.ts';
+
+/** Far longer than a status bar's interval, and short enough not to outlast the tmux server by much. */
+const LINGER = '10m';
+
+/** A status bar comes back every few seconds, so it must not take the daemon away from another build's viewers. */
+async function servesOtherBuild(socket: string): Promise<boolean> {
+  const running = await connectToDaemon(socket);
+  if (!running) return false;
+  const { about, connection } = running;
+  const status = about.build !== BUILD && about.on_demand ? await connection.request({ op: 'status' }) : null;
+  connection.close();
+  return Boolean(status?.viewers);
+}
+
+/** Makes sure of a daemon on the socket. False if the one there does not suit. */
+async function provide(settings: Settings): Promise<boolean> {
+  if (await servesOtherBuild(settings.socket)) return false;
+  const running = await connectToOwnBuild(settings);
+  running?.connection.close();
+  if (running) return suitsSummary(running.about, settings);
+  if (settings.flags.autostart === false) throw new UserError(`no daemon is running on ${settings.socket}`);
+  await spawnDaemon(settings, ['--idle-timeout', LINGER]);
+  return true;
+}
+
+/** Settings whose socket has a daemon that suits, if one can be had. Without one, every call would read all history. */
+async function served(settings: Settings): Promise<Settings | null> {
+  if (await provide(settings)) return settings;
+  const socket = settings.flags.autostart !== false && sideSockets(settings).find(makePrivateFolder);
+  if (!socket) return null;
+  const beside = { ...settings, socket, flags: { ...settings.flags, socket } };
+  return (await provide(beside)) ? beside : null;
+}
+
+async function printSummary(settings: Settings, options: SummaryOptions): Promise<void> {
+  const shared = await served(settings);
+  const ask = async (connection: Connection): Promise<Summary> => {
+    await connection.request({ op: 'sync' });
+    return connection.request({ op: 'summary' });
+  };
+  const summary = await (shared ? withDaemon(shared, true, ask) : withEmbeddedDaemon(settings, ask));
+  console.log('%s', summaryText(summary, options));
+}
 
 export function register(program: Command): void {
   program
@@ -14,8 +66,5 @@ export function register(program: Command): void {
       'after',
       examples('mishkan-watch summary', `tmux set -g status-right '#(mishkan-watch summary --format tmux)'`),
     )
-    .action(async (options: SummaryOptions, command: Command) => {
-      const { printSummary } = await import('../summary/summary.ts');
-      await printSummary(settingsFor(command), options);
-    });
+    .action((options: SummaryOptions, command: Command) => printSummary(settingsFor(command), options));
 }

@@ -1,5 +1,57 @@
 import type { Command } from 'commander';
+import { Replica } from '../../protocol/replica.ts';
+import type { Event } from '../../state/schema/event.ts';
+import { describeEvent } from '../../ui/event-text.ts';
+import { baseName, formatClock, pad, plural } from '../../ui/format.ts';
+import { openDialer } from '../daemon/dialer.ts';
 import { examples, settingsFor } from '../program.ts';
+import type { Settings } from '../settings.ts';
+import { fullPath } from '../start-folder.ts';
+
+interface TailOptions {
+  json?: boolean;
+  project?: string;
+  session?: string;
+}
+
+function lineOf(event: Event): string {
+  const where = event.session === null ? '-' : baseName(event.project);
+  const who = event.agent ?? event.subagent_id ?? (event.session === null ? '-' : 'main');
+  return [
+    formatClock(event.ts),
+    pad(where, 14),
+    pad(who, 14),
+    pad(event.type, 21),
+    describeEvent(event),
+  ].join('  ');
+}
+
+/** Prints events until a signal or a closed pipe ends the process. */
+async function tail(settings: Settings, { json, project, session }: TailOptions): Promise<void> {
+  const replica = new Replica((await openDialer(settings)).dial);
+  const filter = { project: project && fullPath(project), session };
+  replica.on('connect', (connection) => {
+    connection.on('close', () => console.error('The daemon went away. Reconnecting…'));
+    connection
+      .request({ op: 'subscribe', filter, events: true, state: false })
+      .then(() => connection.request({ op: 'sync' }))
+      .then(() => console.error('Following events. Ctrl-C ends it.'))
+      .catch(() => {});
+  });
+  replica.on('frame', (frame) => {
+    if (frame.type === 'missed')
+      console.error(`Missed ${plural(frame.count, 'event')}: the output was not read in time.`);
+    if (frame.type !== 'event') return;
+    const stream = replica.connection?.stream;
+    if (
+      process.stdout.write(`${json ? JSON.stringify(frame.event) : lineOf(frame.event)}\n`) ||
+      stream?.isPaused()
+    )
+      return;
+    stream?.pause();
+    process.stdout.once('drain', () => stream?.resume());
+  });
+}
 
 export function register(program: Command): void {
   program
@@ -12,8 +64,5 @@ export function register(program: Command): void {
       'after',
       examples('mishkan-watch tail --project .', `mishkan-watch tail --json | jq 'select(.type == "error")'`),
     )
-    .action(async (options: object, command: Command) => {
-      const { tail } = await import('../tail.ts');
-      await tail(settingsFor(command), options);
-    });
+    .action((options: object, command: Command) => tail(settingsFor(command), options));
 }

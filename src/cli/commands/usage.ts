@@ -1,13 +1,64 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { endMs } from '../../state/since.ts';
-import { GROUPINGS } from '../../history/usage-report.ts';
-import type { UsageOptions } from '../history/usage.ts';
-import { examples, settingsFor } from '../program.ts';
-import { providerOption } from './sessions.ts';
+import { modelFileOf } from '../../actors/config.ts';
+import { repositoryRootOf } from '../../actors/worktrees/repository.ts';
+import type { PastSession } from '../../history/history.ts';
+import { readRequests } from '../../history/read-history.ts';
+import { type Grouping, GROUPINGS, usageReport } from '../../history/usage-report.ts';
+import { cutoffMs, endMs } from '../../state/since.ts';
+import { UserError } from '../errors.ts';
+import {
+  nothingFound,
+  outputWidth,
+  printProblems,
+  progressMeter,
+  providerOption,
+  readPrices,
+  unpricedNote,
+} from '../history/common.ts';
+import { examples, printJson, settingsFor } from '../program.ts';
+import type { Settings } from '../settings.ts';
 
 function until(value: string): string {
   if (!Number.isNaN(endMs(value, Date.now()))) return value;
   throw new InvalidArgumentError('Give a date such as 2026-12-01, today, yesterday, or a span such as 7d.');
+}
+
+interface UsageOptions {
+  by: Grouping;
+  until?: string;
+  provider?: string;
+  json?: boolean;
+}
+
+async function usage(settings: Settings, { by, until, provider, json }: UsageOptions): Promise<void> {
+  const { config, flags } = settings;
+  const sinceMs = cutoffMs(flags.since ?? 'all', Date.now());
+  const untilMs = until ? endMs(until, Date.now()) : Infinity;
+  if (untilMs <= sinceMs) throw new UserError(`--until ${until} is not after --since ${flags.since}`, 2);
+  const { prices, problems: badPrices } = await readPrices(config.roots);
+  const { history, problems } = await readRequests(config, sinceMs, {
+    provider,
+    onProgress: progressMeter(),
+  });
+  const sessions = history.sessions();
+  const report = usageReport(history, sessions, {
+    by,
+    sinceMs,
+    untilMs,
+    prices,
+    repositoryOf: repositoryRootOf,
+  });
+  printProblems([...badPrices, ...problems]);
+  if (json) return printJson(report);
+  if (report.rows.length === 0) return console.error(nothingFound('requests', settings, { until, provider }));
+  const { usageText } = await import('../history/usage-text.ts');
+  const { labelsOf } = await import('../history/labels.ts');
+  const listed = by === 'session' ? report.rows.flatMap(({ key }) => sessions.get(key) ?? []) : [];
+  for (const [id, title] of await labelsOf(listed))
+    sessions.set(id, { ...(sessions.get(id) as PastSession), title });
+  console.log('%s', usageText(report, by, sessions, outputWidth()));
+  const unpriced = report.totals.unpriced_models;
+  if (unpriced.length > 0) console.log('\n%s', unpricedNote(unpriced, modelFileOf(config.roots)));
 }
 
 export function register(program: Command): void {
@@ -25,8 +76,5 @@ export function register(program: Command): void {
         'mishkan-watch usage --by repository --since 2026-11-01 --until 2026-11-30 --json',
       ),
     )
-    .action(async (options: UsageOptions, command: Command) => {
-      const { usage } = await import('../history/usage.ts');
-      await usage(settingsFor(command), options);
-    });
+    .action((options: UsageOptions, command: Command) => usage(settingsFor(command), options));
 }

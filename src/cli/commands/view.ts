@@ -22,7 +22,7 @@ export async function view(command: Command, options: ViewerOptions = {}): Promi
   try {
     const { runViewer } = await loadViewer();
     const { homeScope } = await import('../terminals.ts');
-    const { jump } = await import('../jump.ts');
+    const { jump } = await import('../move-client.ts');
     const dashboard = { homes: homeScope(settings.config), demo: flags.demo, jump };
     await runViewer(replica, {
       theme: flags.theme,
@@ -39,7 +39,6 @@ export async function view(command: Command, options: ViewerOptions = {}): Promi
   }
 }
 
-/** Register it last: it has to know every other command and option. */
 export function register(program: Command): void {
   program
     .option('--demo', 'watch a scripted team of agents in a temporary folder; your own files are not read')

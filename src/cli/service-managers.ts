@@ -1,5 +1,5 @@
 import { isAbsolute, join } from 'node:path';
-import { shellWord } from '../../formats/shell.ts';
+import { shellWord } from '../formats/shell.ts';
 
 export interface Service {
   command: string[];

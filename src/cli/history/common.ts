@@ -1,7 +1,12 @@
+import { Option } from 'commander';
+import { readModels } from '../../actors/model-file.ts';
 import { plainText } from '../../formats/text.ts';
+import { PROVIDERS } from '../../providers/index.ts';
+import { PriceList } from '../../state/prices.ts';
+import type { Roots } from '../../state/schema/harness.ts';
 import type { Settings } from '../settings.ts';
 
-// What `usage` and `sessions` print alike.
+// What `usage` and `sessions` have alike.
 
 const QUIET_MS = 700;
 const MAX_PROBLEMS = 10;
@@ -43,4 +48,12 @@ export function nothingFound(
     .map(([, paths]) => paths.projects ?? paths.root);
   const period = [flags.since && ` --since ${flags.since}`, until && ` --until ${until}`].join('');
   return plainText(`No ${what} found in ${folders.join(', ')}${period && ` with${period}`}.`);
+}
+
+export const providerOption = (): Option =>
+  new Option('--provider <name>', 'only this agent product').choices(PROVIDERS.map(({ id }) => id));
+
+export async function readPrices(roots: Roots): Promise<{ prices: PriceList; problems: string[] }> {
+  const { models, problems } = await readModels(roots);
+  return { prices: new PriceList(models), problems };
 }
