@@ -22,8 +22,8 @@ const NEXT_LINE = r`[ \t]{0,4}\r?\n[ \t\d+-]{1,80}`;
 const anyCase = (source: string): RegExp => new RegExp(source, 'gi');
 const exact = (source: string): RegExp => new RegExp(source, 'g');
 
-/** Each match ends where a secret's value begins: a word, or a string. */
-export const LEADS: RegExp[] = [
+/** A lead's match ends where a secret's value begins: a word, or a string. These go by the secret's name. */
+const NAMED_LEADS: RegExp[] = [
   anyCase(r`${NAME}(?:${QUOTE}\]?)?${SPACE}(?::=|\?=|[!=]==?|=(?!>)|:(?!:))(?:${GAP})?`),
   anyCase(r`${LOOSE_NAME}(?:${QUOTE}\]?|${TYPE})?${SPACE}(?::?=|:|(?<=[ "'])=>| <- )${SPACE}${STRING}`),
   anyCase(r`(?<![\w.-])-(?!-no-)${WHOLE_NAME}${GAP}(?![-\s])`),
@@ -37,6 +37,9 @@ export const LEADS: RegExp[] = [
   ),
   anyCase(r`\bvariable "${WHOLE_NAME}" \{[^{}]{0,300}?\bdefault${SPACE}= (?=")`),
   anyCase(r`(?:#define|(?<=^|[\n+"'])ENV) ${WHOLE_NAME}[ \t]{1,40}`),
+];
+
+const PLACED_LEADS: RegExp[] = [
   anyCase(r`\b(?:identified (?:with \w{1,40} )?by|(?<=\s)password) (?=')`),
   anyCase(
     r`\b(?:aws_secret_access_key|aws_session_token|_authToken|requirepass|masterauth|login [\w@.-]{1,100}\s{1,20}password)${GAP}`,
@@ -55,11 +58,17 @@ export const LEADS: RegExp[] = [
 ];
 
 /** To a shell these would be a redirection, or a command on the next line. */
-export const CODE_LEADS: RegExp[] = [
+const CODE_LEADS: RegExp[] = [
   anyCase(r`${NAME}=>${SPACE}${STRING}`),
   anyCase(r`${NAME}(?:${QUOTE}|${TYPE})? ?[=:]${NEXT_LINE}${STRING}(?!"[\w.-]{1,80}":)`),
   anyCase(r`${NAME}: [|>][+-]?${NEXT_LINE}`),
 ];
+
+const NAME_HINT = /pass|secret|token|key|credential|auth|pwd|[_-](?:pat|dsn)/i;
+
+/** Compiling the named leads takes milliseconds, which a hook would pay for every command with a URL. */
+export const leadsFor = (text: string, isCommand: boolean): RegExp[] =>
+  NAME_HINT.test(text) ? [...NAMED_LEADS, ...PLACED_LEADS, ...(isCommand ? [] : CODE_LEADS)] : PLACED_LEADS;
 
 /** A lead as the first group, and then a value whose end is marked by what follows it. */
 export const DELIMITED: RegExp[] = [

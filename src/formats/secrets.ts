@@ -2,7 +2,7 @@
 // The patterns say where a value begins. This file says where it ends, which is before anything that could run.
 import { matchAt, privateKeySpans, type Span } from './private-keys.ts';
 import { type Quotes, quotesOf, QUOTING } from './quotes.ts';
-import { CODE_LEADS, COOKIES, DELIMITED, HINT, LEADS, PREFIXED } from './secret-patterns.ts';
+import { COOKIES, DELIMITED, HINT, leadsFor, PREFIXED } from './secret-patterns.ts';
 
 const MASK = '***';
 /** `⏎` and `…` are our marks of a line's end and of a cut, in a text that is masked a second time. */
@@ -44,7 +44,7 @@ class Search {
 
   *spans(): Generator<Span> {
     const { text } = this;
-    for (const pattern of this.isCommand ? LEADS : [...LEADS, ...CODE_LEADS]) {
+    for (const pattern of leadsFor(text, this.isCommand)) {
       let covered = 0;
       for (const { 0: lead, index } of text.matchAll(pattern)) {
         const at = index + lead.length;
