@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs';
+import { readdirSync, readFileSync, readlinkSync, statSync, watch } from 'node:fs';
 import { LookFailed, pidExists, type Process, type System } from './system.ts';
 
 // Linux, which tells of its processes in /proc.
@@ -110,5 +110,13 @@ export const proc: System = {
     return theirNamespace === namespace && (!machine || theirMachine === machine);
   },
 
-  watchesTerminals: true,
+  onNextOutput(tty, wake) {
+    const once = (): void => {
+      watcher?.close();
+      wake();
+    };
+    const watcher = orNull(() => watch(tty, once).on('error', once));
+    return () => watcher?.close();
+  },
+  tellsOfOutputAtOnce: true,
 };

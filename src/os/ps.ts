@@ -1,9 +1,11 @@
+import { statSync } from 'node:fs';
 import { run } from './run.ts';
 import { LookFailed, pidExists, type Process, type System } from './system.ts';
 
 // macOS, and any other system without /proc. Every question costs a run of ps or lsof, so answers are kept.
 
 const DEADLINE_MS = 2000;
+const TTY_CHECK_MS = 250;
 const ENV = { PATH: '/bin:/usr/bin:/usr/sbin', LC_ALL: 'C', TZ: 'UTC' };
 const COLUMNS = ['pid', 'ppid', 'uid', 'stat', 'tty', 'lstart', 'args'];
 const ROW = /^ *(\d+) +(\d+) +(-?\d+) +(\S+) +(\S+) +(\w+ \w+ +\d+ [\d:]+ \d+) +(.*)/gm;
@@ -69,5 +71,17 @@ export const ps: System = {
   lockHolders: async () => [],
   variableOf: () => undefined,
   sharesPids: (domain) => domain.startsWith(process.platform),
-  watchesTerminals: false,
+
+  // A watch would open the terminal, which can make it this process's controlling one.
+  onNextOutput(tty, wake) {
+    const writtenMs = (): number | undefined => statSync(tty, { throwIfNoEntry: false })?.mtimeMs;
+    const before = writtenMs();
+    const timer = setInterval(() => {
+      if (writtenMs() === before) return;
+      clearInterval(timer);
+      wake();
+    }, TTY_CHECK_MS);
+    return () => clearInterval(timer);
+  },
+  tellsOfOutputAtOnce: false,
 };

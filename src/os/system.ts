@@ -33,8 +33,9 @@ export interface System {
   variableOf(pid: number, name: string): string | undefined;
   /** Whether pids that were recorded under this name, such as `linux:MACHINE:pid:[1]`, are the pids that we see. */
   sharesPids(domain: string): boolean;
-  /** Whether a terminal can be watched for output without opening it. */
-  watchesTerminals: boolean;
+  /** Calls `wake` once, at a terminal's next output, without opening it. Returns what ends the watch. It may miss some. */
+  onNextOutput(tty: string, wake: () => void): () => void;
+  tellsOfOutputAtOnce: boolean;
 }
 
 /** Signal 0 is only a question to the kernel: nothing reaches the process. */

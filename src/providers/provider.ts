@@ -8,6 +8,7 @@ import type { FileKind, FileOrigin, FileRole, SessionFile } from '../state/files
 import type { DetailIndex } from '../state/session/detail-index.ts';
 import type { ProcessTable } from '../os/processes.ts';
 import type { Client, Sighting } from '../status/evidence.ts';
+import type { ScreenRules } from '../status/screen.ts';
 import type { FolderLister } from '../tail/folder-lister.ts';
 import type { Marker } from '../tail/marker.ts';
 import type { DetailReader } from './detail.ts';
@@ -36,8 +37,8 @@ export interface Provider<P extends Paths = Paths> {
   resumeElsewhereArgs?(session: string): string[];
   /** The environment in which a client finds this transcript. Without it, `variable` is set to the root. */
   resumeVariables?(paths: P, transcript: string | null): Record<string, string>;
-  /** What its terminal's title holds while it waits for the user. */
-  waitingTitle?: string;
+  /** Without it, its panes are never read. */
+  screen?: ScreenRules;
   hooks?: Hooks<P>;
   /** Without it, a session's detail has only what the state knows. */
   detail?(paths: P, index: DetailIndex): Promise<DetailReader>;

@@ -234,6 +234,7 @@ export class Sessions {
       return { ...unshown, liveEvents: (context && pending?.take(context, [], {}, nowMs)) ?? [] };
     }
     const context = facts && this.contextOf(facts);
+    this.evidence.noteVerdict(id, context);
     this.dueMs.delete(id);
     if (!context || (context.status === 'ended' && !isRecent(facts, cutoffMs(this.options.since, nowMs)))) {
       this.views.delete(id);

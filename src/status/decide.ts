@@ -8,7 +8,7 @@ import { type Subagent, subagentsOf } from '../state/session/subagents.ts';
 import { surelyRuns } from './commands.ts';
 import type { Evidence } from './evidence.ts';
 import { type Active, type OpenCall, openCallsOf, type Wait } from './open-calls.ts';
-import { type Case, type Finding, hasLapsed, RULES } from './rules.ts';
+import { type Case, type Finding, hasLapsed, mayWait, RULES } from './rules.ts';
 
 const CLOCK_SLACK_MS = 1000;
 
@@ -19,6 +19,8 @@ export interface Verdict {
   /** The rule that decided, and what it saw. */
   because: string;
   attention: Attention | null;
+  /** Whether its pane or its processes could tell more than its files do. */
+  isInDoubt: boolean;
   /** When time alone may change the verdict. */
   dueMs: number;
   /** Work last heard of before this time has no process left to finish it. */
@@ -64,7 +66,7 @@ function waitAttention(
   // A wait that no registry states was found by an open call, so it is about one of them.
   const isPrompt = asking || (!evidence.stated && calls.some(({ state }) => state === 'queued'));
   const lastMs = Math.max(facts.lastMs, evidence.process?.startedMs ?? -Infinity);
-  const kind = ofCall ?? waitKind ?? (isPrompt ? 'permission' : 'dialog');
+  const kind = ofCall ?? waitKind ?? evidence.pane?.kind ?? (isPrompt ? 'permission' : 'dialog');
   return attention(kind, sinceMs ?? asking?.ms ?? lastMs, asking);
 }
 
@@ -99,6 +101,15 @@ function attentionOf(known: Case, finding: Finding, calls: OpenCall[]): Attentio
   const isOwnTurn = main.copiedUntil < 0 || offsetOf(lastPrompt) > main.copiedUntil;
   const isDone = phase === 'done' || (phase === 'answered' && (finding.isExact || hasLapsed(known)));
   return isDone && isOwnTurn && answeredMs !== null ? attention('done', answeredMs) : null;
+}
+
+function isInDoubt(known: Case, needs: Attention | null): boolean {
+  const { main, evidence } = known;
+  if (evidence.process?.state !== 'alive') return false;
+  // A client may hold a reply back until its prompt is answered, and then only the pane names the call.
+  if (evidence.stated)
+    return evidence.stated.status === 'waiting' && (!needs?.call_id || Boolean(evidence.pane));
+  return !main || mayWait(known) || main.turn.proposedPlan !== null;
 }
 
 /** The one place that decides a session's status. It reads nothing but its arguments. */
@@ -138,6 +149,7 @@ export function decide(facts: SessionFacts, evidence: Evidence, nowMs: number): 
 
   const wait: Wait = {
     kind: finding.waitKind ?? null,
+    pane: evidence.pane?.shows === 'prompt' ? evidence.pane : undefined,
     sinceMs: finding.sinceMs ?? null,
     call: finding.call,
     relayed: evidence.team?.calls ?? [],
@@ -153,6 +165,7 @@ export function decide(facts: SessionFacts, evidence: Evidence, nowMs: number): 
     sinceMs: finding.sinceMs ?? null,
     because: `${rule}: ${finding.saw}`,
     attention: needs,
+    isInDoubt: status !== 'ended' && isInDoubt(known, needs),
     dueMs,
     abandonedBeforeMs,
     runs,

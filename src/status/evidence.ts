@@ -92,16 +92,21 @@ export interface Sighting {
   lead?: { session: string; agentId: string };
 }
 
-/** A session whose pane or processes could settle its status. A new call or prompt gets a new key. */
+/** A session whose pane or processes could settle its status. Its key changes with its records. */
 export interface PaneWatch {
   key: string;
   pid: number | null;
   provider: string | null;
 }
 
-/** `answered`: the pane showed a prompt, and does so no longer. `silent`: it has shown none, which proves nothing. */
+/** What a pane shows, as of the session's present records. */
 export interface PaneReading {
-  shows: 'prompt' | 'answered' | 'silent';
+  /** `answered`: it showed a prompt, and now matches no rule. `silent`: it has matched none, which proves nothing. */
+  shows: 'prompt' | 'busy' | 'idle' | 'answered' | 'silent';
+  kind?: WaitKind;
+  /** What the prompt is about, in its own words: masked, and possibly cut. */
+  call?: string | null;
+  tool?: string | null;
 }
 
 /** A command of a session's process, with the open calls, of any session there, that it may stand for. */

@@ -23,6 +23,15 @@ function openingsOf({ conversations, writtenMs }: SessionFacts): Opening[] {
   });
 }
 
+/** What a pane showed under another key is out of date. */
+function paneKeyOf(facts: SessionFacts): string {
+  const { found, bus, mains } = facts;
+  const calls = openCallsOf(facts);
+  const { phase, lastPrompt } = mains.at(-1)?.turn ?? {};
+  const asked = [bus?.asks.at(-1)?.fact.ms, found.sighting?.stated?.sinceMs];
+  return [found.id, phase, lastPrompt?.ms, calls[0]?.id, calls.length, ...asked].join(':');
+}
+
 /** Joins what providers, the process table and the panes tell into each session's evidence. */
 export class EvidenceGatherer {
   /** By session: those whose files leave their status in doubt. */
@@ -68,7 +77,17 @@ export class EvidenceGatherer {
     const leads = new Set(changed.map(({ found }) => found.sighting?.lead?.session ?? found.id));
     for (const { found } of this.sighted)
       if (leads.has(found.sighting?.lead?.session ?? found.id)) dirty.add(found.id);
-    for (const id of dirty) this.updateWatch(id);
+  }
+
+  /** Takes each session's verdict, or none for one that has gone. */
+  noteVerdict(id: string, verdict: { isInDoubt: boolean; evidence: Evidence } | undefined): void {
+    const facts = verdict?.isInDoubt && this.factsById.get(id);
+    if (!facts) return void this.watches.delete(id);
+    this.watches.set(id, {
+      key: paneKeyOf(facts),
+      pid: verdict.evidence.process?.pid ?? null,
+      provider: facts.provider,
+    });
   }
 
   of(facts: SessionFacts, nowMs: number): Evidence {
@@ -84,7 +103,7 @@ export class EvidenceGatherer {
       logged: sighting?.logged,
       isComplete: listsProcesses,
       commands: paired && { running: this.commandsOf(id), lookedMs: this.clients.lookedMs },
-      pane: this.panes[this.watches.get(id)?.key ?? ''],
+      pane: this.panes[paneKeyOf(facts)],
       team: sighting?.stated && this.teamOf(id),
       asksAtLead: asked?.kind === 'permission' && asked.agent_id === sighting?.lead?.agentId,
     };
@@ -120,15 +139,5 @@ export class EvidenceGatherer {
       return call && agentId ? { agentId, tool: call.tool, target: call.target, ms: call.ms } : [];
     });
     return teammates.length > 0 ? { isResting: working.length === 0, calls } : undefined;
-  }
-
-  private updateWatch(id: string): void {
-    const facts = this.factsById.get(id);
-    const process = this.pairings.of(id)?.process;
-    const calls =
-      facts && process ? openCallsOf(facts).filter(({ ms }) => ms >= (process.startedMs ?? 0)) : [];
-    if (!facts || !process || !calls[0]) return void this.watches.delete(id);
-    const key = [id, calls[0].id, calls.length, facts.bus?.asks.at(-1)?.fact.ms].join(':');
-    this.watches.set(id, { key, pid: process.pid, provider: facts.provider });
   }
 }

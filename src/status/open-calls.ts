@@ -2,7 +2,8 @@ import type { BusFact, CallFact } from '../state/facts.ts';
 import type { CallState } from '../state/schema/session.ts';
 import { runsAlone } from '../state/session/call-history.ts';
 import type { Conversation } from '../state/session/conversation.ts';
-import { PROMPT_DELAY_MS, type RelayedCall, type WaitKind } from './evidence.ts';
+import { unquoted } from './commands.ts';
+import { type PaneReading, PROMPT_DELAY_MS, type RelayedCall, type WaitKind } from './evidence.ts';
 
 /** A conversation in which something can still happen: the main one, or a running subagent's. */
 export interface Active {
@@ -31,6 +32,7 @@ export interface Wait {
   sinceMs: number | null;
   /** The call that asks, where the rule that found the wait could tell. */
   call?: CallFact;
+  pane?: PaneReading;
   relayed: RelayedCall[];
   /** The permission prompts that hooks have reported, oldest first. */
   asks: BusFact[];
@@ -127,6 +129,36 @@ function askingByFiles(
   return timely.length === 1 ? (timely[0] ?? null) : null;
 }
 
+/** The open call that the prompt names. The screen only chooses: the text shown is the record's. */
+function askingByPane(actives: Active[], { pane }: Wait): OpenCall | null {
+  const shown = unquoted(pane?.call ?? '').replace(/…$/, '');
+  if (!shown) return null;
+  const all = actives.flatMap((active) => active.calls.map((call) => openCall(active, call, 'waiting')));
+  const textOf = ({ target }: OpenCall): string => unquoted(target ?? '').replace(/…$/, '');
+  const same = all.find((open) => textOf(open) === shown);
+  // Either text may be cut, and a path may be shown without its folders.
+  const [alike, another] = all.filter(
+    (open) => textOf(open).includes(shown) || (open.target?.endsWith('…') && shown.startsWith(textOf(open))),
+  );
+  return same ?? (alike && !another ? alike : null);
+}
+
+/** For a call that no record holds yet. A pane may have cut its text, so that is marked. */
+function promptItself({ pane, sinceMs }: Wait, unstarted: OpenCall[]): OpenCall | null {
+  if (!pane?.call) return null;
+  const target = pane.call.replace(/…?$/, '…');
+  const ms = sinceMs ?? unstarted[0]?.ms ?? 0;
+  return {
+    call: null,
+    conversation: null,
+    agentId: null,
+    tool: pane.tool ?? '?',
+    target,
+    ms,
+    state: 'waiting',
+  };
+}
+
 function askingByRule(actives: Active[], { call }: Wait): OpenCall | null {
   const active = actives.find(({ calls }) => call && calls.includes(call));
   return active && call ? openCall(active, call, 'waiting') : null;
@@ -144,9 +176,11 @@ export function openCallsOf(actives: Active[], wait: Wait | null, asksAtLead = f
   );
   const isPrompt = wait !== null && wait.kind !== 'dialog' && wait.kind !== 'plan';
   const asking = isPrompt
-    ? (askingByRule(actives, wait) ??
+    ? (askingByPane(actives, wait) ??
+      askingByRule(actives, wait) ??
       askingByHook(actives, fitting, wait) ??
-      askingByFiles(actives, fitting, wait))
+      askingByFiles(actives, fitting, wait) ??
+      promptItself(wait, fitting))
     : null;
 
   const all = asking ? [asking] : [];

@@ -72,8 +72,10 @@ function workOf(known: Case): string | null {
 }
 
 /** Whether it could be at a prompt that its client does not record. */
-const mayWait = (known: Case): boolean =>
+export const mayWait = (known: Case): boolean =>
   Boolean(known.evidence.process) && (known.main?.turn.phase === 'answered' || workOf(known) !== null);
+
+const showsNoPrompt = ({ pane }: Evidence): boolean => /^(?:busy|idle|answered)$/.test(pane?.shows ?? '');
 
 const hasStarted = ({ call, conversation }: Case['calls'][number]): boolean =>
   Boolean(conversation.calls.get(call.id)?.start);
@@ -81,7 +83,7 @@ const hasStarted = ({ call, conversation }: Case['calls'][number]): boolean =>
 /** The newest prompt that a hook has reported, unless the records, the commands or the pane show that it is past. */
 function unansweredAsk({ facts, calls, evidence }: Case): BusFact | null {
   const ask = facts.bus?.asks.at(-1)?.fact;
-  if (!ask || evidence.pane?.shows === 'answered') return null;
+  if (!ask || showsNoPrompt(evidence)) return null;
   const asked = calls.filter(({ call, conversation }) => isAbout(ask, conversation.file.agent, call));
   const isOpen = asked.some((each) => each.call.ms <= ask.ms && !hasStarted(each));
   const askers = facts.conversations.filter(({ file }) => ask.agentId === null || file.agent === ask.agentId);
@@ -118,9 +120,17 @@ export const RULES: Record<string, Rule> = {
     isPast(Math.min(facts.lastMs, process ? Infinity : facts.writtenMs) + GUESS_LIVE_MS) &&
     ended('no process can be checked, and it has written nothing for 10 minutes'),
 
+  suspended: ({ evidence }) =>
+    evidence.process?.isStopped && {
+      status: 'idle',
+      saw: 'its process is stopped, as by Ctrl+Z',
+      isExact: true,
+    },
+
   // A session that is resumed does not ask again.
-  'plan proposed': ({ main, evidence: { process } }) => {
-    const plan = main?.turn.proposedPlan;
+  'plan proposed': ({ main, evidence }) => {
+    const { process } = evidence;
+    const plan = !showsNoPrompt(evidence) && main?.turn.proposedPlan;
     if (!plan || !process?.pid || plan.ms < (process.startedMs ?? -Infinity)) return null;
     return { status: 'waiting', saw: 'its turn ended with a plan', waitKind: 'plan', sinceMs: plan.ms };
   },
@@ -148,9 +158,8 @@ export const RULES: Record<string, Rule> = {
     return { status: 'waiting', saw: 'a call that asks the user has no answer', call: asking.call };
   },
 
-  pane: (known) =>
-    mayWait(known) &&
-    known.evidence.pane?.shows === 'prompt' && { status: 'waiting', saw: 'its pane shows a prompt' },
+  pane: ({ evidence: { pane } }) =>
+    pane?.shows === 'prompt' && { status: 'waiting', saw: 'its pane shows a prompt', waitKind: pane.kind },
 
   'prompt logged': (known) => {
     const { calls, evidence } = known;
@@ -161,13 +170,13 @@ export const RULES: Record<string, Rule> = {
         (ask) => ask.ms >= ms && (toolKind === 'shell' || !ask.isAboutCommand),
       );
     });
-    if (!asking || !mayWait(known) || evidence.pane?.shows === 'answered') return null;
+    if (!asking || !mayWait(known) || showsNoPrompt(evidence)) return null;
     return { status: 'waiting', saw: 'its client has logged a prompt for an open call', call: asking.call };
   },
 
   'call not started': (known) => {
     const { calls, evidence, isPast } = known;
-    if (!mayWait(known) || evidence.pane) return null;
+    if (!mayWait(known) || showsNoPrompt(evidence)) return null;
     const held = calls.find((each) => {
       const { onceAllowed, ms } = each.call;
       if (hasStarted(each) || !onceAllowed || !isPast(ms + CALL_START_MS)) return false;
@@ -177,6 +186,9 @@ export const RULES: Record<string, Rule> = {
     const call = held?.call.onceAllowed === 'is recorded' ? held.call : undefined;
     return held && { status: 'waiting', saw: 'a call that needs approval has not started', call };
   },
+
+  'pane at rest': ({ evidence }) =>
+    evidence.pane?.shows === 'idle' && { status: 'idle', saw: 'its pane shows that it awaits a prompt' },
 
   'at work': (known) => {
     const saw = workOf(known);

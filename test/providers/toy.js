@@ -84,7 +84,7 @@ export const toy = {
   name: 'Toy',
   resumeArgs: (session) => ['toy', session],
   variable: 'TOY_HOME',
-  waitingTitle: 'Action Required',
+  screen: { waitingTitle: 'Action Required', rules: [] },
   locate: (home) => ({ root: join(home, '.toy') }),
   checks: ({ root }) => [{ name: 'toy_dir', path: root, needed: false, remedy: 'Run it once' }],
   finder: async (paths, lister) => finder(paths, lister),

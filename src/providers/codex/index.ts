@@ -1,5 +1,6 @@
 import { join, resolve } from 'node:path';
 import type { Provider } from '../provider.ts';
+import { screen } from './screen.ts';
 import { rootsIn } from '../roots.ts';
 
 const NO_ROOT = 'Nothing to do, unless you use Codex: then set CODEX_HOME to its folder';
@@ -24,7 +25,7 @@ export const codex: Provider = {
   resumeArgs: (session) => ['codex', 'resume', session],
   // Without a folder, Codex asks for one and proposes the one that is gone.
   resumeElsewhereArgs: (session) => ['codex', 'resume', session, '-C', '.'],
-  waitingTitle: 'Action Required',
+  screen,
   hooks: {
     settingsPath: ({ root }) => join(root, 'hooks.json'),
     payloads: () => import('./hook-payload.ts'),

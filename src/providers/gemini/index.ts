@@ -1,5 +1,6 @@
 import { dirname, join, resolve } from 'node:path';
 import type { Provider } from '../provider.ts';
+import { screen } from './screen.ts';
 
 const NO_ROOT = 'Only needed for Gemini CLI. Run it once, or set GEMINI_CLI_HOME to the home that it uses';
 const HOOK_TIMEOUT_MS = 10_000;
@@ -17,7 +18,7 @@ export const gemini = {
   },
   resumeArgs: (session) => ['gemini', '--resume', session],
   resumeVariables: ({ root }) => ({ GEMINI_CLI_HOME: dirname(root) }),
-  waitingTitle: 'Action Required',
+  screen,
   hooks: {
     settingsPath: ({ root }) => join(root, 'settings.json'),
     payloads: () => import('./hook-payload.ts'),

@@ -1,5 +1,4 @@
 import { system } from '../../os/processes.ts';
-import { type FSWatcher, watch } from 'node:fs';
 import { setTimeout as pause } from 'node:timers/promises';
 import type { LogState, Screen, ScreenPatch } from '../../state/schema/screen.ts';
 import type { Publish, TerminalAddress, TerminalFollower } from '../kind.ts';
@@ -62,18 +61,21 @@ export class PaneFollower implements TerminalFollower {
       // The watch starts before the capture, so that no write falls between the two.
       const written = new AbortController();
       const wake = (): void => written.abort(null);
-      const watcher = watchOnce(this.tty, wake);
+      const stopWatching = this.tty ? system.onNextOutput(this.tty, wake) : null;
       signal.addEventListener('abort', wake);
       const log = await this.capture();
       if (log.status !== 'ended' && !signal.aborted) {
         const backoffMs = (performance.now() - this.changedAtMs) * BACKOFF_SHARE;
-        const waitMs = Math.min(backoffMs, watcher ? MAX_WAIT_MS.watched : MAX_WAIT_MS.unwatched);
+        const waitMs = Math.min(
+          backoffMs,
+          system.tellsOfOutputAtOnce ? MAX_WAIT_MS.watched : MAX_WAIT_MS.unwatched,
+        );
         await Promise.all([
           pause(MIN_GAP_MS),
           pause(waitMs, null, { signal: written.signal }).catch(() => {}),
         ]);
       }
-      watcher?.close();
+      stopWatching?.();
       signal.removeEventListener('abort', wake);
       if (log.status === 'ended') return;
     }
@@ -130,22 +132,5 @@ export class PaneFollower implements TerminalFollower {
     if (patch || json !== this.lastLog) await this.publish({ log, patch });
     this.lastLog = json;
     return log;
-  }
-}
-
-/**
- * Calls `wake` at the next write to a tty. inotify reports that without opening the device. Elsewhere a watch
- * would open it, which can make it this process's controlling terminal, so there is only the timer.
- */
-function watchOnce(tty: string | undefined, wake: () => void): FSWatcher | null {
-  if (!tty || !system.watchesTerminals) return null;
-  try {
-    const watcher = watch(tty, () => {
-      watcher.close();
-      wake();
-    });
-    return watcher.on('error', wake);
-  } catch {
-    return null;
   }
 }

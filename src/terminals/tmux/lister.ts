@@ -4,6 +4,7 @@ import type { Terminal } from '../../state/schema/terminal.ts';
 import type { TerminalLister } from '../kind.ts';
 import { tmux, type TmuxResult } from './command.ts';
 import { LIST_PANES, type ListedPane, paneOf, parsePanes } from './panes.ts';
+import { captureArgs, type PaneScreen, parseCaptures } from './screens.ts';
 import { findServers, type TmuxConfig } from './servers.ts';
 
 const MAX_SERVERS = 32;
@@ -24,8 +25,8 @@ interface Server {
 /** Finds the panes that the given processes run in. Its terminals are keyed by the pids of those processes. */
 export class TmuxLister implements TerminalLister<number[]> {
   terminals: Record<string, Terminal> = {};
-  /** The title of each process's pane. */
-  titles = new Map<number, string>();
+  /** The pane of each process. */
+  panes = new Map<number, ListedPane>();
   /** By socket. Between thorough scans, only those that hold one of the processes or have failed to say. */
   servers = new Map<string, Server>();
   private chains = new Map<number, Process[]>();
@@ -48,16 +49,34 @@ export class TmuxLister implements TerminalLister<number[]> {
     );
     const panes = servers.flatMap(([, server]) => server.panes);
     this.terminals = {};
-    this.titles = new Map();
+    this.panes = new Map();
     for (const [pid, chain] of this.chains) {
       const pane = paneOf(chain, panes);
       if (!pane) continue;
       this.terminals[pid] = pane.terminal;
-      this.titles.set(pid, pane.title);
+      this.panes.set(pid, pane);
     }
     const inUse = new Set(Object.values(this.terminals).map(({ home }) => home));
     this.servers = new Map(servers.filter(([socket, { answered }]) => inUse.has(socket) || !answered));
     return thorough || sockets.length > 0;
+  }
+
+  /** The screens of these processes' panes, with one call to each server. A call that fails gives none of its own. */
+  async capture(pids: number[]): Promise<Map<number, PaneScreen>> {
+    const screens = new Map<number, PaneScreen>();
+    const wanted = [...this.panes].filter(([pid]) => pids.includes(pid));
+    const captureOn = async (socket: string): Promise<void> => {
+      const own = wanted.filter(([, { terminal }]) => terminal.home === socket);
+      const args = captureArgs(own.map(([, { terminal }]) => terminal.id));
+      const result = await this.withDeadline(socket, (signal) => tmux(socket, args, signal));
+      const byId = parseCaptures(result?.status === 'ok' ? result.output : '');
+      for (const [pid, { terminal }] of own) {
+        const screen = byId.get(terminal.id);
+        if (screen) screens.set(pid, screen);
+      }
+    };
+    await Promise.all([...new Set(wanted.map(([, { terminal }]) => terminal.home))].map(captureOn));
+    return screens;
   }
 
   private async discover(pids: number[]): Promise<string[]> {

@@ -11,6 +11,7 @@ const VARIABLES = [
   'pane_dead',
   'pane_width',
   'pane_height',
+  'window_activity',
   'pane_index',
   'window_panes',
   'window_index',
@@ -27,6 +28,8 @@ export interface ListedPane {
   pid: number;
   tty: string;
   title: string;
+  /** The last output of any pane of its window, rounded down to the second. */
+  activityMs: number;
   terminal: Terminal;
 }
 
@@ -38,6 +41,7 @@ export function parsePanes(socket: string, output: string): ListedPane[] {
       pid: Number(row.pane_pid),
       tty: row.pane_tty,
       title: row.pane_title,
+      activityMs: 1000 * Number(row.window_activity),
       terminal: {
         kind: 'tmux',
         id: row.pane_id,

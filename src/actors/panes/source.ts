@@ -1,0 +1,78 @@
+import pLimit from 'p-limit';
+import { MISSED } from '../../supervisor/deadline.ts';
+import { TMUX_DEADLINE_MS, TmuxLister } from '../../terminals/tmux/index.ts';
+import { ReadingsSender } from '../polling/readings-sender.ts';
+import type { OnAssignment, SourceContext } from '../source.ts';
+import { Screens } from './screens.ts';
+
+// A new agent's pane is looked for at once. After that only its name and size can change, so polls can be rare.
+const SCAN_MS = 10_000;
+const THOROUGH_SCAN_MS = 60_000;
+/** Most calls are over before their pane is first read. */
+const FIRST_READ_MS = 250;
+/** A spinner is output too, so a pane is read no more often than this. */
+const READ_EVERY_MS = 700;
+
+export function panesSource({ config, aggregator, actor }: SourceContext): OnAssignment {
+  if (!config.tmux) return () => {};
+  const labelOf = (socket: string): string => `tmux at ${socket}`;
+  const lister = new TmuxLister(config.tmux, async (socket, call) => {
+    const result = await actor.attempt(labelOf(socket), TMUX_DEADLINE_MS, call);
+    return result === MISSED ? null : result;
+  });
+  const sender = new ReadingsSender(aggregator);
+  const oneAtATime = pLimit(1);
+  const screens = new Screens(lister, () =>
+    readIn(Math.max(FIRST_READ_MS, readMs + READ_EVERY_MS - Date.now())),
+  );
+  let pids: number[] | null = null;
+  let readMs = 0;
+  let nextRead: { atMs: number; timer: NodeJS.Timeout } | undefined;
+  let queued: Promise<void> | null = null;
+
+  async function read(): Promise<void> {
+    if (await screens.read()) readMs = Date.now();
+    sender.publish('paneReadings', screens.readings);
+  }
+
+  async function scan(thorough: boolean): Promise<void> {
+    if (!pids || !(await lister.scan(pids, thorough))) return;
+    const polled = [...lister.servers.keys()].map(labelOf);
+    actor.clearOverdue((label) => !polled.includes(label));
+    sender.publish('panes', lister.terminals);
+    sender.report(lister.problems);
+    screens.noteScan();
+    await read();
+  }
+
+  function readIn(delayMs: number): void {
+    const atMs = Date.now() + delayMs;
+    if (actor.signal.aborted || screens.isIdle || atMs >= (nextRead?.atMs ?? Infinity)) return;
+    clearTimeout(nextRead?.timer);
+    const start = (): void => {
+      nextRead = undefined;
+      void oneAtATime(read);
+    };
+    nextRead = { atMs, timer: setTimeout(start, delayMs) };
+  }
+
+  /** Requests that come while a scan runs share the next one, so that they cannot pile up behind a hung tmux. */
+  const scanThoroughly = (): Promise<void> =>
+    (queued ??= oneAtATime(() => {
+      queued = null;
+      return scan(true);
+    }));
+
+  actor.signal.addEventListener('abort', () => {
+    clearTimeout(nextRead?.timer);
+    screens.watch([]);
+  });
+  actor.every(SCAN_MS * config.pollScale, () => oneAtATime(scan, false));
+  actor.every(THOROUGH_SCAN_MS * config.pollScale, scanThoroughly);
+  return (assignment) => {
+    const due = assignment.refresh || assignment.pids.join() !== pids?.join();
+    pids = assignment.pids;
+    if (screens.watch(assignment.watches)) readIn(FIRST_READ_MS);
+    return due ? scanThoroughly() : undefined;
+  };
+}

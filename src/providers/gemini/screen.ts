@@ -1,0 +1,3 @@
+import type { ScreenRules } from '../../status/screen.ts';
+
+export const screen: ScreenRules = { waitingTitle: 'Action Required', rules: [] };

@@ -1,0 +1,50 @@
+import { summary } from '../formats/text.ts';
+import type { PaneReading, WaitKind } from './evidence.ts';
+
+/** Nothing that a client draws below its prompt is longer than this. */
+const MAX_SCREEN_CHARS = 20_000;
+
+export interface ScreenRule {
+  /** `busy` and `idle` say that no prompt is open. */
+  shows: WaitKind | 'busy' | 'idle';
+  /**
+   * It is tried on the pane's lines, without empty ones and without spaces at their ends. It has to reach the end of
+   * the screen, since the same words in a reply or a diff are no prompt. Its groups `call` and `tool` name what is asked.
+   */
+  pattern: RegExp;
+}
+
+/** How a product's terminal looks. */
+export interface ScreenRules {
+  /** What its title holds while it waits for the user. */
+  waitingTitle?: string;
+  /** The first that matches counts. */
+  rules: ScreenRule[];
+}
+
+/** A frame's sides and a line's wrapping are no part of a command. */
+const unframed = (text: string | undefined): string | null =>
+  summary(text?.replace(/[ \t]*[│┃]?[ \t]*\n[ \t]*[│┃]?[ \t]*/g, ' '));
+
+/** All that leaves the actor that has read a screen. `before` is the last reading since the session's records changed. */
+export function readScreen(
+  { waitingTitle, rules }: ScreenRules,
+  { title, text }: { title: string; text: string },
+  before: PaneReading | undefined,
+): PaneReading {
+  const lines = text.split('\n').flatMap((line) => line.trimEnd() || []);
+  const screen = lines.join('\n').slice(-MAX_SCREEN_CHARS);
+  for (const { shows, pattern } of rules) {
+    const match = pattern.exec(screen);
+    if (!match) continue;
+    if (shows === 'busy' || shows === 'idle') return { shows };
+    return {
+      shows: 'prompt',
+      kind: shows,
+      call: unframed(match.groups?.call),
+      tool: unframed(match.groups?.tool),
+    };
+  }
+  if (waitingTitle && title.includes(waitingTitle)) return { shows: 'prompt' };
+  return { shows: before?.shows === 'prompt' || before?.shows === 'answered' ? 'answered' : 'silent' };
+}
