@@ -4,18 +4,18 @@ import { build } from 'esbuild';
 
 /** Each shipped JSON Schema, and the zod schema that it is made from. */
 const SCHEMAS = {
-  'bus-line': ['BusLine', 'src/state/schema/bus.ts'],
+  'bus-line': ['BusLine', 'src/model/schema/bus.ts'],
   'doctor-report': ['DoctorReport', 'src/cli/doctor/report.ts'],
   frame: ['Frame', 'src/protocol/frames.ts'],
   request: ['Request', 'src/protocol/requests.ts'],
-  'screen-report': ['ScreenReport', 'src/state/schema/screen.ts'],
-  'session-detail': ['SessionDetail', 'src/state/schema/detail.ts'],
-  'sessions-report': ['SessionsReport', 'src/state/schema/sessions-report.ts'],
-  'show-report': ['ShowReport', 'src/state/schema/show-report.ts'],
-  snapshot: ['Snapshot', 'src/state/schema/harness.ts'],
-  state: ['HarnessState', 'src/state/schema/harness.ts'],
-  summary: ['Summary', 'src/state/schema/summary.ts'],
-  'usage-report': ['UsageReport', 'src/state/schema/usage.ts'],
+  'screen-report': ['ScreenReport', 'src/model/schema/screen.ts'],
+  'session-detail': ['SessionDetail', 'src/model/schema/detail.ts'],
+  'sessions-report': ['SessionsReport', 'src/model/schema/sessions-report.ts'],
+  'show-report': ['ShowReport', 'src/model/schema/show-report.ts'],
+  snapshot: ['Snapshot', 'src/model/schema/harness.ts'],
+  state: ['HarnessState', 'src/model/schema/harness.ts'],
+  summary: ['Summary', 'src/model/schema/summary.ts'],
+  'usage-report': ['UsageReport', 'src/model/schema/usage.ts'],
 };
 
 /** Node 20 cannot import TypeScript, so the schemas are bundled in memory first. */

@@ -2,24 +2,24 @@ import { settingsOf } from './cli/settings.ts';
 import { Connection, DaemonError, dial } from './protocol/connection.ts';
 import { Replica } from './protocol/replica.ts';
 import { HELLO } from './protocol/wire.ts';
-import type { HarnessState } from './state/schema/harness.ts';
+import type { HarnessState } from './model/schema/harness.ts';
 import { MISSED, within } from './supervisor/deadline.ts';
 
 export { type Connection, DaemonError, type Replica };
 export type { About, ActorStatus, Frame, Status } from './protocol/frames.ts';
 export type { Request } from './protocol/requests.ts';
 export type { Link } from './protocol/replica.ts';
-export { eventsOf } from './state/events.ts';
-export type { BusLine } from './state/schema/bus.ts';
-export type * from './state/schema/catalog.ts';
-export type * from './state/schema/detail.ts';
-export type { Event, EventRing } from './state/schema/event.ts';
-export type { HarnessState, Roots, Source } from './state/schema/harness.ts';
-export type * from './state/schema/polled.ts';
-export type * from './state/schema/session.ts';
-export type { Summary } from './state/schema/summary.ts';
-export type { Terminal, TerminalStatus } from './state/schema/terminal.ts';
-export type { Usage, UsageReport } from './state/schema/usage.ts';
+export { eventsOf } from './model/events.ts';
+export type { BusLine } from './model/schema/bus.ts';
+export type * from './model/schema/catalog.ts';
+export type * from './model/schema/detail.ts';
+export type { Event, EventRing } from './model/schema/event.ts';
+export type { HarnessState, Roots, Source } from './model/schema/harness.ts';
+export type * from './model/schema/polled.ts';
+export type * from './model/schema/session.ts';
+export type { Summary } from './model/schema/summary.ts';
+export type { Terminal, TerminalStatus } from './model/schema/terminal.ts';
+export type { Usage, UsageReport } from './model/schema/usage.ts';
 
 const READ_DEADLINE_MS = 2000;
 

@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
 import type { Paths } from '../providers/provider.ts';
-import type { Roots } from '../state/schema/harness.ts';
+import type { Roots } from '../model/schema/harness.ts';
 import type { TmuxConfig } from '../terminals/tmux/index.ts';
 
 /** What a tree watches. It is resolved once, by the command; no actor reads the environment. */

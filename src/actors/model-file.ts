@@ -1,5 +1,5 @@
 import type { ModelTable } from '../prices/model.ts';
-import type { Roots } from '../state/schema/harness.ts';
+import type { Roots } from '../model/schema/harness.ts';
 import { loadFile } from '../tail/load.ts';
 import { stampOf } from '../tail/stamp.ts';
 import { modelFileOf } from './config.ts';

@@ -4,7 +4,7 @@ import { plainText } from '../formats/text.ts';
 import { PROVIDERS } from '../providers/index.ts';
 import type { Contents, Paths, Provider, SessionFinder, Store } from '../providers/provider.ts';
 import type { Setup } from '../providers/setup.ts';
-import type { FileRole } from '../state/files.ts';
+import type { FileRole } from '../model/files.ts';
 import { type FolderLister, sessionFile } from '../tail/folder-lister.ts';
 import { stampOf } from '../tail/stamp.ts';
 import type { Config } from './config.ts';

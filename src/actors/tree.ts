@@ -1,4 +1,4 @@
-import { READER } from '../state/files.ts';
+import { READER } from '../model/files.ts';
 import type { ChildSpec, GroupSpec } from '../supervisor/spec.ts';
 import { DEFAULT_RENDERER, type RendererName } from '../terminals/renderers/renderer.ts';
 

@@ -2,7 +2,7 @@ import { Command, CommanderError, InvalidArgumentError } from 'commander';
 import { version } from '../../package.json';
 import { SocketPathError } from '../protocol/socket-path.ts';
 import { DaemonError } from '../protocol/wire.ts';
-import { cutoffMs } from '../state/since.ts';
+import { cutoffMs } from '../model/since.ts';
 import { UserError } from './errors.ts';
 import { type Flags, type Settings, settingsOf } from './settings.ts';
 import { leaveDeletedFolder } from './start-folder.ts';

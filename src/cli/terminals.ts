@@ -1,8 +1,8 @@
 import { Option } from 'commander';
 import type { Config } from '../actors/config.ts';
 import { plainText } from '../formats/text.ts';
-import { findSession } from '../state/find-session.ts';
-import type { Terminal } from '../state/schema/terminal.ts';
+import { findSession } from '../model/find-session.ts';
+import type { Terminal } from '../model/schema/terminal.ts';
 import { AgentTtyLister, resolveHome, terminalFolder } from '../terminals/agent-tty/index.ts';
 import { describeHomes, findTerminal, type HomeScope, inHomes, paneTerminalOf } from '../terminals/list.ts';
 import { checkRenderer } from '../terminals/renderers/readiness.ts';

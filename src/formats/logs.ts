@@ -1,4 +1,4 @@
-import type { Fact, RecordFact } from '../state/facts.ts';
+import type { Fact, RecordFact } from '../model/facts.ts';
 import { badRecordCause, type Json, parseObject } from './json.ts';
 
 export type LineParser = (record: Json, offset: number) => Fact[];

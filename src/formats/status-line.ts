@@ -1,4 +1,4 @@
-import type { StatusLine } from '../state/polled/readings.ts';
+import type { StatusLine } from '../model/readings.ts';
 import { amount, list, object, parseObject, time } from './json.ts';
 import { identifier } from './text.ts';
 

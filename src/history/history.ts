@@ -1,5 +1,5 @@
-import { entryOf } from '../state/collections.ts';
-import type { RequestFact } from '../state/facts.ts';
+import { entryOf } from '../model/collections.ts';
+import type { RequestFact } from '../model/facts.ts';
 import {
   compareOrigins,
   compareText,
@@ -7,9 +7,9 @@ import {
   type FileOrigin,
   type SessionFile,
   transcriptsOf,
-} from '../state/files.ts';
+} from '../model/files.ts';
 import type { BranchRequest, Outline } from './outline.ts';
-import { type RequestHolder, UsageIndex } from '../state/usage-index.ts';
+import { type RequestHolder, UsageIndex } from '../model/usage/usage-index.ts';
 import type { Opening } from '../status/evidence.ts';
 
 interface ScannedFile extends RequestHolder {

@@ -5,8 +5,8 @@ import type {
   RequestFact,
   SummaryFact,
   TitleFact,
-} from '../state/facts.ts';
-import { fuller } from '../state/usage-index.ts';
+} from '../model/facts.ts';
+import { fuller } from '../model/usage/usage-index.ts';
 import type { Opening } from '../status/evidence.ts';
 
 export interface BranchRequest extends RequestFact {

@@ -1,6 +1,6 @@
 import { badRecordCause, parseObject } from '../formats/json.ts';
 import type { DocumentStore, LogStore } from '../providers/provider.ts';
-import type { SessionFile } from '../state/files.ts';
+import type { SessionFile } from '../model/files.ts';
 import { emptyOutline, note, type Outline } from './outline.ts';
 import { isMissing, withFile } from '../tail/file.ts';
 import { LINE_TOO_LONG, readSpans } from '../tail/lines.ts';

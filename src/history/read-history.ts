@@ -1,5 +1,5 @@
 import type { SessionFinder } from '../providers/provider.ts';
-import { type FoundSession, isTranscript, type SessionFile } from '../state/files.ts';
+import { type FoundSession, isTranscript, type SessionFile } from '../model/files.ts';
 import { FolderLister } from '../tail/folder-lister.ts';
 import type { Config } from '../actors/config.ts';
 import { findersOf } from '../actors/providers.ts';

@@ -1,9 +1,9 @@
-import { entryOf } from '../state/collections.ts';
-import { compareText } from '../state/files.ts';
+import { entryOf } from '../model/collections.ts';
+import { compareText } from '../model/files.ts';
 import type { History, PastSession } from './history.ts';
-import type { PriceList } from '../state/prices.ts';
-import type { UsageReport } from '../state/schema/usage.ts';
-import { Tally } from '../state/tally.ts';
+import type { PriceList } from '../prices/price-list.ts';
+import type { UsageReport } from '../model/schema/usage.ts';
+import { Tally } from '../model/usage/tally.ts';
 
 export const GROUPINGS = [
   'session',

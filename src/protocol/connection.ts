@@ -1,10 +1,10 @@
 import { EventEmitter, once } from 'node:events';
 import { connect } from 'node:net';
 import type { Duplex } from 'node:stream';
-import type { SessionDetail } from '../state/schema/detail.ts';
-import type { EventRing } from '../state/schema/event.ts';
-import type { HarnessState } from '../state/schema/harness.ts';
-import type { Summary } from '../state/schema/summary.ts';
+import type { SessionDetail } from '../model/schema/detail.ts';
+import type { EventRing } from '../model/schema/event.ts';
+import type { HarnessState } from '../model/schema/harness.ts';
+import type { Summary } from '../model/schema/summary.ts';
 import type { Filter } from '../state/store.ts';
 import type { About, Frame, Status } from './frames.ts';
 import type { Request } from './requests.ts';

@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { Event } from '../state/schema/event.ts';
-import { ActorState, HarnessState, Roots } from '../state/schema/harness.ts';
-import { LogState, ScreenPatch } from '../state/schema/screen.ts';
+import { Event } from '../model/schema/event.ts';
+import { ActorState, HarnessState, Roots } from '../model/schema/harness.ts';
+import { LogState, ScreenPatch } from '../model/schema/screen.ts';
 import { FollowTarget, id } from './requests.ts';
 
 export const About = z.object({

@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
 import type { Duplex } from 'node:stream';
 import jsonPatch, { type Operation } from 'fast-json-patch';
-import type { HarnessState } from '../state/schema/harness.ts';
+import type { HarnessState } from '../model/schema/harness.ts';
 import type { Filter } from '../state/store.ts';
 import { Connection } from './connection.ts';
 import type { Frame } from './frames.ts';

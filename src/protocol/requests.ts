@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { TerminalKind } from '../state/schema/terminal.ts';
+import { TerminalKind } from '../model/schema/terminal.ts';
 import { TERMINAL_ID } from '../terminals/kind.ts';
 import { DEFAULT_RENDERER, RENDERER_NAMES } from '../terminals/renderers/renderer.ts';
 

@@ -1,6 +1,6 @@
 import { structuredPatch } from 'diff';
 import { type Json, list, object, string } from '../formats/json.ts';
-import type { CallInput, Question } from '../state/schema/detail.ts';
+import type { CallInput, Question } from '../model/schema/detail.ts';
 
 // A call's arguments as detail, under the names that several products share.
 

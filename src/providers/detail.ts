@@ -1,4 +1,4 @@
-import type { CallInput } from '../state/schema/detail.ts';
+import type { CallInput } from '../model/schema/detail.ts';
 import type { DetailIndex, RecordRef } from '../state/session/detail-index.ts';
 
 export type IndexedCall = DetailIndex['calls'][number];

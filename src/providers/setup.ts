@@ -1,6 +1,6 @@
 import type { Address } from '../formats/mcp-address.ts';
-import type { SkillUse } from '../state/polled/readings.ts';
-import type { SavedWorkflow, Skill } from '../state/schema/catalog.ts';
+import type { SkillUse } from '../model/readings.ts';
+import type { SavedWorkflow, Skill } from '../model/schema/catalog.ts';
 import type { FileCache } from '../tail/file-cache.ts';
 
 /** What the user has set a product up with, as the `catalog` and `mcp` sources show it. */

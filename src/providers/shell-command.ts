@@ -1,6 +1,6 @@
 import { string } from '../formats/json.ts';
 import { summary } from '../formats/text.ts';
-import type { CallFact, Effect } from '../state/facts.ts';
+import type { CallFact, Effect } from '../model/facts.ts';
 
 // What a shell command tells of Graphify and of terminals, whichever product ran it.
 

@@ -1,4 +1,4 @@
-import type { Document } from '../state/facts.ts';
+import type { Document } from '../model/facts.ts';
 import { readText } from '../tail/file.ts';
 import type { DocumentStore } from './provider.ts';
 

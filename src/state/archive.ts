@@ -1,6 +1,6 @@
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
-import type { FoundSession } from './files.ts';
-import type { Session } from './schema/session.ts';
+import type { FoundSession } from '../model/files.ts';
+import type { Session } from '../model/schema/session.ts';
 import type { DetailIndex } from './session/detail-index.ts';
 import { type Spending, spendingOf } from './session/period-costs.ts';
 import type { SessionFacts } from './session/session-facts.ts';

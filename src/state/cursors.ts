@@ -1,6 +1,6 @@
-import type { Fact, SkippedFact } from './facts.ts';
-import type { SessionFile } from './files.ts';
-import { covers, type Checkpoint, type Range, withRange } from './ranges.ts';
+import type { Fact, SkippedFact } from '../model/facts.ts';
+import type { SessionFile } from '../model/files.ts';
+import { covers, type Checkpoint, type Range, withRange } from '../model/ranges.ts';
 
 /** The facts of the lines that start in [from, to) of one generation of a file. */
 export interface Batch {

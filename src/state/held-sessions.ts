@@ -1,10 +1,10 @@
 import { Archive, type ArchivedSession } from './archive.ts';
 import { type Batch, Cursor } from './cursors.ts';
-import type { Document } from './facts.ts';
-import { type FoundSession, isLog, type SessionFile } from './files.ts';
-import { sameJson } from './patch.ts';
-import type { PriceList } from './prices.ts';
-import type { Session } from './schema/session.ts';
+import type { Document } from '../model/facts.ts';
+import { type FoundSession, isLog, type SessionFile } from '../model/files.ts';
+import { sameJson } from '../model/patch.ts';
+import type { PriceList } from '../prices/price-list.ts';
+import type { Session } from '../model/schema/session.ts';
 import type { DetailIndex } from './session/detail-index.ts';
 import { Indexes } from './session/indexes.ts';
 import { LIVE_WINDOW_MS, LiveEvents } from './session/live-events.ts';

@@ -1,10 +1,10 @@
-import { entryOf } from './collections.ts';
-import { isoOrNull, isoTime } from './events.ts';
-import type { QuotaFact, QuotaWindow } from './facts.ts';
-import { compareText } from './files.ts';
-import { sameJson } from './patch.ts';
-import type { SavedStatusLine } from './polled/readings.ts';
-import type { Quotas } from './schema/quota.ts';
+import { entryOf } from '../model/collections.ts';
+import { isoOrNull, isoTime } from '../model/events.ts';
+import type { QuotaFact, QuotaWindow } from '../model/facts.ts';
+import { compareText } from '../model/files.ts';
+import { sameJson } from '../model/patch.ts';
+import type { SavedStatusLine } from '../model/readings.ts';
+import type { Quotas } from '../model/schema/quota.ts';
 
 /** A status line gets a reply's figures only when the reply has ended, which may take this long. */
 const REPLY_MS = 10 * 60_000;

@@ -3,13 +3,13 @@ import { type ArchivedSession, wholeViewOf } from './archive.ts';
 import { busEvents } from './bus/bus-events.ts';
 import { isSessionlessLog } from './bus/bus-log.ts';
 import type { Cursor } from './cursors.ts';
-import { type FileOrigin, transcriptsOf } from './files.ts';
+import { type FileOrigin, transcriptsOf } from '../model/files.ts';
 import { type HeldOptions, HeldSessions } from './held-sessions.ts';
-import { sameJson } from './patch.ts';
-import type { SavedStatusLine, StatusLine } from './polled/readings.ts';
+import { sameJson } from '../model/patch.ts';
+import type { SavedStatusLine, StatusLine } from '../model/readings.ts';
 import { QuotaState, reportsOfFact, reportsOfStatusLine } from './quota.ts';
-import type { Event } from './schema/event.ts';
-import type { Session } from './schema/session.ts';
+import type { Event } from '../model/schema/event.ts';
+import type { Session } from '../model/schema/session.ts';
 import { changesOf } from './session/changes.ts';
 import { Conflicts } from './session/conflicts.ts';
 import { contextOf, type SessionContext } from './session/context.ts';
@@ -18,7 +18,7 @@ import { earliestMsOf, periodCosts, type Periods, periodsOf } from './session/pe
 import type { SessionFacts } from './session/session-facts.ts';
 import { statusChange } from './session/status-event.ts';
 import { sessionView, titleOf } from './session/view.ts';
-import { cutoffMs } from './since.ts';
+import { cutoffMs } from '../model/since.ts';
 
 /** The regular tick is soon enough for what is due later than this. */
 const EARLY_TICK_WITHIN_MS = 5000;

@@ -1,12 +1,12 @@
 import { eventsJsonOf, withoutEvents } from './archive.ts';
-import { ringOf } from './events.ts';
-import { compareText, isTranscript, READER } from './files.ts';
-import { diff, type Patch, pointer } from './patch.ts';
+import { ringOf } from '../model/events.ts';
+import { compareText, isTranscript, READER } from '../model/files.ts';
+import { diff, type Patch, pointer } from '../model/patch.ts';
 import { PolledState } from './polled/polled-state.ts';
-import type { Readings } from './polled/readings.ts';
-import type { Event, EventRing } from './schema/event.ts';
-import type { ActorState, HarnessState, Roots, Source } from './schema/harness.ts';
-import type { Session } from './schema/session.ts';
+import type { Readings } from '../model/readings.ts';
+import type { Event, EventRing } from '../model/schema/event.ts';
+import type { ActorState, HarnessState, Roots, Source } from '../model/schema/harness.ts';
+import type { Session } from '../model/schema/session.ts';
 import { Sessions, type SessionsOptions } from './sessions.ts';
 
 const MAX_PROBLEMS = 20;

@@ -1,6 +1,6 @@
-import { countSessions, groupOf } from './counts.ts';
-import type { Session } from './schema/session.ts';
-import type { Summary } from './schema/summary.ts';
+import { countSessions, groupOf } from '../model/counts.ts';
+import type { Session } from '../model/schema/session.ts';
+import type { Summary } from '../model/schema/summary.ts';
 
 interface Cost {
   usd: number;

@@ -1,4 +1,4 @@
-import type { CallFact } from '../state/facts.ts';
+import type { CallFact } from '../model/facts.ts';
 import type { Command, Evidence, RunningCommand } from './evidence.ts';
 
 // A wait for approval is often recorded as a call that runs. What differs is that its command has no process.

@@ -1,5 +1,5 @@
-import { isoTime } from '../state/events.ts';
-import type { Attention, Session } from '../state/schema/session.ts';
+import { isoTime } from '../model/events.ts';
+import type { Attention, Session } from '../model/schema/session.ts';
 import { type AgentProgress, progressOfAll } from '../state/session/agent-progress.ts';
 import { offsetOf } from '../state/session/order.ts';
 import { type Run, runsOf } from '../state/session/runs.ts';

@@ -1,5 +1,5 @@
-import type { CallFact } from '../state/facts.ts';
-import { sameJson } from '../state/patch.ts';
+import type { CallFact } from '../model/facts.ts';
+import { sameJson } from '../model/patch.ts';
 import type { SessionFacts } from '../state/session/session-facts.ts';
 import { nameCommands } from './commands.ts';
 import { decide } from './decide.ts';

@@ -1,5 +1,5 @@
-import type { BusFact, CallFact } from '../state/facts.ts';
-import type { CallState } from '../state/schema/session.ts';
+import type { BusFact, CallFact } from '../model/facts.ts';
+import type { CallState } from '../model/schema/session.ts';
 import { runsAlone } from '../state/session/call-history.ts';
 import type { Conversation } from '../state/session/conversation.ts';
 import { unquoted } from './commands.ts';

@@ -1,5 +1,5 @@
-import { entryOf } from '../state/collections.ts';
-import { sameJson } from '../state/patch.ts';
+import { entryOf } from '../model/collections.ts';
+import { sameJson } from '../model/patch.ts';
 import type { Client, Opening, SessionProcess, Sighting } from './evidence.ts';
 import { type Candidate, pair, type SessionOpening } from './pair.ts';
 

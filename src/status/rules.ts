@@ -1,5 +1,5 @@
-import type { BusFact, CallFact } from '../state/facts.ts';
-import type { Session } from '../state/schema/session.ts';
+import type { BusFact, CallFact } from '../model/facts.ts';
+import type { Session } from '../model/schema/session.ts';
 import type { Conversation } from '../state/session/conversation.ts';
 import type { SessionFacts } from '../state/session/session-facts.ts';
 import { commandsSince, mayRun } from './commands.ts';

@@ -1,6 +1,6 @@
 import { type Dirent, lstatSync, readdirSync, type Stats, statSync } from 'node:fs';
 import { plainText } from '../formats/text.ts';
-import type { FileRole, SessionFile } from '../state/files.ts';
+import type { FileRole, SessionFile } from '../model/files.ts';
 import { causeOf, isMissing } from './file.ts';
 import { stampOfStats } from './stamp.ts';
 

@@ -1,5 +1,5 @@
 import { crc32 } from 'node:zlib';
-import type { Checkpoint } from '../state/ranges.ts';
+import type { Checkpoint } from '../model/ranges.ts';
 import { causeOf, isMissing, type OpenFile, withFile } from './file.ts';
 import { lastLineEnd, MAX_LINE_BYTES } from './lines.ts';
 

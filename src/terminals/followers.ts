@@ -1,4 +1,4 @@
-import type { Terminal } from '../state/schema/terminal.ts';
+import type { Terminal } from '../model/schema/terminal.ts';
 import { LiveViewFollower } from './agent-tty/follower.ts';
 import { terminalFolder } from './agent-tty/layout.ts';
 import { EventLogTailSource } from './agent-tty/tail-source.ts';

@@ -1,6 +1,6 @@
 // What a kind of terminal provides, in a folder of its own. The list, the projection and the keys are shared.
-import type { LogState, ScreenPatch } from '../state/schema/screen.ts';
-import type { Terminal } from '../state/schema/terminal.ts';
+import type { LogState, ScreenPatch } from '../model/schema/screen.ts';
+import type { Terminal } from '../model/schema/terminal.ts';
 
 /** A plain name or a pane's `%3`, so that an id cannot lead out of its home when it is used in a path. */
 export const TERMINAL_ID = /^(?:[A-Za-z\d][\w.-]{0,99}|%\d{1,10})$/;

@@ -1,8 +1,8 @@
 import { constants } from 'node:os';
-import { compareText } from '../state/files.ts';
-import type { HarnessState } from '../state/schema/harness.ts';
-import type { Session } from '../state/schema/session.ts';
-import type { Terminal, TerminalStatus } from '../state/schema/terminal.ts';
+import { compareText } from '../model/files.ts';
+import type { HarnessState } from '../model/schema/harness.ts';
+import type { Session } from '../model/schema/session.ts';
+import type { Terminal, TerminalStatus } from '../model/schema/terminal.ts';
 
 const MAX_CANDIDATES = 5;
 

@@ -1,5 +1,5 @@
 import type { Size } from './size.ts';
-import type { Run, Screen, Style } from '../state/schema/screen.ts';
+import type { Run, Screen, Style } from '../model/schema/screen.ts';
 import { runWidth } from './screen.ts';
 
 export interface Point {

@@ -1,4 +1,4 @@
-import type { Run, Screen, ScreenPatch, Style } from '../state/schema/screen.ts';
+import type { Run, Screen, ScreenPatch, Style } from '../model/schema/screen.ts';
 
 export const PLAIN: Style = Object.freeze({});
 

@@ -1,6 +1,6 @@
 import { list, string } from '../formats/json.ts';
 import { plainText } from '../formats/text.ts';
-import type { Event, Payload } from '../state/schema/event.ts';
+import type { Event, Payload } from '../model/schema/event.ts';
 import {
   baseName,
   formatCount,

@@ -1,4 +1,4 @@
-import type { Session } from '../state/schema/session.ts';
+import type { Session } from '../model/schema/session.ts';
 import type { AppApi } from './page.ts';
 
 /** Long enough to read or copy a command. */

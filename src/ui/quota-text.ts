@@ -1,4 +1,4 @@
-import type { Quotas, Window } from '../state/schema/quota.ts';
+import type { Quotas, Window } from '../model/schema/quota.ts';
 
 // A quota in words, for the viewer and for `summary`, which must load little.
 

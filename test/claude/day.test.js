@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { HarnessState } from '../../src/state/schema/harness.ts';
+import { HarnessState } from '../../src/model/schema/harness.ts';
 import { eventsIn } from '../support/claude.js';
 import { sharedDaemon } from '../support/home.js';
 import { playRecording } from '../support/recording.js';

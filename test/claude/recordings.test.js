@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { HarnessState } from '../../src/state/schema/harness.ts';
-import { UsageReport } from '../../src/state/schema/usage.ts';
+import { HarnessState } from '../../src/model/schema/harness.ts';
+import { UsageReport } from '../../src/model/schema/usage.ts';
 import { eventsIn } from '../support/claude.js';
 import { json, run, startDaemon } from '../support/programs.js';
 import { fixture, Scratch } from '../support/scratch.js';

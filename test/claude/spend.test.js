@@ -1,7 +1,7 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { findModel } from '../../src/prices/lookup.ts';
-import { PriceList } from '../../src/state/prices.ts';
+import { PriceList } from '../../src/prices/price-list.ts';
 import { FakeSession } from '../support/claude.js';
 import { scratchHome } from '../support/home.js';
 import { json, run, snapshot, startDaemon } from '../support/programs.js';

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { HarnessState } from '../../src/state/schema/harness.ts';
+import { HarnessState } from '../../src/model/schema/harness.ts';
 import { eventsIn } from '../support/claude.js';
 import { json, startDaemon } from '../support/programs.js';
 import { fixture, Scratch } from '../support/scratch.js';

@@ -5,7 +5,7 @@ import { dirname } from 'node:path';
 import { expect, test } from 'vitest';
 import { isAlive } from '../../src/os/proc.ts';
 import { Status } from '../../src/protocol/frames.ts';
-import { Snapshot } from '../../src/state/schema/harness.ts';
+import { Snapshot } from '../../src/model/schema/harness.ts';
 import { FakeSession } from '../support/claude.js';
 import { scratchHome } from '../support/home.js';
 import { json, openClient, run, snapshot, startDaemon, stopDaemon } from '../support/programs.js';

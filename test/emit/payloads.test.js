@@ -5,7 +5,7 @@ import * as z from 'zod';
 import { formatLine, MAX_LINE_BYTES } from '../../src/formats/bus/event-line.ts';
 import { cleanPayload } from '../../src/formats/bus/own-payload.ts';
 import { eventsOfHook, originOf } from '../../src/providers/claude/hook-payload.ts';
-import { BusLine } from '../../src/state/schema/bus.ts';
+import { BusLine } from '../../src/model/schema/bus.ts';
 import { fixture } from '../support/scratch.js';
 import { payloads } from './lines.js';
 

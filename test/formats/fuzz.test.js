@@ -15,8 +15,8 @@ import { badRecordCause } from '../../src/formats/json.ts';
 import { FactCollector } from '../../src/formats/logs.ts';
 import { parseModels } from '../../src/formats/models.ts';
 import { StateStore } from '../../src/state/store.ts';
-import { PriceList } from '../../src/state/prices.ts';
-import { HarnessState } from '../../src/state/schema/harness.ts';
+import { PriceList } from '../../src/prices/price-list.ts';
+import { HarnessState } from '../../src/model/schema/harness.ts';
 import { FakeSession } from '../support/claude.js';
 import { fixture } from '../support/scratch.js';
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { PriceList } from '../../src/state/prices.ts';
+import { PriceList } from '../../src/prices/price-list.ts';
 import { ago, FakeSession } from '../support/claude.js';
 import { FakeChat, hashOf, shell } from '../support/gemini.js';
 import { scratchHome, sharedDaemon } from '../support/home.js';

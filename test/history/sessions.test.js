@@ -3,7 +3,7 @@ import { execa } from 'execa';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { bytePatternOf } from '../../src/history/search.ts';
-import { SessionsReport } from '../../src/state/schema/sessions-report.ts';
+import { SessionsReport } from '../../src/model/schema/sessions-report.ts';
 import { lineTestOf } from '../../src/tail/marker.ts';
 import { ago, DEAD_PID, FakeSession } from '../support/claude.js';
 import { scratchHome } from '../support/home.js';

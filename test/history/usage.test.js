@@ -1,7 +1,7 @@
 import { appendFileSync, mkdirSync, symlinkSync } from 'node:fs';
 import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
-import { cutoffMs, endMs } from '../../src/state/since.ts';
+import { cutoffMs, endMs } from '../../src/model/since.ts';
 import { FakeSession } from '../support/claude.js';
 import { scratchHome } from '../support/home.js';
 import { json, run, snapshot, startDaemon } from '../support/programs.js';

@@ -2,7 +2,7 @@ import { appendFileSync, cpSync, symlinkSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
-import { ScreenReport } from '../../src/state/schema/screen.ts';
+import { ScreenReport } from '../../src/model/schema/screen.ts';
 import { FakeTerminal } from '../support/agent-tty.js';
 import { scratchHome } from '../support/home.js';
 import { bin, json, run, startDaemon } from '../support/programs.js';

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { AgentTtyLister } from '../../src/terminals/agent-tty/lister.ts';
 import { settingsOf } from '../../src/cli/settings.ts';
 import { badge, findTerminal } from '../../src/terminals/list.ts';
-import { Terminal } from '../../src/state/schema/terminal.ts';
+import { Terminal } from '../../src/model/schema/terminal.ts';
 import { FakeTerminal } from '../support/agent-tty.js';
 import { scratchHome } from '../support/home.js';
 

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { checkRenderer } from '../../src/terminals/renderers/readiness.ts';
 import { patched, ScreenDiffer } from '../../src/terminals/screen.ts';
-import { Screen } from '../../src/state/schema/screen.ts';
+import { Screen } from '../../src/model/schema/screen.ts';
 import { render, textOf } from './support.js';
 
 test.each([

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { HarnessState } from '../../src/state/schema/harness.ts';
+import { HarnessState } from '../../src/model/schema/harness.ts';
 import { Database, driversOf, ROOT } from '../support/opencode.js';
 import { startDaemon } from '../support/programs.js';
 import { fixture } from '../support/scratch.js';

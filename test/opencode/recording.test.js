@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { HarnessState } from '../../src/state/schema/harness.ts';
+import { HarnessState } from '../../src/model/schema/harness.ts';
 import { sharedDaemon } from '../support/home.js';
 import { ROOT } from '../support/opencode.js';
 import { json } from '../support/programs.js';

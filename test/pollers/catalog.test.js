@@ -1,6 +1,6 @@
 import { chmodSync, existsSync, rmSync, symlinkSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { Catalog } from '../../src/state/schema/catalog.ts';
+import { Catalog } from '../../src/model/schema/catalog.ts';
 import { scratchHome } from '../support/home.js';
 import { run, snapshot, startDaemon } from '../support/programs.js';
 import { makeFifo } from '../support/scratch.js';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { PolledState } from '../../src/state/polled/polled-state.ts';
-import { Polled } from '../../src/state/schema/harness.ts';
+import { Polled } from '../../src/model/schema/harness.ts';
 
 const START_MS = Date.UTC(2026, 0, 1, 12);
 const at = (minutes) => new Date(START_MS + minutes * 60_000).toISOString();

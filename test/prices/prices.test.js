@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { listedModels } from '#listed-prices';
 import { ADDED_FIGURES, ADDED_MODELS } from '../../src/prices/additions.ts';
 import { findModel } from '../../src/prices/lookup.ts';
-import { PriceList } from '../../src/state/prices.ts';
+import { PriceList } from '../../src/prices/price-list.ts';
 import { FakeSession } from '../support/claude.js';
 import { counts, FakeThread } from '../support/codex.js';
 import { scratchHome } from '../support/home.js';

@@ -1,4 +1,4 @@
-import { PriceList } from '../../src/state/prices.ts';
+import { PriceList } from '../../src/prices/price-list.ts';
 import { Indexes } from '../../src/state/session/indexes.ts';
 import { SessionFacts } from '../../src/state/session/session-facts.ts';
 import { decide } from '../../src/status/decide.ts';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { Frame } from '../../src/protocol/frames.ts';
-import { ScreenReport } from '../../src/state/schema/screen.ts';
+import { ScreenReport } from '../../src/model/schema/screen.ts';
 import { patched } from '../../src/terminals/screen.ts';
 import { textOf } from '../mirror/support.js';
 import { FakeSession } from '../support/claude.js';

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { mkdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { Snapshot } from '../../src/state/schema/harness.ts';
+import { Snapshot } from '../../src/model/schema/harness.ts';
 import { paneOf } from '../../src/terminals/tmux/panes.ts';
 import { ProcessTable } from '../../src/os/processes.ts';
 import { ps } from '../../src/os/ps.ts';

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { countSessions } from '../../src/state/counts.ts';
-import { compareEvents, makeEvent } from '../../src/state/events.ts';
-import { pointer } from '../../src/state/patch.ts';
+import { countSessions } from '../../src/model/counts.ts';
+import { compareEvents, makeEvent } from '../../src/model/events.ts';
+import { pointer } from '../../src/model/patch.ts';
 import { DetailCache } from '../../src/ui/detail/cache.ts';
 import { describeEvent } from '../../src/ui/event-text.ts';
 import { EventLog } from '../../src/ui/model/event-log.ts';

@@ -4,7 +4,7 @@ import { Unicode11Addon } from '@xterm/addon-unicode11';
 import xterm from '@xterm/headless';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { makeEvent } from '../../src/state/events.ts';
+import { makeEvent } from '../../src/model/events.ts';
 import { describeEvent } from '../../src/ui/event-text.ts';
 import {
   formatDuration,

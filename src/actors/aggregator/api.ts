@@ -1,7 +1,7 @@
 import type { Batch, Cursor } from '../../state/cursors.ts';
-import type { Document } from '../../state/facts.ts';
-import type { FoundSession } from '../../state/files.ts';
-import type { Readings } from '../../state/polled/readings.ts';
+import type { Document } from '../../model/facts.ts';
+import type { FoundSession } from '../../model/files.ts';
+import type { Readings } from '../../model/readings.ts';
 import type { PaneWatch } from '../../status/evidence.ts';
 import type { ModelTable } from '../../prices/model.ts';
 

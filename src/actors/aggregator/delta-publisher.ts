@@ -3,9 +3,9 @@ import { setTimeout as pause } from 'node:timers/promises';
 import type { Remote } from 'comlink';
 import type { Broadcaster, SerializedChange } from '../../protocol/server.ts';
 import { MAX_FRAME_CHARS, PROTOCOL_VERSION } from '../../protocol/wire.ts';
-import { compareEvents } from '../../state/events.ts';
+import { compareEvents } from '../../model/events.ts';
 import type { Change, Filter, StateStore } from '../../state/store.ts';
-import type { Patch } from '../../state/patch.ts';
+import type { Patch } from '../../model/patch.ts';
 
 /** The rest after a flush is what coalesces a burst. It doubles from the least for as long as the burst lasts. */
 const MIN_REST_MS = 4;

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { pathText } from '../../formats/text.ts';
 import type { DefinitionFolder, DefinitionKind } from '../../providers/setup.ts';
-import type { Skill } from '../../state/schema/catalog.ts';
+import type { Skill } from '../../model/schema/catalog.ts';
 import type { FileCache } from '../../tail/file-cache.ts';
 
 const MAX_DEPTH = 4;

@@ -4,7 +4,7 @@ import { parseSkill } from '../../formats/catalog/definitions.ts';
 import { parseSkillIndex } from '../../formats/catalog/registries.ts';
 import { identifier } from '../../formats/text.ts';
 import type { DefinitionFolder } from '../../providers/setup.ts';
-import type { SkillReading } from '../../state/polled/readings.ts';
+import type { SkillReading } from '../../model/readings.ts';
 import { type FileCache, MIB } from '../../tail/file-cache.ts';
 import { byPath, findFiles, MAX_DEFINITIONS, whereFrom } from './definition-files.ts';
 

@@ -3,7 +3,7 @@ import { parseAgent } from '../../formats/catalog/definitions.ts';
 import { parseOrg } from '../../formats/catalog/org.ts';
 import { identifier } from '../../formats/text.ts';
 import type { DefinitionFolder, Setup } from '../../providers/setup.ts';
-import type { Definitions } from '../../state/polled/readings.ts';
+import type { Definitions } from '../../model/readings.ts';
 import { type Config, installDirs } from '../config.ts';
 import { FileCache } from '../../tail/file-cache.ts';
 import { ReadingsSender } from '../polling/readings-sender.ts';

@@ -1,5 +1,5 @@
 import { type Count, COUNT_REQUESTS, parseCount, parseHealth } from '../../formats/cognee.ts';
-import type { StoreProbe, StoreReading } from '../../state/polled/readings.ts';
+import type { StoreProbe, StoreReading } from '../../model/readings.ts';
 import { MISSED } from '../../supervisor/deadline.ts';
 import { installDirs } from '../config.ts';
 import { FileCache } from '../../tail/file-cache.ts';

@@ -3,7 +3,7 @@
 import { parseObject } from '../../formats/json.ts';
 import { summary } from '../../formats/text.ts';
 import type { LogStore } from '../../providers/provider.ts';
-import type { FileOrigin } from '../../state/files.ts';
+import type { FileOrigin } from '../../model/files.ts';
 import { withFile } from '../../tail/file.ts';
 import { readLines } from '../../tail/lines.ts';
 import { faultOf, orElse } from '../../tail/load.ts';

@@ -5,7 +5,7 @@ import { identifier, pathText, summary, visibleText } from '../../formats/text.t
 import type { DetailReader, IndexedCall } from '../../providers/detail.ts';
 import { PROVIDERS } from '../../providers/index.ts';
 import type { Paths } from '../../providers/provider.ts';
-import type { CallInput, LastReply, OpenCall, Output, SessionDetail } from '../../state/schema/detail.ts';
+import type { CallInput, LastReply, OpenCall, Output, SessionDetail } from '../../model/schema/detail.ts';
 import type { DetailIndex } from '../../state/session/detail-index.ts';
 import { faultOf, type Loaded } from '../../tail/load.ts';
 import type { Config } from '../config.ts';

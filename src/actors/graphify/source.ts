@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { GraphCounter } from '../../formats/graphify.ts';
 import { time } from '../../formats/json.ts';
-import type { Graph } from '../../state/schema/polled.ts';
+import type { Graph } from '../../model/schema/polled.ts';
 import { FileError, withFile } from '../../tail/file.ts';
 import { faultOf } from '../../tail/load.ts';
 import { stampOf, stampOfStats } from '../../tail/stamp.ts';

@@ -1,5 +1,5 @@
 import type { ConfiguredServer } from '../../providers/setup.ts';
-import type { Probe, ServerReading } from '../../state/polled/readings.ts';
+import type { Probe, ServerReading } from '../../model/readings.ts';
 import { MISSED } from '../../supervisor/deadline.ts';
 import { FileCache } from '../../tail/file-cache.ts';
 import { ask } from '../polling/http.ts';

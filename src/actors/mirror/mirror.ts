@@ -3,7 +3,7 @@ import type { Publish, ScreenUpdate } from '../../terminals/kind.ts';
 import { patched, wholePatch } from '../../terminals/screen.ts';
 import type { Frame } from '../../protocol/frames.ts';
 import type { FollowTarget } from '../../protocol/requests.ts';
-import type { LogState, Screen, ScreenPatch } from '../../state/schema/screen.ts';
+import type { LogState, Screen, ScreenPatch } from '../../model/schema/screen.ts';
 import type { Actor } from '../../supervisor/actor.ts';
 import type { ActorHealth } from '../../supervisor/spec.ts';
 import type { Supervisor } from '../../supervisor/supervisor.ts';

@@ -1,5 +1,5 @@
 import pLimit, { type LimitFunction } from 'p-limit';
-import { sameJson } from '../../state/patch.ts';
+import { sameJson } from '../../model/patch.ts';
 import { within } from '../../supervisor/deadline.ts';
 import type { SourceContext } from '../source.ts';
 

@@ -1,5 +1,5 @@
-import { sameJson } from '../../state/patch.ts';
-import type { Readings } from '../../state/polled/readings.ts';
+import { sameJson } from '../../model/patch.ts';
+import type { Readings } from '../../model/readings.ts';
 import type { SourceContext } from '../source.ts';
 
 /** Sends a source's values and problems to the aggregator, but only those that differ from the last sent. */

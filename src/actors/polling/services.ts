@@ -1,4 +1,4 @@
-import type { Probe } from '../../state/polled/readings.ts';
+import type { Probe } from '../../model/readings.ts';
 import type { OnAssignment, SourceContext } from '../source.ts';
 import type { FileCache } from '../../tail/file-cache.ts';
 import type { Polls } from './polls.ts';

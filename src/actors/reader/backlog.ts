@@ -1,7 +1,7 @@
 import { availableParallelism } from 'node:os';
 import type { Remote } from 'comlink';
-import type { SessionFile } from '../../state/files.ts';
-import { type Checkpoint, withRange } from '../../state/ranges.ts';
+import type { SessionFile } from '../../model/files.ts';
+import { type Checkpoint, withRange } from '../../model/ranges.ts';
 import type { Poll } from '../../tail/log-tail.ts';
 import type { AggregatorApi } from '../aggregator/api.ts';
 import { type Pool, poolOf } from '../pools.ts';

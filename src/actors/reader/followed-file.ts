@@ -1,8 +1,8 @@
 import { crc32 } from 'node:zlib';
 import { FactCollector, type LineParser } from '../../formats/logs.ts';
 import type { DocumentStore, LogStore, Store } from '../../providers/provider.ts';
-import type { Document } from '../../state/facts.ts';
-import { gapsIn, type Range, withRange } from '../../state/ranges.ts';
+import type { Document } from '../../model/facts.ts';
+import { gapsIn, type Range, withRange } from '../../model/ranges.ts';
 import type { OpenFile } from '../../tail/file.ts';
 import { type LineRange, LINE_TOO_LONG, readLines } from '../../tail/lines.ts';
 import { faultOf } from '../../tail/load.ts';

@@ -1,4 +1,4 @@
-import { type FoundSession, isLog } from '../../state/files.ts';
+import { type FoundSession, isLog } from '../../model/files.ts';
 import { GUESS_LIVE_MS } from '../../status/rules.ts';
 import { mayBeOpen } from './lookout.ts';
 import type { Checked } from '../../tail/missed-changes.ts';

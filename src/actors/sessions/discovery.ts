@@ -1,9 +1,9 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Contents, SessionFinder } from '../../providers/provider.ts';
-import { entryOf } from '../../state/collections.ts';
-import { compareText, type FoundSession, isTranscript } from '../../state/files.ts';
+import { entryOf } from '../../model/collections.ts';
+import { compareText, type FoundSession, isTranscript } from '../../model/files.ts';
 import { GUESS_LIVE_MS } from '../../status/rules.ts';
-import { cutoffMs } from '../../state/since.ts';
+import { cutoffMs } from '../../model/since.ts';
 import type { Config } from '../config.ts';
 import { type Lookout, mayBeOpen } from './lookout.ts';
 import { Recency } from './recency.ts';

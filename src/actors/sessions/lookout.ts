@@ -1,6 +1,6 @@
 import { orUnknown, ProcessTable } from '../../os/processes.ts';
 import type { Processes, Seen, SessionFinder } from '../../providers/provider.ts';
-import { sameJson } from '../../state/patch.ts';
+import { sameJson } from '../../model/patch.ts';
 import type { Client, Sighting } from '../../status/evidence.ts';
 
 /** How old a table of the processes may be: while a session's status hangs on it, and otherwise. */

@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import { isLog, type SessionFile } from '../../state/files.ts';
+import { isLog, type SessionFile } from '../../model/files.ts';
 import { withFile } from '../../tail/file.ts';
 import { orElse } from '../../tail/load.ts';
 

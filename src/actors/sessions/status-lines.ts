@@ -1,5 +1,5 @@
 import { MAX_STATUS_LINE_BYTES, parseStatusLine } from '../../formats/status-line.ts';
-import type { SavedStatusLine } from '../../state/polled/readings.ts';
+import type { SavedStatusLine } from '../../model/readings.ts';
 import { FileCache } from '../../tail/file-cache.ts';
 import type { FolderLister } from '../../tail/folder-lister.ts';
 import { type Config, rootsOfEachClient, statusLinesDir } from '../config.ts';

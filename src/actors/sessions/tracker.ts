@@ -1,8 +1,8 @@
 import { dirname } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Location, SessionFinder } from '../../providers/provider.ts';
-import type { FoundSession } from '../../state/files.ts';
-import { sameJson } from '../../state/patch.ts';
+import type { FoundSession } from '../../model/files.ts';
+import { sameJson } from '../../model/patch.ts';
 import { MISSED, within } from '../../supervisor/deadline.ts';
 import { chokidarBackend } from '../../tail/chokidar-backend.ts';
 import type { FolderLister } from '../../tail/folder-lister.ts';

@@ -2,7 +2,7 @@ import { parseWorktreeList } from '../../formats/git.ts';
 import { badRecordCause } from '../../formats/json.ts';
 import { summary } from '../../formats/text.ts';
 import { run } from '../../os/run.ts';
-import type { Listing } from '../../state/polled/readings.ts';
+import type { Listing } from '../../model/readings.ts';
 
 const USAGE_ERROR = 129;
 

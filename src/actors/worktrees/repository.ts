@@ -1,7 +1,7 @@
 import { readdirSync, realpathSync, statSync } from 'node:fs';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { parseGitLink } from '../../formats/git.ts';
-import type { Listing } from '../../state/polled/readings.ts';
+import type { Listing } from '../../model/readings.ts';
 import { readText } from '../../tail/file.ts';
 import { orElse } from '../../tail/load.ts';
 import { stampOf } from '../../tail/stamp.ts';

@@ -1,5 +1,5 @@
 import { pathText } from '../../formats/text.ts';
-import type { Listing } from '../../state/polled/readings.ts';
+import type { Listing } from '../../model/readings.ts';
 import { MISSED } from '../../supervisor/deadline.ts';
 import { problemWith } from '../../tail/file-cache.ts';
 import { ReadingsSender } from '../polling/readings-sender.ts';

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { plainText } from '../../formats/text.ts';
-import { compareText } from '../../state/files.ts';
-import { findSession } from '../../state/find-session.ts';
-import type { Session } from '../../state/schema/session.ts';
+import { compareText } from '../../model/files.ts';
+import { findSession } from '../../model/find-session.ts';
+import type { Session } from '../../model/schema/session.ts';
 import { TmuxClient } from '../../terminals/tmux/index.ts';
 import { fetchState } from '../daemon/fetch-state.ts';
 import { UserError } from '../errors.ts';

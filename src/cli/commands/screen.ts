@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import type { ScreenReport } from '../../state/schema/screen.ts';
-import type { Terminal } from '../../state/schema/terminal.ts';
+import type { ScreenReport } from '../../model/schema/screen.ts';
+import type { Terminal } from '../../model/schema/terminal.ts';
 import { eventLogPath, terminalFolder } from '../../terminals/agent-tty/index.ts';
 import { followerOf } from '../../terminals/followers.ts';
 import type { ScreenUpdate } from '../../terminals/kind.ts';

@@ -5,11 +5,11 @@ import { plainText } from '../../formats/text.ts';
 import type { PastSession } from '../../history/history.ts';
 import { readSessions } from '../../history/read-history.ts';
 import { patternOf } from '../../history/search.ts';
-import { entryOf } from '../../state/collections.ts';
-import { compareText } from '../../state/files.ts';
-import type { SessionsReport } from '../../state/schema/sessions-report.ts';
-import { cutoffMs } from '../../state/since.ts';
-import { Tally } from '../../state/tally.ts';
+import { entryOf } from '../../model/collections.ts';
+import { compareText } from '../../model/files.ts';
+import type { SessionsReport } from '../../model/schema/sessions-report.ts';
+import { cutoffMs } from '../../model/since.ts';
+import { Tally } from '../../model/usage/tally.ts';
 import { UserError } from '../errors.ts';
 import {
   nothingFound,

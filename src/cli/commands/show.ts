@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
 import { plainText } from '../../formats/text.ts';
 import type { Connection } from '../../protocol/connection.ts';
-import { isTranscript } from '../../state/files.ts';
-import { ambiguity, findSession } from '../../state/find-session.ts';
-import type { SessionDetail } from '../../state/schema/detail.ts';
-import type { Session } from '../../state/schema/session.ts';
-import { ShowReport } from '../../state/schema/show-report.ts';
+import { isTranscript } from '../../model/files.ts';
+import { ambiguity, findSession } from '../../model/find-session.ts';
+import type { SessionDetail } from '../../model/schema/detail.ts';
+import type { Session } from '../../model/schema/session.ts';
+import { ShowReport } from '../../model/schema/show-report.ts';
 import { within } from '../../supervisor/deadline.ts';
 import { FolderLister } from '../../tail/folder-lister.ts';
 import { sessionPage } from '../../ui/detail/page.ts';

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { eventsOf } from '../../state/events.ts';
-import type { EventRing } from '../../state/schema/event.ts';
-import type { Snapshot } from '../../state/schema/harness.ts';
+import { eventsOf } from '../../model/events.ts';
+import type { EventRing } from '../../model/schema/event.ts';
+import type { Snapshot } from '../../model/schema/harness.ts';
 import { fetchState } from '../daemon/fetch-state.ts';
 import { UserError } from '../errors.ts';
 import { examples, printJson, settingsFor } from '../program.ts';

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { spanMs } from '../../state/since.ts';
+import { spanMs } from '../../model/since.ts';
 import { serve, type ServeOptions } from '../daemon/serve.ts';
 import { examples, settingsFor } from '../program.ts';
 

@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander';
 import { BUILD } from '../../protocol/build.ts';
 import type { Connection } from '../../protocol/connection.ts';
 import { makePrivateFolder } from '../../protocol/spare-socket.ts';
-import type { Summary } from '../../state/schema/summary.ts';
+import type { Summary } from '../../model/schema/summary.ts';
 import { connectToDaemon, connectToOwnBuild, sideSockets, suitsSummary } from '../daemon/connect.ts';
 import { spawnDaemon } from '../daemon/dialer.ts';
 import { withDaemon, withEmbeddedDaemon } from '../daemon/fetch-state.ts';

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { Replica } from '../../protocol/replica.ts';
-import type { Event } from '../../state/schema/event.ts';
+import type { Event } from '../../model/schema/event.ts';
 import { describeEvent } from '../../ui/event-text.ts';
 import { baseName, formatClock, pad, plural } from '../../ui/format.ts';
 import { openDialer } from '../daemon/dialer.ts';

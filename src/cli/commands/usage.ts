@@ -4,7 +4,7 @@ import { repositoryRootOf } from '../../actors/worktrees/repository.ts';
 import type { PastSession } from '../../history/history.ts';
 import { readRequests } from '../../history/read-history.ts';
 import { type Grouping, GROUPINGS, usageReport } from '../../history/usage-report.ts';
-import { cutoffMs, endMs } from '../../state/since.ts';
+import { cutoffMs, endMs } from '../../model/since.ts';
 import { UserError } from '../errors.ts';
 import {
   nothingFound,

@@ -1,5 +1,5 @@
 import { Connection } from '../../protocol/connection.ts';
-import type { HarnessState } from '../../state/schema/harness.ts';
+import type { HarnessState } from '../../model/schema/harness.ts';
 import type { Settings } from '../settings.ts';
 import { connectToOwnBuild, matchesSettings, startEmbeddedDaemon } from './connect.ts';
 

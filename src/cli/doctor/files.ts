@@ -1,5 +1,5 @@
 import { modelFileOf } from '../../actors/config.ts';
-import type { HarnessState } from '../../state/schema/harness.ts';
+import type { HarnessState } from '../../model/schema/harness.ts';
 import { formatCount, periodOf, plural } from '../../ui/format.ts';
 import type { Observations } from './observations.ts';
 import { fail, type Finding, info, ok, type Rule, warn } from './finding.ts';

@@ -12,7 +12,7 @@ import { RENDERER_NAMES } from '../../terminals/renderers/renderer.ts';
 import { BUILD } from '../../protocol/build.ts';
 import type { Status } from '../../protocol/frames.ts';
 import { isInPrivateFolder, sparesOf } from '../../protocol/spare-socket.ts';
-import type { HarnessState } from '../../state/schema/harness.ts';
+import type { HarnessState } from '../../model/schema/harness.ts';
 import { causeOf, FileError, isMissing } from '../../tail/file.ts';
 import { colourDepth } from '../../ui/app/tty.ts';
 import { fetchState } from '../daemon/fetch-state.ts';

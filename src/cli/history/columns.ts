@@ -1,4 +1,4 @@
-import type { Usage } from '../../state/schema/usage.ts';
+import type { Usage } from '../../model/schema/usage.ts';
 import { formatUsd, pad } from '../../ui/format.ts';
 import { label, widthOf } from '../../ui/text.ts';
 

@@ -2,8 +2,8 @@ import { Option } from 'commander';
 import { readModels } from '../../actors/model-file.ts';
 import { plainText } from '../../formats/text.ts';
 import { PROVIDERS } from '../../providers/index.ts';
-import { PriceList } from '../../state/prices.ts';
-import type { Roots } from '../../state/schema/harness.ts';
+import { PriceList } from '../../prices/price-list.ts';
+import type { Roots } from '../../model/schema/harness.ts';
 import type { Settings } from '../settings.ts';
 
 // What `usage` and `sessions` have alike.

@@ -1,5 +1,5 @@
 import chalk from 'chalk';
-import type { SessionsReport } from '../../state/schema/sessions-report.ts';
+import type { SessionsReport } from '../../model/schema/sessions-report.ts';
 import { baseName, formatDate, jumpCommandOf } from '../../ui/format.ts';
 import { costCell, fitColumns } from './columns.ts';
 

@@ -1,6 +1,6 @@
 import chalk from 'chalk';
 import type { PastSession } from '../../history/history.ts';
-import type { Usage, UsageReport } from '../../state/schema/usage.ts';
+import type { Usage, UsageReport } from '../../model/schema/usage.ts';
 import type { Grouping } from '../../history/usage-report.ts';
 import { baseName, formatCount, formatTokens } from '../../ui/format.ts';
 import { widthOf } from '../../ui/text.ts';

@@ -1,4 +1,4 @@
-import type { Summary } from '../../state/schema/summary.ts';
+import type { Summary } from '../../model/schema/summary.ts';
 import { formatUsd } from '../../ui/numbers.ts';
 import { briefWindows, windowsOf } from '../../ui/quota-text.ts';
 

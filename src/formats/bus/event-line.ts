@@ -1,5 +1,5 @@
-import type { BusLine } from '../../state/schema/bus.ts';
-import type { Payload } from '../../state/schema/event.ts';
+import type { BusLine } from '../../model/schema/bus.ts';
+import type { Payload } from '../../model/schema/event.ts';
 
 /** Appends of this size stay whole when several processes write to one log. */
 export const MAX_LINE_BYTES = 4096;

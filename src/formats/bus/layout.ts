@@ -1,4 +1,4 @@
-import type { FileRole } from '../../state/files.ts';
+import type { FileRole } from '../../model/files.ts';
 
 /** What a file in the logs folder is. A rotated log keeps its name, with a number or a date after it. */
 export function busRoleOf(name: string): FileRole | null {

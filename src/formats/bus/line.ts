@@ -1,6 +1,6 @@
 import { crc32 } from 'node:zlib';
-import { type BusFact, type Fact, makeRequest, type RequestFact } from '../../state/facts.ts';
-import type { Event } from '../../state/schema/event.ts';
+import { type BusFact, type Fact, makeRequest, type RequestFact } from '../../model/facts.ts';
+import type { Event } from '../../model/schema/event.ts';
 import { fitted, MAX_LINE_BYTES } from './event-line.ts';
 import { cleanPayload } from './own-payload.ts';
 import { amount, BadRecord, type Json, list, object, time } from '../json.ts';

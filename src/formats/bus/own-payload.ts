@@ -1,4 +1,4 @@
-import type { Payload } from '../../state/schema/event.ts';
+import type { Payload } from '../../model/schema/event.ts';
 import { isObject, type Json } from '../json.ts';
 import { maskSecrets } from '../secrets.ts';
 import { commandSummary, identifier, summary } from '../text.ts';

@@ -1,4 +1,4 @@
-import type { OrgAgent, OrgGroup } from '../../state/schema/catalog.ts';
+import type { OrgAgent, OrgGroup } from '../../model/schema/catalog.ts';
 import { BadRecord, list, object, parseObject } from '../json.ts';
 import { identifier, summary } from '../text.ts';
 import { prose } from './prose.ts';

@@ -1,4 +1,4 @@
-import type { Skill } from '../../state/schema/catalog.ts';
+import type { Skill } from '../../model/schema/catalog.ts';
 import { BadRecord, list, object, parseObject } from '../json.ts';
 import { identifier, pathText, summary } from '../text.ts';
 import { MAX_TRIGGERS, prose } from './prose.ts';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { BadRecord, type Json, list, object, string } from '../../formats/json.ts';
-import type { CallInput } from '../../state/schema/detail.ts';
+import type { CallInput } from '../../model/schema/detail.ts';
 import type { DetailIndex, RecordRef } from '../../state/session/detail-index.ts';
 import { readRecordAt, readTextBelow } from '../../tail/excerpts.ts';
 import { editOf, fieldsOf, questionOf } from '../call-input.ts';

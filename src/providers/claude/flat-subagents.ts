@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import { role } from './layout.ts';
 import { parseObject } from '../../formats/json.ts';
 import { identifier } from '../../formats/text.ts';
-import type { FileRole } from '../../state/files.ts';
+import type { FileRole } from '../../model/files.ts';
 import { withFile } from '../../tail/file.ts';
 import { readLines } from '../../tail/lines.ts';
 import { orElse } from '../../tail/load.ts';

@@ -1,4 +1,4 @@
-import type { Payload } from '../../state/schema/event.ts';
+import type { Payload } from '../../model/schema/event.ts';
 import { failureOf } from '../failure.ts';
 import { effectOf, targetOf } from './tool-call.ts';
 import { changedLines, HOOK_REFUSAL, REPORT_CHARS, textOf } from './tool-result.ts';

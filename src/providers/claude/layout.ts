@@ -1,4 +1,4 @@
-import type { FileKind, FileRole } from '../../state/files.ts';
+import type { FileKind, FileRole } from '../../model/files.ts';
 import { identifier } from '../../formats/text.ts';
 
 export type ClaudePaths = {

@@ -1,8 +1,8 @@
 import { BadRecord, type Json, time } from '../../formats/json.ts';
 import { identifier } from '../../formats/text.ts';
-import type { EventFact, TurnFact } from '../../state/facts.ts';
-import type { FileRole } from '../../state/files.ts';
-import type { Payload } from '../../state/schema/event.ts';
+import type { EventFact, TurnFact } from '../../model/facts.ts';
+import type { FileRole } from '../../model/files.ts';
+import type { Payload } from '../../model/schema/event.ts';
 
 /** One record of a transcript, with its place. */
 export interface Line {

@@ -1,4 +1,4 @@
-import type { Effect, McpFact } from '../../state/facts.ts';
+import type { Effect, McpFact } from '../../model/facts.ts';
 import { type Json, list, object, string } from '../../formats/json.ts';
 import { identifier, summary } from '../../formats/text.ts';
 

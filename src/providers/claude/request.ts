@@ -4,11 +4,11 @@ import {
   makeRequest,
   type RequestFact,
   type RequestIdentity,
-} from '../../state/facts.ts';
+} from '../../model/facts.ts';
 import { amount, BadRecord, isObject, type Json, list, object, string } from '../../formats/json.ts';
 import { identifier } from '../../formats/text.ts';
-import type { FileRole } from '../../state/files.ts';
-import { promptTokens } from '../../state/prices.ts';
+import type { FileRole } from '../../model/files.ts';
+import { promptTokens } from '../../prices/price-list.ts';
 import { clientWindowOf } from './window.ts';
 
 function tokens(usage: Json, key: string): number {

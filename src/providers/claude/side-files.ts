@@ -1,4 +1,4 @@
-import type { AgentMeta, Document, Fact } from '../../state/facts.ts';
+import type { AgentMeta, Document, Fact } from '../../model/facts.ts';
 import { badRecordCause, isObject, object, parseObject } from '../../formats/json.ts';
 import { identifier, pathText, summary } from '../../formats/text.ts';
 import { textStore } from '../text-store.ts';

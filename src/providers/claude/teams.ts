@@ -1,6 +1,6 @@
 import { list, object, parseObject, string, time, amount } from '../../formats/json.ts';
 import { identifier, pathText } from '../../formats/text.ts';
-import type { SessionFile } from '../../state/files.ts';
+import type { SessionFile } from '../../model/files.ts';
 import { withFile } from '../../tail/file.ts';
 import { type FolderLister, sessionFile } from '../../tail/folder-lister.ts';
 import { readLines } from '../../tail/lines.ts';

@@ -1,5 +1,5 @@
 import { diffLines } from 'diff';
-import type { CallFact, Effect, Task, ToolKind } from '../../state/facts.ts';
+import type { CallFact, Effect, Task, ToolKind } from '../../model/facts.ts';
 import { amount, type Json, list, object, string } from '../../formats/json.ts';
 import { commandSummary, identifier, pathText, summary } from '../../formats/text.ts';
 import { digestOf, inputDigest } from '../digest.ts';

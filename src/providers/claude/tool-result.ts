@@ -1,5 +1,5 @@
-import type { ResultDetail, ResultFact } from '../../state/facts.ts';
-import type { ToolOutcome } from '../../state/schema/session.ts';
+import type { ResultDetail, ResultFact } from '../../model/facts.ts';
+import type { ToolOutcome } from '../../model/schema/session.ts';
 import { type Json, list, object, string } from '../../formats/json.ts';
 import { identifier, summary } from '../../formats/text.ts';
 import { failureDigest, failureOf } from '../failure.ts';

@@ -1,7 +1,7 @@
 import { amount, type Json, list, object, string, time } from '../../formats/json.ts';
 import { identifier, pathText, summary } from '../../formats/text.ts';
-import type { Fact } from '../../state/facts.ts';
-import type { FileRole } from '../../state/files.ts';
+import type { Fact } from '../../model/facts.ts';
+import type { FileRole } from '../../model/files.ts';
 import { exactFolder } from '../exact-folder.ts';
 import type { LogStore } from '../provider.ts';
 import { eventFact, type Line, timeOf, turnFact } from './line.ts';

@@ -1,8 +1,8 @@
 import { crc32 } from 'node:zlib';
 import { list, object, parseObject, string, time } from '../../formats/json.ts';
 import { identifier, summary } from '../../formats/text.ts';
-import type { Fact, TaskEndFact } from '../../state/facts.ts';
-import { labelDigest } from '../../state/session/label-digest.ts';
+import type { Fact, TaskEndFact } from '../../model/facts.ts';
+import { labelDigest } from '../../model/label-digest.ts';
 import { orElse } from '../../tail/load.ts';
 import { withoutElements } from '../injected-text.ts';
 import { eventFact, type Line, turnFact } from './line.ts';

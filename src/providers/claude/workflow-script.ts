@@ -1,5 +1,5 @@
 import type { AnyNode } from 'acorn';
-import type { RunScript, WorkflowStage } from '../../state/facts.ts';
+import type { RunScript, WorkflowStage } from '../../model/facts.ts';
 import { type Json, object } from '../../formats/json.ts';
 import { summary } from '../../formats/text.ts';
 import { literal, statementsOf } from '../javascript.ts';

@@ -1,4 +1,4 @@
-import type { Fact, RunSummary } from '../../state/facts.ts';
+import type { Fact, RunSummary } from '../../model/facts.ts';
 import { amount, type Json, list, object, parseObject, string, time } from '../../formats/json.ts';
 import { identifier, summary } from '../../formats/text.ts';
 import type { LogStore } from '../provider.ts';

@@ -1,5 +1,5 @@
 import { commandSummary, identifier, summary } from '../../formats/text.ts';
-import type { CallFact, Effect, InLog } from '../../state/facts.ts';
+import type { CallFact, Effect, InLog } from '../../model/facts.ts';
 import { digestOf, inputDigest } from '../digest.ts';
 import { graphifyEffect, terminalsOf } from '../shell-command.ts';
 import { filesOfPatch, signedLines } from './patch.ts';

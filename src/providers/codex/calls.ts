@@ -1,6 +1,6 @@
 import { amount, type Json, object, string } from '../../formats/json.ts';
 import { identifier } from '../../formats/text.ts';
-import type { Fact, InLog, ResultDetail } from '../../state/facts.ts';
+import type { Fact, InLog, ResultDetail } from '../../model/facts.ts';
 import { failureDigest, failureOf } from '../failure.ts';
 import { terminalIdsIn } from '../shell-command.ts';
 import { callFact, labelOf, shownUses } from './call.ts';

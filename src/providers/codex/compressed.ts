@@ -1,8 +1,8 @@
 import pLimit from 'p-limit';
 import { BadRecord, type Json, parseObject } from '../../formats/json.ts';
 import { FactCollector } from '../../formats/logs.ts';
-import type { Document } from '../../state/facts.ts';
-import type { SessionFile } from '../../state/files.ts';
+import type { Document } from '../../model/facts.ts';
+import type { SessionFile } from '../../model/files.ts';
 import { FileError, isMissing } from '../../tail/file.ts';
 import { LINE_TOO_LONG } from '../../tail/lines.ts';
 import { faultOf, orElse } from '../../tail/load.ts';

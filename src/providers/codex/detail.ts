@@ -1,5 +1,5 @@
 import { BadRecord, type Json, list, object, string } from '../../formats/json.ts';
-import type { CallInput } from '../../state/schema/detail.ts';
+import type { CallInput } from '../../model/schema/detail.ts';
 import type { RecordRef } from '../../state/session/detail-index.ts';
 import { readRecordAt } from '../../tail/excerpts.ts';
 import { fieldsOf, questionOf } from '../call-input.ts';

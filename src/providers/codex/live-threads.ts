@@ -1,7 +1,7 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { type ProcessTable, type Program, system } from '../../os/processes.ts';
-import { entryOf } from '../../state/collections.ts';
+import { entryOf } from '../../model/collections.ts';
 import type { Client, Sighting } from '../../status/evidence.ts';
 import type { FolderLister } from '../../tail/folder-lister.ts';
 import { orElse } from '../../tail/load.ts';

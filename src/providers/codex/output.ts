@@ -1,5 +1,5 @@
 import { type Json, list, object, parseObject, string } from '../../formats/json.ts';
-import type { ToolOutcome } from '../../state/schema/session.ts';
+import type { ToolOutcome } from '../../model/schema/session.ts';
 import { orElse } from '../../tail/load.ts';
 
 // A call's output has no flag for an error. Only the client's own words, before what the tool printed, tell of one.

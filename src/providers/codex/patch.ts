@@ -1,6 +1,6 @@
 import { type Json, string } from '../../formats/json.ts';
 import { pathText } from '../../formats/text.ts';
-import type { Payload } from '../../state/schema/event.ts';
+import type { Payload } from '../../model/schema/event.ts';
 
 const FILE_HEADER = /^\*\*\* (Add|Update|Delete) File: (.+)$/gm;
 

@@ -1,8 +1,8 @@
 import { BadRecord, type Json, object, string, time } from '../../formats/json.ts';
 import { identifier, pathText, summary } from '../../formats/text.ts';
-import type { AgentMeta, Fact, InLog, TaskEndFact, TurnFact } from '../../state/facts.ts';
-import type { FileRole } from '../../state/files.ts';
-import type { Payload } from '../../state/schema/event.ts';
+import type { AgentMeta, Fact, InLog, TaskEndFact, TurnFact } from '../../model/facts.ts';
+import type { FileRole } from '../../model/files.ts';
+import type { Payload } from '../../model/schema/event.ts';
 import { exactFolder } from '../exact-folder.ts';
 import { withoutElements } from '../injected-text.ts';
 import type { LogStore } from '../provider.ts';

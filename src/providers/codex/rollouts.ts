@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { isObject, type Json, object, parseObject } from '../../formats/json.ts';
-import { entryOf } from '../../state/collections.ts';
-import type { FileRole, SessionFile } from '../../state/files.ts';
+import { entryOf } from '../../model/collections.ts';
+import type { FileRole, SessionFile } from '../../model/files.ts';
 import { isMissing, type OpenFile, withFile } from '../../tail/file.ts';
 import { sessionFile } from '../../tail/folder-lister.ts';
 import { readLines } from '../../tail/lines.ts';

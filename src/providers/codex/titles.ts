@@ -1,8 +1,8 @@
 import { basename, dirname } from 'node:path';
 import { badRecordCause, parseObject } from '../../formats/json.ts';
 import { identifier, summary } from '../../formats/text.ts';
-import { entryOf } from '../../state/collections.ts';
-import type { SessionFile } from '../../state/files.ts';
+import { entryOf } from '../../model/collections.ts';
+import type { SessionFile } from '../../model/files.ts';
 import { readText } from '../../tail/file.ts';
 import { faultOf } from '../../tail/load.ts';
 import { stampOf } from '../../tail/stamp.ts';

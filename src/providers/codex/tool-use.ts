@@ -1,6 +1,6 @@
 import { amount, type Json, list, object, string } from '../../formats/json.ts';
 import { commandSummary, identifier, summary } from '../../formats/text.ts';
-import type { Task, ToolKind } from '../../state/facts.ts';
+import type { Task, ToolKind } from '../../model/facts.ts';
 import { filesOfPatch } from './patch.ts';
 
 const MAX_TASKS = 200;

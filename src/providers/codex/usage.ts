@@ -1,6 +1,6 @@
 import { amount, BadRecord, isObject, type Json, object, string, time } from '../../formats/json.ts';
 import { identifier } from '../../formats/text.ts';
-import type { InLog, QuotaFact, QuotaWindow, RequestFact } from '../../state/facts.ts';
+import type { InLog, QuotaFact, QuotaWindow, RequestFact } from '../../model/facts.ts';
 
 const SPEEDS = new Map<unknown, string | null>([
   ['priority', 'fast'],

@@ -1,8 +1,8 @@
 import { BadRecord, badRecordCause, type Json, list, object, string, time } from '../../formats/json.ts';
 import { identifier, summary } from '../../formats/text.ts';
-import type { Fact, InLog, OpenedFact, TurnFact } from '../../state/facts.ts';
-import type { FileRole } from '../../state/files.ts';
-import type { Payload } from '../../state/schema/event.ts';
+import type { Fact, InLog, OpenedFact, TurnFact } from '../../model/facts.ts';
+import type { FileRole } from '../../model/files.ts';
+import type { Payload } from '../../model/schema/event.ts';
 import { digestOf } from '../digest.ts';
 import { callId, callsOf, textsOf, typedTexts } from './message.ts';
 import { NEWER_FORMAT, requestOf, unreadRequest } from './request.ts';

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import type { ProcessTable, Program } from '../../os/processes.ts';
-import { entryOf } from '../../state/collections.ts';
+import { entryOf } from '../../model/collections.ts';
 import type { Client } from '../../status/evidence.ts';
 import { clientOf } from '../client.ts';
 import type { Location, Look, Processes, Seen } from '../provider.ts';

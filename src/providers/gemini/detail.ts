@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { BadRecord, type Json, list, object, parseObject, string } from '../../formats/json.ts';
 import { identifier } from '../../formats/text.ts';
-import type { CallInput } from '../../state/schema/detail.ts';
+import type { CallInput } from '../../model/schema/detail.ts';
 import type { DetailIndex, RecordRef } from '../../state/session/detail-index.ts';
 import { readRecordAt, readTextBelow } from '../../tail/excerpts.ts';
 import { readText } from '../../tail/file.ts';

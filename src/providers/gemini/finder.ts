@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { identifier } from '../../formats/text.ts';
-import type { SessionFile } from '../../state/files.ts';
+import type { SessionFile } from '../../model/files.ts';
 import { problemWith } from '../../tail/file-cache.ts';
 import { type FolderLister, sessionFile } from '../../tail/folder-lister.ts';
 import { orElse } from '../../tail/load.ts';

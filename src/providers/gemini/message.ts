@@ -1,5 +1,5 @@
 import { type Json, list, object, string } from '../../formats/json.ts';
-import type { FileRole } from '../../state/files.ts';
+import type { FileRole } from '../../model/files.ts';
 
 /** The texts of a message's content, which is a string or a list of parts. Thoughts are left out. */
 export const textsOf = (content: unknown): string[] =>

@@ -1,6 +1,6 @@
 import { amount, BadRecord, type Json, object } from '../../formats/json.ts';
 import { identifier } from '../../formats/text.ts';
-import { type InLog, makeRequest, type RequestFact } from '../../state/facts.ts';
+import { type InLog, makeRequest, type RequestFact } from '../../model/facts.ts';
 
 export const NEWER_FORMAT = 'a format newer than this version reads';
 

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { type Json, list, object, string } from '../../formats/json.ts';
 import { commandSummary, identifier, pathText, summary } from '../../formats/text.ts';
-import type { CallFact, Effect, InLog, Task, ToolKind } from '../../state/facts.ts';
+import type { CallFact, Effect, InLog, Task, ToolKind } from '../../model/facts.ts';
 import { digestOf, inputDigest } from '../digest.ts';
 import { graphifyEffect, terminalsOf } from '../shell-command.ts';
 import { isNamedAgent } from './tool-result.ts';

@@ -1,7 +1,7 @@
 import { amount, type Json, list, object, string } from '../../formats/json.ts';
 import { identifier, summary } from '../../formats/text.ts';
-import type { InLog, ResultDetail, ResultFact } from '../../state/facts.ts';
-import type { ToolOutcome } from '../../state/schema/session.ts';
+import type { InLog, ResultDetail, ResultFact } from '../../model/facts.ts';
+import type { ToolOutcome } from '../../model/schema/session.ts';
 import { failureDigest, failureOf } from '../failure.ts';
 import { terminalIdsIn } from '../shell-command.ts';
 

@@ -7,8 +7,8 @@ import {
   object,
   parseObject,
 } from '../../formats/json.ts';
-import type { Fact } from '../../state/facts.ts';
-import type { FileOrigin } from '../../state/files.ts';
+import type { Fact } from '../../model/facts.ts';
+import type { FileOrigin } from '../../model/files.ts';
 import { readText } from '../../tail/file.ts';
 import { withoutElements } from '../injected-text.ts';
 import type { DocumentStore, LogStore } from '../provider.ts';

@@ -1,6 +1,6 @@
 import { time } from '../../formats/json.ts';
 import { pathText, summary } from '../../formats/text.ts';
-import { entryOf } from '../../state/collections.ts';
+import { entryOf } from '../../model/collections.ts';
 import type { Logged } from '../../status/evidence.ts';
 import type { OpenFile } from '../../tail/file.ts';
 import { readLines } from '../../tail/lines.ts';

@@ -2,7 +2,7 @@
 // one that changes or goes has the whole session read again.
 import { amount, type Json, object, string, time } from '../../formats/json.ts';
 import { identifier, summary } from '../../formats/text.ts';
-import type { EventFact, Fact, InLog, RequestFact, TurnFact } from '../../state/facts.ts';
+import type { EventFact, Fact, InLog, RequestFact, TurnFact } from '../../model/facts.ts';
 import type { DataRow } from './driver/rows.ts';
 import { stopsTurn, toolFacts } from './tool-call.ts';
 

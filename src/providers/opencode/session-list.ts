@@ -1,7 +1,7 @@
 import { badRecordCause } from '../../formats/json.ts';
 import { plainText } from '../../formats/text.ts';
-import { entryOf } from '../../state/collections.ts';
-import type { SessionFile } from '../../state/files.ts';
+import { entryOf } from '../../model/collections.ts';
+import type { SessionFile } from '../../model/files.ts';
 import { stampOfDatabase } from '../../sqlite/stamp.ts';
 import { ask } from './driver/channel.ts';
 import { metaPathOf, pathOf } from './layout.ts';

@@ -1,6 +1,6 @@
 import { crc32 } from 'node:zlib';
-import type { Document, Fact } from '../../state/facts.ts';
-import type { SessionFile } from '../../state/files.ts';
+import type { Document, Fact } from '../../model/facts.ts';
+import type { SessionFile } from '../../model/files.ts';
 import type { DocumentStore } from '../provider.ts';
 import { ask } from './driver/channel.ts';
 import { refOf } from './layout.ts';

@@ -11,8 +11,8 @@ import type {
   ResultFact,
   Task,
   ToolKind,
-} from '../../state/facts.ts';
-import type { ToolOutcome } from '../../state/schema/session.ts';
+} from '../../model/facts.ts';
+import type { ToolOutcome } from '../../model/schema/session.ts';
 import { digestOf, inputDigest } from '../digest.ts';
 import { failureDigest, failureOf } from '../failure.ts';
 import { graphifyEffect, terminalIdsIn, terminalsOf } from '../shell-command.ts';

@@ -1,7 +1,7 @@
-import { makeEvent, usageEvent } from '../events.ts';
-import type { BusFact } from '../facts.ts';
-import type { PriceList } from '../prices.ts';
-import type { Event } from '../schema/event.ts';
+import { makeEvent, usageEvent } from '../../model/events.ts';
+import type { BusFact } from '../../model/facts.ts';
+import type { PriceList } from '../../prices/price-list.ts';
+import type { Event } from '../../model/schema/event.ts';
 import { type BusLine, type BusLog, isCopy, isSessionlessLog, runIdOf } from './bus-log.ts';
 
 export interface BusContext {

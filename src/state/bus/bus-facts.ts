@@ -1,6 +1,6 @@
-import type { BusFact, Document, Fact } from '../facts.ts';
-import type { FileRole } from '../files.ts';
-import type { ToolOutcome } from '../schema/session.ts';
+import type { BusFact, Document, Fact } from '../../model/facts.ts';
+import type { FileRole } from '../../model/files.ts';
+import type { ToolOutcome } from '../../model/schema/session.ts';
 import { type BusLog, compareLines, runIdOf } from './bus-log.ts';
 
 /** Gets a fact or a document, with whose it is. */

@@ -1,7 +1,7 @@
-import { insertBounded, insertNewest } from '../collections.ts';
-import type { BusFact } from '../facts.ts';
-import { compareText } from '../files.ts';
-import type { Event } from '../schema/event.ts';
+import { insertBounded, insertNewest } from '../../model/collections.ts';
+import type { BusFact } from '../../model/facts.ts';
+import { compareText } from '../../model/files.ts';
+import type { Event } from '../../model/schema/event.ts';
 
 const MAX_RECENT_LINES = 600;
 const MAX_ASKS = 32;

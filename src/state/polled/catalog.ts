@@ -1,7 +1,7 @@
-import type { Catalog, Skill } from '../schema/catalog.ts';
-import type { Session } from '../schema/session.ts';
+import type { Catalog, Skill } from '../../model/schema/catalog.ts';
+import type { Session } from '../../model/schema/session.ts';
 import { SessionJoin } from './session-join.ts';
-import type { Definitions, Readings, SkillReading, SkillUse } from './readings.ts';
+import type { Definitions, Readings, SkillReading, SkillUse } from '../../model/readings.ts';
 import { highest, isWithin, mapValues } from './records.ts';
 
 const total = (uses: SkillUse[]): number => uses.reduce((sum, { count }) => sum + count, 0);

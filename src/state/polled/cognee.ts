@@ -1,6 +1,6 @@
-import type { CogneeStore } from '../schema/polled.ts';
+import type { CogneeStore } from '../../model/schema/polled.ts';
 import type { PollerEvents } from './poller-events.ts';
-import type { StoreReading } from './readings.ts';
+import type { StoreReading } from '../../model/readings.ts';
 import { mapValues, reuse } from './records.ts';
 import { outcomeOf, healthAfter, UNKNOWN } from './service-health.ts';
 

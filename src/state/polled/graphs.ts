@@ -1,6 +1,6 @@
-import type { Graph } from '../schema/polled.ts';
+import type { Graph } from '../../model/schema/polled.ts';
 import type { PollerEvents } from './poller-events.ts';
-import type { Readings } from './readings.ts';
+import type { Readings } from '../../model/readings.ts';
 import { reuse } from './records.ts';
 
 /** The last known size of each project's graph. */

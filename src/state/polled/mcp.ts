@@ -1,8 +1,8 @@
-import type { McpServer } from '../schema/polled.ts';
-import type { McpSighting, Session } from '../schema/session.ts';
+import type { McpServer } from '../../model/schema/polled.ts';
+import type { McpSighting, Session } from '../../model/schema/session.ts';
 import { SessionJoin } from './session-join.ts';
 import type { PollerEvents } from './poller-events.ts';
-import type { ServerReading } from './readings.ts';
+import type { ServerReading } from '../../model/readings.ts';
 import { highest, isWithin, mapValues } from './records.ts';
 import { outcomeOf, type ServiceHealth, healthAfter, UNKNOWN } from './service-health.ts';
 

@@ -1,6 +1,6 @@
-import type { Session } from '../schema/session.ts';
-import type { Terminal } from '../schema/terminal.ts';
-import { compareText } from '../files.ts';
+import type { Session } from '../../model/schema/session.ts';
+import type { Terminal } from '../../model/schema/terminal.ts';
+import { compareText } from '../../model/files.ts';
 import { SessionJoin } from './session-join.ts';
 
 interface Occupant {

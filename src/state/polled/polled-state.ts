@@ -1,6 +1,6 @@
-import type { Event, EventRing } from '../schema/event.ts';
-import type { Polled } from '../schema/harness.ts';
-import type { Session } from '../schema/session.ts';
+import type { Event, EventRing } from '../../model/schema/event.ts';
+import type { Polled } from '../../model/schema/harness.ts';
+import type { Session } from '../../model/schema/session.ts';
 import { CatalogState } from './catalog.ts';
 import { CogneeStores } from './cognee.ts';
 import { Terminals } from './terminals.ts';
@@ -8,7 +8,7 @@ import { Graphs } from './graphs.ts';
 import { McpServers } from './mcp.ts';
 import { Panes } from './panes.ts';
 import { PollerEvents } from './poller-events.ts';
-import type { Readings } from './readings.ts';
+import type { Readings } from '../../model/readings.ts';
 import { Worktrees } from './worktrees.ts';
 
 /** Holds the values that pollers send, joins them with the sessions and turns their changes into events. */

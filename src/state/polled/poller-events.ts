@@ -1,5 +1,5 @@
-import { makeEvent, ringOf } from '../events.ts';
-import type { Event, EventRing } from '../schema/event.ts';
+import { makeEvent, ringOf } from '../../model/events.ts';
+import type { Event, EventRing } from '../../model/schema/event.ts';
 
 type EventParts = Pick<Event, 'type' | 'source' | 'project' | 'payload'> & Partial<Event>;
 

@@ -1,4 +1,4 @@
-import { sameJson } from '../patch.ts';
+import { sameJson } from '../../model/patch.ts';
 
 export const mapValues = <A, B>(
   record: Record<string, A>,

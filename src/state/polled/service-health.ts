@@ -1,7 +1,7 @@
-import { isoTime } from '../events.ts';
-import type { Event } from '../schema/event.ts';
-import type { McpServer, ServiceStatus } from '../schema/polled.ts';
-import type { Probe } from './readings.ts';
+import { isoTime } from '../../model/events.ts';
+import type { Event } from '../../model/schema/event.ts';
+import type { McpServer, ServiceStatus } from '../../model/schema/polled.ts';
+import type { Probe } from '../../model/readings.ts';
 
 export type ServiceHealth = Pick<McpServer, 'status' | 'since' | 'detail'>;
 

@@ -1,5 +1,5 @@
-import { sameJson } from '../patch.ts';
-import type { Session } from '../schema/session.ts';
+import { sameJson } from '../../model/patch.ts';
+import type { Session } from '../../model/schema/session.ts';
 import { reuse } from './records.ts';
 
 /** Joins a poller's items with a small part of each session. The result is cached until either side changes. */

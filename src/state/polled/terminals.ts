@@ -1,7 +1,7 @@
-import { compareText } from '../files.ts';
-import type { AgentRef } from '../schema/polled.ts';
-import type { Session } from '../schema/session.ts';
-import type { Terminal } from '../schema/terminal.ts';
+import { compareText } from '../../model/files.ts';
+import type { AgentRef } from '../../model/schema/polled.ts';
+import type { Session } from '../../model/schema/session.ts';
+import type { Terminal } from '../../model/schema/terminal.ts';
 import { SessionJoin } from './session-join.ts';
 import { mapValues } from './records.ts';
 

@@ -1,8 +1,8 @@
-import type { AgentRef, Worktree } from '../schema/polled.ts';
-import type { Session } from '../schema/session.ts';
+import type { AgentRef, Worktree } from '../../model/schema/polled.ts';
+import type { Session } from '../../model/schema/session.ts';
 import { SessionJoin } from './session-join.ts';
 import type { PollerEvents } from './poller-events.ts';
-import type { Listing, Readings } from './readings.ts';
+import type { Listing, Readings } from '../../model/readings.ts';
 import { highest, mapValues } from './records.ts';
 
 /** A worktree that a client made for one subagent is named after it. */

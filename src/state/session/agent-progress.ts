@@ -1,4 +1,4 @@
-import type { RunStatus } from '../schema/session.ts';
+import type { RunStatus } from '../../model/schema/session.ts';
 import type { Run } from './runs.ts';
 import type { SessionFacts } from './session-facts.ts';
 import { isLaunch, statusOfResult, type Subagent, type Subagents } from './subagents.ts';

@@ -1,5 +1,5 @@
-import { isoOrNull } from '../events.ts';
-import type { Agent } from '../schema/session.ts';
+import { isoOrNull } from '../../model/events.ts';
+import type { Agent } from '../../model/schema/session.ts';
 import { type AgentProgress, inBackground } from './agent-progress.ts';
 import type { SessionContext } from './context.ts';
 import { conversationView, currentCall } from './conversation-view.ts';

@@ -1,5 +1,5 @@
-import { entryOf, insertBounded } from '../collections.ts';
-import type { CallFact, CallStartFact, EventFact, ResultFact, TaskListFact } from '../facts.ts';
+import { entryOf, insertBounded } from '../../model/collections.ts';
+import type { CallFact, CallStartFact, EventFact, ResultFact, TaskListFact } from '../../model/facts.ts';
 import { later } from './order.ts';
 
 /** More calls than the event ring can show. */

@@ -1,6 +1,6 @@
-import { entryOf } from '../collections.ts';
-import { compareText } from '../files.ts';
-import type { Session } from '../schema/session.ts';
+import { entryOf } from '../../model/collections.ts';
+import { compareText } from '../../model/files.ts';
+import type { Session } from '../../model/schema/session.ts';
 import { Memo } from './memo.ts';
 import type { SessionFacts } from './session-facts.ts';
 

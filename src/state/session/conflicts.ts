@@ -1,7 +1,7 @@
-import { entryOf } from '../collections.ts';
-import { isoTime } from '../events.ts';
-import { compareText } from '../files.ts';
-import type { Warning } from '../schema/session.ts';
+import { entryOf } from '../../model/collections.ts';
+import { isoTime } from '../../model/events.ts';
+import { compareText } from '../../model/files.ts';
+import type { Warning } from '../../model/schema/session.ts';
 import type { ChangedFile } from './changes.ts';
 
 export interface Editor {

@@ -1,6 +1,6 @@
-import { isoTime } from '../events.ts';
-import { type PriceList, promptTokens } from '../prices.ts';
-import type { Context, ToolOutcome } from '../schema/session.ts';
+import { isoTime } from '../../model/events.ts';
+import { type PriceList, promptTokens } from '../../prices/price-list.ts';
+import type { Context, ToolOutcome } from '../../model/schema/session.ts';
 import { type Conversation, noOutcomes } from './conversation.ts';
 import type { OpenCall } from '../../status/open-calls.ts';
 

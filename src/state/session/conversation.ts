@@ -8,11 +8,11 @@ import type {
   RecordFact,
   RequestFact,
   TitleFact,
-} from '../facts.ts';
-import type { FileOrigin } from '../files.ts';
-import type { PriceList } from '../prices.ts';
-import type { ToolOutcomes } from '../schema/session.ts';
-import { Tally } from '../tally.ts';
+} from '../../model/facts.ts';
+import type { FileOrigin } from '../../model/files.ts';
+import type { PriceList } from '../../prices/price-list.ts';
+import type { ToolOutcomes } from '../../model/schema/session.ts';
+import { Tally } from '../../model/usage/tally.ts';
 import { CallHistory, type CallRecords, compareCalls, runsAlone } from './call-history.ts';
 import { Mentions } from './mentions.ts';
 import { earlier, later, offsetOf } from './order.ts';

@@ -1,5 +1,5 @@
-import type { Task, ToolKind } from '../facts.ts';
-import type { CallState } from '../schema/session.ts';
+import type { Task, ToolKind } from '../../model/facts.ts';
+import type { CallState } from '../../model/schema/session.ts';
 import { changesOf, newestFirst } from './changes.ts';
 import type { SessionContext } from './context.ts';
 import { type BackgroundCommand, backgroundCommandsOf, tasksOf } from './tasks.ts';

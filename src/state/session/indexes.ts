@@ -1,7 +1,7 @@
-import type { CallFact, CallStartFact, ResultFact } from '../facts.ts';
-import { Holders } from '../holders.ts';
-import type { PriceList } from '../prices.ts';
-import { UsageIndex } from '../usage-index.ts';
+import type { CallFact, CallStartFact, ResultFact } from '../../model/facts.ts';
+import { Holders } from '../../model/usage/holders.ts';
+import type { PriceList } from '../../prices/price-list.ts';
+import { UsageIndex } from '../../model/usage/usage-index.ts';
 import type { CallRecords } from './call-history.ts';
 import type { Conversation } from './conversation.ts';
 import { earlier } from './order.ts';

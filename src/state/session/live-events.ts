@@ -1,7 +1,7 @@
 import type { BusLine } from '../bus/bus-log.ts';
 import { liveBusEvents } from '../bus/bus-events.ts';
-import { sameJson } from '../patch.ts';
-import type { Event, EventRing } from '../schema/event.ts';
+import { sameJson } from '../../model/patch.ts';
+import type { Event, EventRing } from '../../model/schema/event.ts';
 import type { SessionContext } from './context.ts';
 import type { RecentFact } from './recent.ts';
 import { eventsOfRecent } from './transcript-events.ts';

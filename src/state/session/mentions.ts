@@ -1,7 +1,7 @@
-import { isoTime } from '../events.ts';
-import type { CallFact, McpFact, ResultFact } from '../facts.ts';
-import { compareText } from '../files.ts';
-import type { McpSighting, Session } from '../schema/session.ts';
+import { isoTime } from '../../model/events.ts';
+import type { CallFact, McpFact, ResultFact } from '../../model/facts.ts';
+import { compareText } from '../../model/files.ts';
+import type { McpSighting, Session } from '../../model/schema/session.ts';
 
 const MAX_TERMINALS = 32;
 const LOST_CONNECTION = /not connected|connection (?:closed|refused|lost)/i;

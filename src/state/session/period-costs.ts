@@ -1,5 +1,5 @@
-import type { Quotas } from '../schema/quota.ts';
-import type { Session } from '../schema/session.ts';
+import type { Quotas } from '../../model/schema/quota.ts';
+import type { Session } from '../../model/schema/session.ts';
 import type { SessionFacts } from './session-facts.ts';
 
 /** The minutes since the epoch in which today and each present window of a quota began. */

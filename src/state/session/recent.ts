@@ -1,7 +1,7 @@
-import { insertNewest } from '../collections.ts';
-import type { CallFact, Fact, EventFact, TaskEndFact, RequestFact, ResultFact } from '../facts.ts';
-import { compareText } from '../files.ts';
-import type { Event } from '../schema/event.ts';
+import { insertNewest } from '../../model/collections.ts';
+import type { CallFact, Fact, EventFact, TaskEndFact, RequestFact, ResultFact } from '../../model/facts.ts';
+import { compareText } from '../../model/files.ts';
+import type { Event } from '../../model/schema/event.ts';
 import type { Conversation } from './conversation.ts';
 
 /** Enough to fill a ring of events, although repeated lines and plain results give none. */

@@ -1,8 +1,8 @@
-import { entryOf } from '../collections.ts';
-import { makeEvent } from '../events.ts';
-import type { Event, Payload } from '../schema/event.ts';
-import type { Agent, Workflow } from '../schema/session.ts';
-import { allTokens } from '../tokens.ts';
+import { entryOf } from '../../model/collections.ts';
+import { makeEvent } from '../../model/events.ts';
+import type { Event, Payload } from '../../model/schema/event.ts';
+import type { Agent, Workflow } from '../../model/schema/session.ts';
+import { allTokens } from '../../model/usage/tokens.ts';
 import { type Subagent } from './subagents.ts';
 import { Memo } from './memo.ts';
 import { type Run, schemaChecksOf } from './runs.ts';

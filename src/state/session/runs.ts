@@ -1,8 +1,8 @@
-import { entryOf } from '../collections.ts';
-import { isoOrNull } from '../events.ts';
-import type { ResultFact, RunScript, RunSummary } from '../facts.ts';
-import { compareText } from '../files.ts';
-import type { RunStatus, Workflow } from '../schema/session.ts';
+import { entryOf } from '../../model/collections.ts';
+import { isoOrNull } from '../../model/events.ts';
+import type { ResultFact, RunScript, RunSummary } from '../../model/facts.ts';
+import { compareText } from '../../model/files.ts';
+import type { RunStatus, Workflow } from '../../model/schema/session.ts';
 import type { SessionFacts } from './session-facts.ts';
 import { type Subagent, type Subagents } from './subagents.ts';
 import type { TaskEnds } from './task-ends.ts';

@@ -1,9 +1,9 @@
 import { type BusLine, BusLog, isSessionlessLog } from '../bus/bus-log.ts';
-import { entryOf } from '../collections.ts';
-import type { Document, Fact, JournalFact, QuotaFact } from '../facts.ts';
-import { compareText, type FileOrigin, type FoundSession, isTranscript } from '../files.ts';
-import type { Usage } from '../schema/usage.ts';
-import { Tally } from '../tally.ts';
+import { entryOf } from '../../model/collections.ts';
+import type { Document, Fact, JournalFact, QuotaFact } from '../../model/facts.ts';
+import { compareText, type FileOrigin, type FoundSession, isTranscript } from '../../model/files.ts';
+import type { Usage } from '../../model/schema/usage.ts';
+import { Tally } from '../../model/usage/tally.ts';
 import { Conversation } from './conversation.ts';
 import type { Indexes } from './indexes.ts';
 import { later } from './order.ts';

@@ -1,5 +1,5 @@
-import { entryOf } from '../collections.ts';
-import type { Fact, SidechainFact } from '../facts.ts';
+import { entryOf } from '../../model/collections.ts';
+import type { Fact, SidechainFact } from '../../model/facts.ts';
 
 /** Sorts the records of subagents that lie in a main transcript, tied together only by their parents. */
 export class Sidechains {

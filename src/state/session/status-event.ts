@@ -1,7 +1,7 @@
-import { makeEvent } from '../events.ts';
-import { sameJson } from '../patch.ts';
-import type { Event } from '../schema/event.ts';
-import type { Session } from '../schema/session.ts';
+import { makeEvent } from '../../model/events.ts';
+import { sameJson } from '../../model/patch.ts';
+import type { Event } from '../../model/schema/event.ts';
+import type { Session } from '../../model/schema/session.ts';
 
 type Status = Pick<Session, 'status' | 'attention' | 'project' | 'agents'>;
 

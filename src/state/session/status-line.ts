@@ -1,4 +1,4 @@
-import type { StatusLine } from '../polled/readings.ts';
+import type { StatusLine } from '../../model/readings.ts';
 import type { Conversation } from './conversation.ts';
 
 /** What the client itself says of a main conversation. Each is null once requests have followed that it may not hold for. */

@@ -1,11 +1,11 @@
-import { entryOf } from '../collections.ts';
-import type { AgentMeta, CallFact, ResultFact } from '../facts.ts';
-import { compareOrigins } from '../files.ts';
-import type { RunStatus } from '../schema/session.ts';
+import { entryOf } from '../../model/collections.ts';
+import type { AgentMeta, CallFact, ResultFact } from '../../model/facts.ts';
+import { compareOrigins } from '../../model/files.ts';
+import type { RunStatus } from '../../model/schema/session.ts';
 import type { Conversation } from './conversation.ts';
 import { offsetOf } from './order.ts';
 import type { JournalEntry, SessionFacts } from './session-facts.ts';
-import { labelDigest } from './label-digest.ts';
+import { labelDigest } from '../../model/label-digest.ts';
 import { Memo } from './memo.ts';
 
 /** All that a session's files say about one subagent. Any part may be missing. */

@@ -1,7 +1,7 @@
-import { entryOf } from '../collections.ts';
-import type { RecordIdFact, SummaryFact } from '../facts.ts';
-import { compareOrigins } from '../files.ts';
-import { Holders } from '../holders.ts';
+import { entryOf } from '../../model/collections.ts';
+import type { RecordIdFact, SummaryFact } from '../../model/facts.ts';
+import { compareOrigins } from '../../model/files.ts';
+import { Holders } from '../../model/usage/holders.ts';
 import type { Conversation } from './conversation.ts';
 
 /** Titles that are written into one session's file, about a record that another session holds. */

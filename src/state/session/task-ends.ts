@@ -1,4 +1,4 @@
-import type { TaskEndFact } from '../facts.ts';
+import type { TaskEndFact } from '../../model/facts.ts';
 import { later } from './order.ts';
 
 interface Task {

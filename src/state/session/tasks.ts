@@ -1,6 +1,6 @@
-import type { Task } from '../facts.ts';
-import { compareText } from '../files.ts';
-import type { Session } from '../schema/session.ts';
+import type { Task } from '../../model/facts.ts';
+import { compareText } from '../../model/files.ts';
+import type { Session } from '../../model/schema/session.ts';
 import type { SessionFacts } from './session-facts.ts';
 
 /** A session's task list: from its task files, or else from the last call that set the whole list. */

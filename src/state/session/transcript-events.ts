@@ -1,7 +1,7 @@
-import { type EventParts, makeEvent, usageEvent } from '../events.ts';
-import type { CallFact, TaskEndFact, ResultFact } from '../facts.ts';
-import type { Event, Payload } from '../schema/event.ts';
-import type { CallState, RunStatus, ToolOutcome } from '../schema/session.ts';
+import { type EventParts, makeEvent, usageEvent } from '../../model/events.ts';
+import type { CallFact, TaskEndFact, ResultFact } from '../../model/facts.ts';
+import type { Event, Payload } from '../../model/schema/event.ts';
+import type { CallState, RunStatus, ToolOutcome } from '../../model/schema/session.ts';
 import { type CallRecords, type FinishedCall, linesOf } from './call-history.ts';
 import type { SessionContext } from './context.ts';
 import type { Conversation } from './conversation.ts';

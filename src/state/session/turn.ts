@@ -1,5 +1,5 @@
-import { insertBounded } from '../collections.ts';
-import type { EventFact, Fact, InLog, TurnFact } from '../facts.ts';
+import { insertBounded } from '../../model/collections.ts';
+import type { EventFact, Fact, InLog, TurnFact } from '../../model/facts.ts';
 import { later, offsetOf } from './order.ts';
 
 const MAX_ATTEMPTS = 100;

@@ -1,8 +1,8 @@
 import { busEvents } from '../bus/bus-events.ts';
-import { isoOrNull, isoTime, RING_EVENTS, ringOf } from '../events.ts';
-import type { StatusLine } from '../polled/readings.ts';
-import type { Event } from '../schema/event.ts';
-import type { Session, Warning } from '../schema/session.ts';
+import { isoOrNull, isoTime, RING_EVENTS, ringOf } from '../../model/events.ts';
+import type { StatusLine } from '../../model/readings.ts';
+import type { Event } from '../../model/schema/event.ts';
+import type { Session, Warning } from '../../model/schema/session.ts';
 import { agentViews } from './agents.ts';
 import { changesOf } from './changes.ts';
 import type { SessionContext } from './context.ts';

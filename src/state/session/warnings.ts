@@ -1,6 +1,6 @@
-import { isoTime } from '../events.ts';
+import { isoTime } from '../../model/events.ts';
 import type { Logged } from '../../status/evidence.ts';
-import type { Context, Warning } from '../schema/session.ts';
+import type { Context, Warning } from '../../model/schema/session.ts';
 import type { FinishedCall } from './call-history.ts';
 import type { Conversation } from './conversation.ts';
 import type { Active, OpenCall } from '../../status/open-calls.ts';

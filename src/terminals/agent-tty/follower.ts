@@ -1,4 +1,4 @@
-import type { LogState } from '../../state/schema/screen.ts';
+import type { LogState } from '../../model/schema/screen.ts';
 import type { Publish, TerminalFollower } from '../kind.ts';
 import type { Renderer } from '../renderers/renderer.ts';
 import { Replay } from './replay.ts';

@@ -3,7 +3,7 @@ import { manifestPath, sessionsFolder, terminalFolder } from './layout.ts';
 import { loadManifest, type Manifest, withoutHost } from './manifest.ts';
 import { TERMINAL_ID } from '../kind.ts';
 import { isActive } from '../list.ts';
-import type { Terminal } from '../../state/schema/terminal.ts';
+import type { Terminal } from '../../model/schema/terminal.ts';
 import { causeOf, isMissing } from '../../tail/file.ts';
 import type { Loaded } from '../../tail/load.ts';
 import { settledStampOf } from '../../tail/stamp.ts';

@@ -2,7 +2,7 @@ import { realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join } from 'node:path';
 import { crc32 } from 'node:zlib';
 import { BadRecord, object, parseObject, string } from '../../formats/json.ts';
-import type { Terminal } from '../../state/schema/terminal.ts';
+import type { Terminal } from '../../model/schema/terminal.ts';
 import { type Loaded, loadFile } from '../../tail/load.ts';
 import { settledStampOf } from '../../tail/stamp.ts';
 import type { TerminalLister } from '../kind.ts';

@@ -1,4 +1,4 @@
-import type { Terminal, TerminalStatus } from '../../state/schema/terminal.ts';
+import type { Terminal, TerminalStatus } from '../../model/schema/terminal.ts';
 import { amount, BadRecord, list, parseObject, time } from '../../formats/json.ts';
 import { identifier, pathText, summary } from '../../formats/text.ts';
 import { type Loaded, loadFile } from '../../tail/load.ts';

@@ -1,5 +1,5 @@
 import type { Size } from '../size.ts';
-import type { Screen, Style } from '../../state/schema/screen.ts';
+import type { Screen, Style } from '../../model/schema/screen.ts';
 import type { Renderer, Step } from './renderer.ts';
 import { PLAIN, RowBuilder } from '../screen.ts';
 

@@ -1,5 +1,5 @@
 import type { Size } from '../size.ts';
-import type { Screen } from '../../state/schema/screen.ts';
+import type { Screen } from '../../model/schema/screen.ts';
 
 export const RENDERER_NAMES = ['xterm', 'libghostty-vt'] as const;
 export type RendererName = (typeof RENDERER_NAMES)[number];

@@ -1,6 +1,6 @@
 import type { IBufferCell, IBufferLine } from '@xterm/headless';
 import type { Size } from '../size.ts';
-import type { Run, Screen, Style } from '../../state/schema/screen.ts';
+import type { Run, Screen, Style } from '../../model/schema/screen.ts';
 import type { Renderer, Step } from './renderer.ts';
 import { PLAIN, RowBuilder } from '../screen.ts';
 import { coreOf, open, resize } from './xterm-engine.ts';

@@ -1,7 +1,7 @@
 // Moves the user's own tmux client. This is the only place where a tmux server is changed, and only on request.
 import { shellWord } from '../../formats/shell.ts';
 import { orUnknown, ProcessTable } from '../../os/processes.ts';
-import type { Pane } from '../../state/schema/session.ts';
+import type { Pane } from '../../model/schema/session.ts';
 import { formatOf, parseRows, tmux } from './command.ts';
 import { LIST_PANES, paneOf, parsePanes } from './panes.ts';
 import { parseTmuxVariable } from './servers.ts';

@@ -1,6 +1,6 @@
 import { system } from '../../os/processes.ts';
 import { setTimeout as pause } from 'node:timers/promises';
-import type { LogState, Screen, ScreenPatch } from '../../state/schema/screen.ts';
+import type { LogState, Screen, ScreenPatch } from '../../model/schema/screen.ts';
 import type { Publish, TerminalAddress, TerminalFollower } from '../kind.ts';
 import type { Renderer } from '../renderers/renderer.ts';
 import { ScreenDiffer } from '../screen.ts';

@@ -1,6 +1,6 @@
 import { orUnknown, ProcessTable, system } from '../../os/processes.ts';
 import type { Process } from '../../os/system.ts';
-import type { Terminal } from '../../state/schema/terminal.ts';
+import type { Terminal } from '../../model/schema/terminal.ts';
 import type { TerminalLister } from '../kind.ts';
 import { tmux, type TmuxResult } from './command.ts';
 import { LIST_PANES, type ListedPane, paneOf, parsePanes } from './panes.ts';

@@ -1,6 +1,6 @@
 import { closeSync, constants, openSync, writeSync } from 'node:fs';
 import { isatty } from 'node:tty';
-import type { Pane } from '../../state/schema/session.ts';
+import type { Pane } from '../../model/schema/session.ts';
 import { formatOf, parseRows, tmux } from './command.ts';
 import { parseTmuxVariable } from './servers.ts';
 

@@ -1,6 +1,6 @@
 import { pathText, summary } from '../../formats/text.ts';
 import type { Process } from '../../os/system.ts';
-import type { Terminal } from '../../state/schema/terminal.ts';
+import type { Terminal } from '../../model/schema/terminal.ts';
 import { formatOf, parseRows } from './command.ts';
 
 const VARIABLES = [

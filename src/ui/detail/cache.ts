@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { plainText } from '../../formats/text.ts';
-import type { SessionDetail } from '../../state/schema/detail.ts';
-import type { Session } from '../../state/schema/session.ts';
+import type { SessionDetail } from '../../model/schema/detail.ts';
+import type { Session } from '../../model/schema/session.ts';
 import { memoEach } from '../model/memo.ts';
 import type { SessionEntry, View } from '../model/view.ts';
 import type { AppApi } from '../page.ts';

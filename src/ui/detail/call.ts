@@ -1,4 +1,4 @@
-import type { CallInput, OpenCall, Output, Question } from '../../state/schema/detail.ts';
+import type { CallInput, OpenCall, Output, Question } from '../../model/schema/detail.ts';
 import { toolName } from '../event-text.ts';
 import { relativeTo } from '../format.ts';
 import { type Line, line, look, span } from '../paint/line.ts';

@@ -1,4 +1,4 @@
-import type { Event } from '../../state/schema/event.ts';
+import type { Event } from '../../model/schema/event.ts';
 import { describeEvent } from '../event-text.ts';
 import { formatClock, formatDate } from '../format.ts';
 import { sessionTitle } from '../model/agents.ts';

@@ -1,6 +1,6 @@
 // What a session says of itself, most urgent first. `show` prints these lines, and the viewer paints them.
-import type { LastReply, OpenCall, SessionDetail } from '../../state/schema/detail.ts';
-import type { Session } from '../../state/schema/session.ts';
+import type { LastReply, OpenCall, SessionDetail } from '../../model/schema/detail.ts';
+import type { Session } from '../../model/schema/session.ts';
 import { formatCount, formatElapsed, formatTokens, plural, relativeTo } from '../format.ts';
 import { type AgentEntry, displayName } from '../model/agents.ts';
 import { type Line, line, look, paragraph, type Span, span } from '../paint/line.ts';

@@ -1,8 +1,8 @@
 import { DEFAULT_RENDERER, type RendererName } from '../../terminals/renderers/renderer.ts';
 import { isActive, type HomeScope, newestFirst, paneTerminalOf } from '../../terminals/list.ts';
-import type { HarnessState } from '../../state/schema/harness.ts';
-import type { AgentRef } from '../../state/schema/polled.ts';
-import type { Terminal } from '../../state/schema/terminal.ts';
+import type { HarnessState } from '../../model/schema/harness.ts';
+import type { AgentRef } from '../../model/schema/polled.ts';
+import type { Terminal } from '../../model/schema/terminal.ts';
 import { goToPane, type Jump } from '../jump.ts';
 import { titleOrLabel } from '../model/agents.ts';
 import type { View } from '../model/view.ts';

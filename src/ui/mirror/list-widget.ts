@@ -1,5 +1,5 @@
 import { driverName } from '../../terminals/list.ts';
-import type { Terminal } from '../../state/schema/terminal.ts';
+import type { Terminal } from '../../model/schema/terminal.ts';
 import { baseName, formatElapsed } from '../format.ts';
 import { titleOrLabel } from '../model/agents.ts';
 import type { View } from '../model/view.ts';

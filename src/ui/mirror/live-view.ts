@@ -1,6 +1,6 @@
 import { clamp, type Point, project, type Projection } from '../../terminals/projection.ts';
 import { isActive, describeHomes, signalName } from '../../terminals/list.ts';
-import type { Run } from '../../state/schema/screen.ts';
+import type { Run } from '../../model/schema/screen.ts';
 import { plural } from '../format.ts';
 import { memoEach } from '../model/memo.ts';
 import type { View } from '../model/view.ts';

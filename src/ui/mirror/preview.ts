@@ -1,5 +1,5 @@
-import type { Screen } from '../../state/schema/screen.ts';
-import type { Session } from '../../state/schema/session.ts';
+import type { Screen } from '../../model/schema/screen.ts';
+import type { Session } from '../../model/schema/session.ts';
 import { paneTerminalOf } from '../../terminals/list.ts';
 import { project, withoutGaps } from '../../terminals/projection.ts';
 import { DEFAULT_RENDERER } from '../../terminals/renderers/renderer.ts';

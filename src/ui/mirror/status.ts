@@ -1,5 +1,5 @@
 import { badge } from '../../terminals/list.ts';
-import type { Terminal } from '../../state/schema/terminal.ts';
+import type { Terminal } from '../../model/schema/terminal.ts';
 import { type Line, look, type Span } from '../paint/line.ts';
 
 const MARKS = {

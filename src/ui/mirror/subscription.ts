@@ -2,7 +2,7 @@ import type { RendererName } from '../../terminals/renderers/renderer.ts';
 import { patched } from '../../terminals/screen.ts';
 import type { Frame } from '../../protocol/frames.ts';
 import type { Replica } from '../../protocol/replica.ts';
-import type { LogState, Screen } from '../../state/schema/screen.ts';
+import type { LogState, Screen } from '../../model/schema/screen.ts';
 import type { TerminalAddress } from '../../terminals/kind.ts';
 
 const RETRY_MS = 2000;

@@ -1,7 +1,7 @@
 import { allTerminals, isActive, type HomeScope, inHomes, newestFirst } from '../../terminals/list.ts';
-import type { HarnessState } from '../../state/schema/harness.ts';
-import type { LogState } from '../../state/schema/screen.ts';
-import type { Terminal } from '../../state/schema/terminal.ts';
+import type { HarnessState } from '../../model/schema/harness.ts';
+import type { LogState } from '../../model/schema/screen.ts';
+import type { Terminal } from '../../model/schema/terminal.ts';
 import { sameTerminal } from './subscription.ts';
 
 /** How long a garbage-collected terminal stays selected, with its notice, before the selection moves on. */

@@ -1,6 +1,6 @@
-import type { Event } from '../../state/schema/event.ts';
-import type { AgentRef } from '../../state/schema/polled.ts';
-import type { Agent, Session } from '../../state/schema/session.ts';
+import type { Event } from '../../model/schema/event.ts';
+import type { AgentRef } from '../../model/schema/polled.ts';
+import type { Agent, Session } from '../../model/schema/session.ts';
 import { baseName } from '../format.ts';
 import { groupBy } from './group.ts';
 import { perView, type SessionEntry, type View } from './view.ts';

@@ -1,4 +1,4 @@
-import type { AgentDefinition } from '../../state/schema/catalog.ts';
+import type { AgentDefinition } from '../../model/schema/catalog.ts';
 import { baseName } from '../format.ts';
 import { groupBy } from './group.ts';
 import type { View } from './view.ts';

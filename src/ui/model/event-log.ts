@@ -1,8 +1,8 @@
 import jsonPatch from 'fast-json-patch';
 import type { Swap } from '../../protocol/replica.ts';
-import { compareEvents } from '../../state/events.ts';
-import type { Event, EventRing } from '../../state/schema/event.ts';
-import type { HarnessState } from '../../state/schema/harness.ts';
+import { compareEvents } from '../../model/events.ts';
+import type { Event, EventRing } from '../../model/schema/event.ts';
+import type { HarnessState } from '../../model/schema/harness.ts';
 
 export const eventKey = (event: Event): string => `${event.session}/${event.id}`;
 

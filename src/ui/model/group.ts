@@ -1,4 +1,4 @@
-import { entryOf } from '../../state/collections.ts';
+import { entryOf } from '../../model/collections.ts';
 
 /** Items by key, with the keys in the order of their first item. */
 export function groupBy<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key): Map<Key, T[]> {

@@ -1,5 +1,5 @@
 import type { Replica } from '../../protocol/replica.ts';
-import type { Agent, Session } from '../../state/schema/session.ts';
+import type { Agent, Session } from '../../model/schema/session.ts';
 
 const RETRY_MS = 5000;
 /** More than a filter goes through in a long history. A label is some hundred bytes. */

@@ -1,4 +1,4 @@
-import { countSessions } from '../../state/counts.ts';
+import { countSessions } from '../../model/counts.ts';
 import { perView } from './view.ts';
 
 /** The sessions of the Live table: the live ones, and those that died until the user has seen them. */

@@ -1,4 +1,4 @@
-import type { Event } from '../../state/schema/event.ts';
+import type { Event } from '../../model/schema/event.ts';
 import { memoEach } from './memo.ts';
 
 // One thing that happened can be several events. These rules keep the one that says most, for lists that are read.

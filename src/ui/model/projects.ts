@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import type { Session } from '../../state/schema/session.ts';
+import type { Session } from '../../model/schema/session.ts';
 import { baseName } from '../format.ts';
 import type { View } from './view.ts';
 

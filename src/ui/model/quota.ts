@@ -1,4 +1,4 @@
-import { cutoffMs } from '../../state/since.ts';
+import { cutoffMs } from '../../model/since.ts';
 import { type ShownWindow, windowsOf } from '../quota-text.ts';
 import { spendByMinute } from './usage.ts';
 import { perView, type SessionEntry, type View } from './view.ts';

@@ -1,4 +1,4 @@
-import type { RunStatus, Workflow } from '../../state/schema/session.ts';
+import type { RunStatus, Workflow } from '../../model/schema/session.ts';
 import { isRunning, type SubagentEntry, byRecency } from './agents.ts';
 import { perView, type SessionEntry } from './view.ts';
 

@@ -1,4 +1,4 @@
-import type { CogneeStore, Graph, McpServer, Worktree } from '../../state/schema/polled.ts';
+import type { CogneeStore, Graph, McpServer, Worktree } from '../../model/schema/polled.ts';
 import { baseName } from '../format.ts';
 import { perView, type View } from './view.ts';
 

@@ -1,6 +1,6 @@
 import jsonPatch from 'fast-json-patch';
-import type { HarnessState } from '../../state/schema/harness.ts';
-import type { Session } from '../../state/schema/session.ts';
+import type { HarnessState } from '../../model/schema/harness.ts';
+import type { Session } from '../../model/schema/session.ts';
 
 export interface SessionEntry {
   id: string;

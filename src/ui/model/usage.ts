@@ -1,7 +1,7 @@
-import type { Context } from '../../state/schema/session.ts';
-import type { Usage } from '../../state/schema/usage.ts';
-import { cutoffMs } from '../../state/since.ts';
-import { allTokens, promptTokens } from '../../state/tokens.ts';
+import type { Context } from '../../model/schema/session.ts';
+import type { Usage } from '../../model/schema/usage.ts';
+import { cutoffMs } from '../../model/since.ts';
+import { allTokens, promptTokens } from '../../model/usage/tokens.ts';
 import { formatTokens, formatUsd } from '../format.ts';
 import { memo } from './memo.ts';
 import { perView, type SessionEntry } from './view.ts';

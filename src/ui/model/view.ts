@@ -1,5 +1,5 @@
-import type { Event } from '../../state/schema/event.ts';
-import type { HarnessState } from '../../state/schema/harness.ts';
+import type { Event } from '../../model/schema/event.ts';
+import type { HarnessState } from '../../model/schema/harness.ts';
 import type { Size } from '../paint/painter.ts';
 import type { LabelOf } from './labels.ts';
 import { memo } from './memo.ts';

@@ -1,5 +1,5 @@
 import { plainText } from '../../formats/text.ts';
-import type { Session } from '../../state/schema/session.ts';
+import type { Session } from '../../model/schema/session.ts';
 import { toolName } from '../event-text.ts';
 import { baseName } from '../format.ts';
 import type { SessionEntry } from '../model/view.ts';

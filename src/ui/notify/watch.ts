@@ -1,6 +1,6 @@
 import type { Replica } from '../../protocol/replica.ts';
-import { groupOf, needsUser } from '../../state/counts.ts';
-import type { Pane, Session } from '../../state/schema/session.ts';
+import { groupOf, needsUser } from '../../model/counts.ts';
+import type { Pane, Session } from '../../model/schema/session.ts';
 import { type Message, messageOf, windowTitle } from './text.ts';
 
 /** A prompt that is answered this soon was being watched. The wait also lets the call that asks become known. */

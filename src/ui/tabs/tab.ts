@@ -1,4 +1,4 @@
-import type { Event } from '../../state/schema/event.ts';
+import type { Event } from '../../model/schema/event.ts';
 import type { View } from '../model/view.ts';
 import type { Binding, AppApi, Layout, Widget } from '../page.ts';
 import type { Filter } from '../widgets/filter.ts';

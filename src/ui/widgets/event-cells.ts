@@ -1,5 +1,5 @@
 import { string } from '../../formats/json.ts';
-import type { Event } from '../../state/schema/event.ts';
+import type { Event } from '../../model/schema/event.ts';
 import { eventText } from '../event-text.ts';
 import { eventLines } from '../detail/event.ts';
 import { baseName, formatWhen, formatDuration, formatElapsed } from '../format.ts';

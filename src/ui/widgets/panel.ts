@@ -1,4 +1,4 @@
-import type { AgentRef } from '../../state/schema/polled.ts';
+import type { AgentRef } from '../../model/schema/polled.ts';
 import type { DetailCache } from '../detail/cache.ts';
 import type { View } from '../model/view.ts';
 import type { Heading } from '../paint/borders.ts';

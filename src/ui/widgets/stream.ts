@@ -1,5 +1,5 @@
-import { compareEvents } from '../../state/events.ts';
-import type { Event } from '../../state/schema/event.ts';
+import { compareEvents } from '../../model/events.ts';
+import type { Event } from '../../model/schema/event.ts';
 import { formatCount } from '../format.ts';
 import { eventKey } from '../model/event-log.ts';
 import { perView, type View } from '../model/view.ts';

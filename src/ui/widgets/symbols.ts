@@ -1,7 +1,7 @@
-import { groupOf, type SessionGroup } from '../../state/counts.ts';
-import type { Event } from '../../state/schema/event.ts';
-import type { ServiceStatus } from '../../state/schema/polled.ts';
-import type { RunStatus } from '../../state/schema/session.ts';
+import { groupOf, type SessionGroup } from '../../model/counts.ts';
+import type { Event } from '../../model/schema/event.ts';
+import type { ServiceStatus } from '../../model/schema/polled.ts';
+import type { RunStatus } from '../../model/schema/session.ts';
 import type { AgentEntry } from '../model/agents.ts';
 import { type Line, line, look, type Span } from '../paint/line.ts';
 

@@ -1,5 +1,5 @@
 import { BadRecord, list, object, string } from '../../../formats/json.ts';
-import type { CallInput } from '../../../state/schema/detail.ts';
+import type { CallInput } from '../../../model/schema/detail.ts';
 import { editOf, fieldsOf, questionOf } from '../../call-input.ts';
 import type { Sql } from '../../../sqlite/sql.ts';
 import { positionAt, textsOf } from '../message.ts';

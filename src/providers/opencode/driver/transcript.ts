@@ -1,7 +1,7 @@
 import { exactFolder } from '../../exact-folder.ts';
 import { object, time } from '../../../formats/json.ts';
 import { identifier, pathText, summary } from '../../../formats/text.ts';
-import type { AgentMeta, Fact } from '../../../state/facts.ts';
+import type { AgentMeta, Fact } from '../../../model/facts.ts';
 import { hasTable, type Sql } from '../../../sqlite/sql.ts';
 import { type Compaction, messageFacts } from '../message.ts';
 import {

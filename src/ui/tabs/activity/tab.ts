@@ -1,4 +1,4 @@
-import type { Event } from '../../../state/schema/event.ts';
+import type { Event } from '../../../model/schema/event.ts';
 import { titleOrLabel } from '../../model/agents.ts';
 import { baseName, formatCount } from '../../format.ts';
 import { ranked } from '../../model/group.ts';

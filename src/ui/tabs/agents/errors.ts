@@ -1,4 +1,4 @@
-import type { Event } from '../../../state/schema/event.ts';
+import type { Event } from '../../../model/schema/event.ts';
 import { eventText } from '../../event-text.ts';
 import { baseName, formatWhen } from '../../format.ts';
 import { eventKey } from '../../model/event-log.ts';

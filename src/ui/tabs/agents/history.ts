@@ -1,4 +1,4 @@
-import type { Event } from '../../../state/schema/event.ts';
+import type { Event } from '../../../model/schema/event.ts';
 import { baseName, formatElapsed, formatModel, formatPercent, formatTokens, plural } from '../../format.ts';
 import { displayName, agentKey, runTimeMs, sessionTitle, taskOf } from '../../model/agents.ts';
 import { contextShare, costText, sumUsage, tokensText } from '../../model/usage.ts';

@@ -1,6 +1,6 @@
 import { string } from '../../../formats/json.ts';
-import type { Event } from '../../../state/schema/event.ts';
-import type { CogneeStore } from '../../../state/schema/polled.ts';
+import type { Event } from '../../../model/schema/event.ts';
+import type { CogneeStore } from '../../../model/schema/polled.ts';
 import { baseName, formatCount } from '../../format.ts';
 import { memo } from '../../model/memo.ts';
 import type { View } from '../../model/view.ts';

@@ -1,4 +1,4 @@
-import type { CogneeStore } from '../../../state/schema/polled.ts';
+import type { CogneeStore } from '../../../model/schema/polled.ts';
 import { formatCount, formatElapsed, formatWhen } from '../../format.ts';
 import { cogneeStores, distinctName } from '../../model/services.ts';
 import type { View } from '../../model/view.ts';

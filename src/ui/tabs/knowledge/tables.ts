@@ -1,4 +1,4 @@
-import type { Graph, McpServer } from '../../../state/schema/polled.ts';
+import type { Graph, McpServer } from '../../../model/schema/polled.ts';
 import { baseName, formatWhen, formatCount, formatElapsed } from '../../format.ts';
 import { graphs, type Keyed, mcpServers } from '../../model/services.ts';
 import { look } from '../../paint/line.ts';

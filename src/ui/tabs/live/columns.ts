@@ -1,5 +1,5 @@
-import { groupOf } from '../../../state/counts.ts';
-import type { Session } from '../../../state/schema/session.ts';
+import { groupOf } from '../../../model/counts.ts';
+import type { Session } from '../../../model/schema/session.ts';
 import { baseName, formatAge, formatCount, formatElapsed, formatModel } from '../../format.ts';
 import {
   type AgentEntry,

@@ -1,4 +1,4 @@
-import type { Event } from '../../../state/schema/event.ts';
+import type { Event } from '../../../model/schema/event.ts';
 import { baseName } from '../../format.ts';
 import { titleOrLabel } from '../../model/agents.ts';
 import { memo } from '../../model/memo.ts';

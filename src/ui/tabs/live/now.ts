@@ -1,4 +1,4 @@
-import type { Attention, CurrentTool, Session } from '../../../state/schema/session.ts';
+import type { Attention, CurrentTool, Session } from '../../../model/schema/session.ts';
 import { toolName } from '../../event-text.ts';
 import { formatAge, plural, relativeTo } from '../../format.ts';
 import { type AgentEntry, agentLabel, displayName, isRunning } from '../../model/agents.ts';

@@ -1,6 +1,6 @@
-import { groupOf, type SessionGroup } from '../../../state/counts.ts';
-import { compareText } from '../../../state/files.ts';
-import type { Session } from '../../../state/schema/session.ts';
+import { groupOf, type SessionGroup } from '../../../model/counts.ts';
+import { compareText } from '../../../model/files.ts';
+import type { Session } from '../../../model/schema/session.ts';
 import { baseName } from '../../format.ts';
 import { newestFirst, sessionTitle } from '../../model/agents.ts';
 import { projectOf } from '../../model/projects.ts';

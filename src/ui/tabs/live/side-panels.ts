@@ -1,4 +1,4 @@
-import type { Worktree } from '../../../state/schema/polled.ts';
+import type { Worktree } from '../../../model/schema/polled.ts';
 import { baseName, formatCount } from '../../format.ts';
 import { nameOfRef } from '../../model/agents.ts';
 import { type RunEntry, runKey, runningRuns } from '../../model/runs.ts';

@@ -1,4 +1,4 @@
-import { groupOf, needsUser } from '../../../state/counts.ts';
+import { groupOf, needsUser } from '../../../model/counts.ts';
 import { baseName, plural } from '../../format.ts';
 import { agentKey, agentLabel, isRunning, mainOf, sessionTitle } from '../../model/agents.ts';
 import { listedCounts, listedSessions } from '../../model/listed.ts';

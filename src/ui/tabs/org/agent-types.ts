@@ -1,4 +1,4 @@
-import type { AgentDefinition, OrgAgent, OrgGroup } from '../../../state/schema/catalog.ts';
+import type { AgentDefinition, OrgAgent, OrgGroup } from '../../../model/schema/catalog.ts';
 import { agentName, allSubagents, byRecency, isRunning, type SubagentEntry } from '../../model/agents.ts';
 import { byOrigin, definitions } from '../../model/catalog.ts';
 import { groupBy } from '../../model/group.ts';

@@ -1,4 +1,4 @@
-import type { Skill } from '../../../state/schema/catalog.ts';
+import type { Skill } from '../../../model/schema/catalog.ts';
 import { formatCount, formatDate, formatElapsed, plural } from '../../format.ts';
 import { byOrigin, definitions, originOf } from '../../model/catalog.ts';
 import { groupBy } from '../../model/group.ts';

@@ -1,6 +1,6 @@
-import type { Usage } from '../../../state/schema/usage.ts';
+import type { Usage } from '../../../model/schema/usage.ts';
 import { toolName } from '../../event-text.ts';
-import { allTokens } from '../../../state/tokens.ts';
+import { allTokens } from '../../../model/usage/tokens.ts';
 import { baseName, formatCount, formatModel, formatPercent, plural } from '../../format.ts';
 import { agentName, isRunning, mainOf, sessionTitle } from '../../model/agents.ts';
 import { groupBy, ranked } from '../../model/group.ts';

@@ -1,4 +1,4 @@
-import { cacheWrites } from '../../../state/tokens.ts';
+import { cacheWrites } from '../../../model/usage/tokens.ts';
 import { baseName, formatCount, formatPercent, formatTokens, formatUsd, periodOf } from '../../format.ts';
 import { liveSessions } from '../../model/agents.ts';
 import {

@@ -1,4 +1,4 @@
-import type { SavedWorkflow } from '../../../state/schema/catalog.ts';
+import type { SavedWorkflow } from '../../../model/schema/catalog.ts';
 import { definitions } from '../../model/catalog.ts';
 import { allRuns, type RunEntry, runKey, runName } from '../../model/runs.ts';
 import { look, spread } from '../../paint/line.ts';

@@ -1,4 +1,4 @@
-import { entryOf } from './collections.ts';
+import { entryOf } from '../collections.ts';
 
 interface Entry<H> {
   placeholders: [holder: H, requestId: string][];

@@ -1,4 +1,4 @@
-import type { Usage } from './schema/usage.ts';
+import type { Usage } from '../schema/usage.ts';
 
 export const cacheWrites = (usage: Usage): number => usage.cache_write_5m + usage.cache_write_1h;
 

@@ -1,9 +1,9 @@
 import { FUTURE_SLACK_MS } from './collections.ts';
 import type { RequestFact } from './facts.ts';
 import { compareText } from './files.ts';
-import type { PriceList } from './prices.ts';
+import type { PriceList } from '../prices/price-list.ts';
 import type { Event, EventRing } from './schema/event.ts';
-import { Tally } from './tally.ts';
+import { Tally } from './usage/tally.ts';
 
 export const RING_EVENTS = 200;
 

@@ -1,7 +1,7 @@
-import { entryOf } from './collections.ts';
-import type { Charge, RequestFact } from './facts.ts';
-import type { PriceList } from './prices.ts';
-import type { Usage } from './schema/usage.ts';
+import { entryOf } from '../collections.ts';
+import type { Charge, RequestFact } from '../facts.ts';
+import type { PriceList } from '../../prices/price-list.ts';
+import type { Usage } from '../schema/usage.ts';
 
 const NO_SUMS = { input: 0, output: 0, read: 0, write5m: 0, write1h: 0, nanoUsd: 0, priced: 0, unpriced: 0 };
 type Sums = typeof NO_SUMS;

@@ -1,5 +1,5 @@
-import { entryOf } from './collections.ts';
-import type { FinalCountFact, RequestFact } from './facts.ts';
+import { entryOf } from '../collections.ts';
+import type { FinalCountFact, RequestFact } from '../facts.ts';
 import { FinalCounts } from './final-counts.ts';
 import { type Holder, Holders } from './holders.ts';
 

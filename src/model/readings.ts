@@ -1,9 +1,9 @@
-import type { Clients, PaneReading } from '../../status/evidence.ts';
-import type { QuotaWindow } from '../facts.ts';
-import type { Catalog, Skill } from '../schema/catalog.ts';
-import type { Polled } from '../schema/harness.ts';
-import type { CogneeStore, Graph, McpServer, Worktree } from '../schema/polled.ts';
-import type { Terminal } from '../schema/terminal.ts';
+import type { Clients, PaneReading } from '../status/evidence.ts';
+import type { QuotaWindow } from './facts.ts';
+import type { Catalog, Skill } from './schema/catalog.ts';
+import type { Polled } from './schema/harness.ts';
+import type { CogneeStore, Graph, McpServer, Worktree } from './schema/polled.ts';
+import type { Terminal } from './schema/terminal.ts';
 
 // What the polling sources send: every item that they know, each with the result of its last poll.
 // A null result means that there is none yet, as after a restart, and the one before it still holds.

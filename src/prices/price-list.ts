@@ -1,6 +1,6 @@
-import { findModel, spellingsOf } from '../prices/lookup.ts';
-import type { Model, ModelOverride, ModelTable, Period } from '../prices/model.ts';
-import type { Charge } from './facts.ts';
+import { findModel, spellingsOf } from './lookup.ts';
+import type { Model, ModelOverride, ModelTable, Period } from './model.ts';
+import type { Charge } from '../model/facts.ts';
 
 // Anthropic's, from its pricing page. No other vendor's records tell of either.
 const US_ONLY_MULTIPLIER = 1.1;

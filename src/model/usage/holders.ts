@@ -1,4 +1,4 @@
-import { compareOrigins, type FileOrigin } from './files.ts';
+import { compareOrigins, type FileOrigin } from '../files.ts';
 
 export interface Holder {
   file: FileOrigin;
