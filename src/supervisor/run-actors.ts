@@ -1,5 +1,6 @@
 import { parentPort } from 'node:worker_threads';
 import { ActorContext, type StartActor } from './context.ts';
+import { GC_EVERY_MS, periodicGc } from './periodic-gc.ts';
 import { connectTo, serveOn } from './rpc.ts';
 import type { SupervisorApi, RunnerControl } from './control.ts';
 
@@ -15,6 +16,7 @@ export function runActors(): void {
   }
   const running = new Map<string, AbortController>();
   const apis: Record<string, unknown> = {};
+  let collecting: NodeJS.Timeout | undefined;
   serveOn(parentPort ?? process, {
     apis,
     async start(name, { entry, args, supervisor = process }) {
@@ -25,6 +27,7 @@ export function runActors(): void {
       if (signal.aborted) return;
       const api = await start(new ActorContext(args, signal, connectTo<SupervisorApi<unknown>>(supervisor)));
       if (!signal.aborted) apis[name] = api;
+      collecting ??= setInterval(periodicGc(), GC_EVERY_MS);
     },
     stop(name) {
       running.get(name)?.abort();

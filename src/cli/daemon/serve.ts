@@ -3,6 +3,7 @@ import { dirname } from 'node:path';
 import { Daemon } from '../../actors/daemon.ts';
 import { SocketFile } from '../../protocol/socket-file.ts';
 import { within } from '../../supervisor/deadline.ts';
+import { GC_EVERY_MS, periodicGc } from '../../supervisor/periodic-gc.ts';
 import { LISTENING, connectToDaemon } from './connect.ts';
 import { UserError } from '../errors.ts';
 import type { Settings } from '../settings.ts';
@@ -87,6 +88,7 @@ export async function serve(
   // It would keep that folder busy, and could restart no worker once the folder was deleted.
   leaveStartFolder();
   daemon.start();
+  setInterval(periodicGc(), GC_EVERY_MS);
   stopIfUnwatched(FIRST_VIEWER_MS);
 
   // Takes the socket's name back if its file is deleted, and leaves if its own files are replaced.
