@@ -1,4 +1,4 @@
-import { closeSync, existsSync, openSync, statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { setTimeout as pause } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import type Database from 'libsql';
@@ -67,26 +67,22 @@ export class Connection implements Sql {
 
   /**
    * SQLite would make a new WAL if that had just gone, so we look for it and open it under a lock that keeps it there.
-   * But a client that exits meanwhile cannot remove it either, so the query itself runs unlocked, and counts only if
-   * the file stayed the same. The last attempt keeps the lock, or a busy client could starve us.
+   * Without a WAL the file is read unlocked, except in the last attempt, or a busy client could starve us.
    */
-  private readOnce<T>(path: string, query: () => T, keepsLock: boolean): T {
+  private readOnce<T>(path: string, query: () => T, isLast: boolean): T {
     // SQLite would delete the WAL of an empty file, even for a reader.
-    const needsLock = sizeOf(path) !== 0 && (keepsLock || existsSync(`${path}-wal`));
+    const needsLock = sizeOf(path) !== 0 && (isLast || existsSync(`${path}-wal`));
     const lock = needsLock ? this.lock(path) : null;
     try {
       const before = stampOfFile(path);
-      const usesWal = lock !== null && hasWal(path);
       // Opened in any other way, SQLite makes the two side files or writes to one.
-      const result = this.attached(`${uriOf(path)}&${usesWal ? 'readonly_shm' : 'immutable'}=1`, () => {
-        // Closing any descriptor of a file gives up all of a process's locks on it.
-        if (!keepsLock) closeSync(openSync(path, 'r'));
-        return query();
-      });
-      if ((usesWal && keepsLock) || stampOfFile(path) === before) return result;
+      if (lock && hasWal(path)) return this.attached(`${uriOf(path)}&readonly_shm=1`, query);
+      if (!isLast) lock?.close();
+      const result = this.attached(`${uriOf(path)}&immutable=1`, query);
+      if (stampOfFile(path) === before) return result;
       throw new BadRecord('it kept changing while it was read');
     } finally {
-      lock?.close();
+      if (lock?.open) lock.close();
     }
   }
 
