@@ -1,6 +1,6 @@
 import { plainText } from '../formats/text.ts';
 import { orUnknown, system } from '../os/processes.ts';
-import { livePid } from '../state/polled/panes.ts';
+import { livePid } from '../model/counts.ts';
 import type { Session } from '../model/schema/session.ts';
 import { attachCommand, TmuxClient } from '../terminals/tmux/index.ts';
 import type { Jump } from '../ui/jump.ts';

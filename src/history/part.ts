@@ -10,7 +10,8 @@ import { type LineTest, lineTestOf } from '../tail/marker.ts';
 import { storeOf } from '../actors/providers.ts';
 import { bytePatternOf, ChangeSearch, patternOf } from './search.ts';
 
-const [OPENING_BRACE, CLOSING_BRACE] = [0x7b, 0x7d];
+const OPENING_BRACE = 0x7b;
+const CLOSING_BRACE = 0x7d;
 
 export interface FilePart {
   file: SessionFile;
@@ -33,7 +34,8 @@ function searchOf(
   { pattern, isIn }: Wanted,
   outline: Outline,
 ): LineSearch {
-  const [parse, changes] = [store.parser(file), new ChangeSearch(pattern)];
+  const parse = store.parser(file);
+  const changes = new ChangeSearch(pattern);
   let hasPrompt = false;
   return (bytes, start, stop, offset, isNeeded) => {
     if (hasPrompt || changes.isFound) return;
@@ -97,7 +99,8 @@ async function outlineOfDocument(
   store: DocumentStore,
   wanted: Wanted | null,
 ): Promise<Outline> {
-  const [outline, document] = [emptyOutline(), await store.read(file, !wanted)];
+  const outline = emptyOutline();
+  const document = await store.read(file, !wanted);
   if (document?.kind === 'broken') outline.fault = document.cause;
   if (document?.kind === 'title' && document.text)
     note(outline, { kind: 'title', offset: 0, text: document.text, byUser: true });

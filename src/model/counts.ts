@@ -31,3 +31,6 @@ export function countSessions(sessions: Iterable<Session>): Counts {
 
 /** Whether its work cannot go on without the user. */
 export const needsUser = (group: SessionGroup): boolean => group === 'waiting' || group === 'failed';
+
+/** The pid of a process that is known to run here. One that could not be checked may be another machine's. */
+export const livePid = ({ pid, pid_checked }: Session): number | null => (pid_checked ? pid : null);

@@ -12,7 +12,8 @@ const ended = (text: string): string => (text === '' || text.endsWith('\n') ? te
 const signed = (sign: string, text: string): string => ended(text).replace(/[^\n]*\n/g, `${sign}$&`);
 
 function diffOf(edit: Json, timeout: number): string {
-  const [before, after] = [ended(string(edit.old_string) ?? ''), ended(string(edit.new_string) ?? '')];
+  const before = ended(string(edit.old_string) ?? '');
+  const after = ended(string(edit.new_string) ?? '');
   const patch = structuredPatch('', '', before, after, '', '', { context: 3, timeout });
   if (!patch) return signed('-', before) + signed('+', after);
   return patch.hunks.map(({ lines }) => `${lines.join('\n')}\n`).join('@@\n');
@@ -20,7 +21,8 @@ function diffOf(edit: Json, timeout: number): string {
 
 /** The diff is made of the call's own texts. The file that it names is never opened. */
 export function editOf(input: Json): CallInput | null {
-  const [path, content] = [string(input.file_path), string(input.content)];
+  const path = string(input.file_path);
+  const content = string(input.content);
   if (path === null) return null;
   if (content !== null) return { kind: 'edit', path, scope: 'whole_file', diff: signed('+', content) };
   const edits = Array.isArray(input.edits) ? input.edits.map(object) : [input];

@@ -208,10 +208,8 @@ export class HeldSessions {
 
   /** For files that repeat what has been announced already, such as a rotated log. */
   private liveAfter(id: string): number {
-    const [facts, liveEvents] = [
-      this.factsById.get(id) ?? this.archive.sessions.get(id),
-      this.liveEventsById.get(id),
-    ];
+    const facts = this.factsById.get(id) ?? this.archive.sessions.get(id);
+    const liveEvents = this.liveEventsById.get(id);
     return Math.max(this.liveFromMs(), liveEvents?.fromMs ?? -Infinity, (facts?.lastMs ?? -Infinity) + 1);
   }
 

@@ -180,7 +180,8 @@ export class Sessions {
   }
 
   private archiveIfOld(id: string): void {
-    const [facts, view] = [this.held.factsById.get(id), this.views.get(id)];
+    const facts = this.held.factsById.get(id);
+    const view = this.views.get(id);
     if (!facts || !view || !this.oldIds.has(id) || facts.found.hot) return;
     const detail = this.held.canArchive(facts) && this.detailIndex(id);
     if (detail) this.views.set(id, this.held.moveToArchive(facts, view, detail));
@@ -219,7 +220,8 @@ export class Sessions {
     const archived = this.held.archive.sessions.get(id);
     if (archived) return this.deriveArchived(id, archived);
     const nowMs = this.options.now();
-    const [facts, pending] = [this.held.factsById.get(id), this.held.liveEventsById.get(id)];
+    const facts = this.held.factsById.get(id);
+    const pending = this.held.liveEventsById.get(id);
     const unshown = {
       id,
       before: this.views.get(id),

@@ -59,7 +59,7 @@ export class StateStore {
     private readonly options: SessionsOptions,
     private readonly roots: Roots,
   ) {
-    this.sessions = new Sessions(options, (session) => this.polled.panes.of(session));
+    this.sessions = new Sessions(options, (session) => this.polled.paneOf(session));
     this.shared = this.deriveShared();
   }
 
@@ -152,7 +152,10 @@ export class StateStore {
     this.sharedIsDue = false;
     this.shared = this.deriveShared();
     diff(before, this.shared, '', patches, 0);
-    return [...changes, { scope: null, patches, liveEvents: this.polled.takeNewEvents() }].filter(
+    return [
+      ...changes,
+      { scope: null, patches, liveEvents: this.polled.events.unpublished.splice(0) },
+    ].filter(
       (change) => change.patches.length > 0 || change.briefPatches?.length || change.liveEvents.length > 0,
     );
   }
@@ -176,7 +179,7 @@ export class StateStore {
   }
 
   private sharedEvents(): EventRing {
-    const { events: polled } = this.polled;
+    const polled = this.polled.events.ring;
     const { sessionlessEvents: sessionless } = this.sessions;
     if (this.merged?.polled !== polled || this.merged.sessionless !== sessionless) {
       this.merged = {

@@ -43,7 +43,8 @@ export class FileCache {
 
   /** Runs `collect`, which reads through this object, and forgets the files that it did not ask for. */
   pass<T>(collect: () => T): T {
-    [this.before, this.seen] = [this.seen, new Map()];
+    this.before = this.seen;
+    this.seen = new Map();
     this.faults.clear();
     const result = collect();
     this.before.clear();

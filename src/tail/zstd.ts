@@ -23,7 +23,8 @@ export interface UnpackedLine {
 /** How much memory a frame's header asks for (RFC 8878, 3.1.1.1). The decoder would take up to 2 GiB. */
 function windowBytesOf(head: Buffer): number {
   if (head.length < 14 || head.readUInt32LE(0) !== MAGIC) return 0;
-  const [flags, window] = [head.readUInt8(4), head.readUInt8(5)];
+  const flags = head.readUInt8(4);
+  const window = head.readUInt8(5);
   const isSingleSegment = flags & 0x20;
   if (!isSingleSegment) return 2 ** (10 + (window >> 3)) * (1 + (window & 7) / 8);
   // The window is then the whole content, whose size is large only in a field of 4 or 8 bytes.

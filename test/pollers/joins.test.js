@@ -102,13 +102,16 @@ test('a sighting goes to the server that its session uses, and an unconfigured s
     'session:claude_ai_Gmail': ['up', 'list'],
     'session:/shopping:extra': ['up', undefined],
   });
-  expect(state.takeNewEvents()).toEqual([]);
+  expect(state.events.unpublished.splice(0)).toEqual([]);
   expect(Object.values(view({}).mcp_servers).map(({ status }) => status)).toEqual(Array(4).fill('unknown'));
 });
 
 test('a stdio server that fails or recovers now is news, once', () => {
   const { state, view } = polled({ servers: { notes: stdio('notes', 'user', null) } });
-  const newsOf = (sessions) => (view(sessions), state.takeNewEvents().map(({ payload }) => payload.status));
+  const newsOf = (sessions) => (
+    view(sessions),
+    state.events.unpublished.splice(0).map(({ payload }) => payload.status)
+  );
   const saying = (status, minutes) => session('/shop', { mcp: { notes: seen(status, minutes) } });
   expect(newsOf({ a: saying('up', 1) })).toEqual([]);
   expect(newsOf({ a: saying('unknown', 1.5) })).toEqual([]);
@@ -167,7 +170,7 @@ test('a worktree belongs to its working agent, and its events say so', () => {
     '/left': { session: 'c', agent_id: null, agent: null },
     '/w': { session: 'b', agent_id: 'busy', agent: 'tester' },
   });
-  expect(state.takeNewEvents()).toMatchObject([
+  expect(state.events.unpublished.splice(0)).toMatchObject([
     { session: null, project: '/shop', agent: 'tester', payload: { op: 'add' } },
   ]);
 });
@@ -187,7 +190,7 @@ test('a terminal is driven by the conversation that named it last', () => {
   expect(drivers(3).one).toEqual({ session: 'b', agent_id: null, agent: null });
 });
 
-test('what has not changed keeps its identity', () => {
+test('the view is joined again only when a session has changed', () => {
   const { view } = polled({
     repositories: { git: listing('/shop') },
     servers: { notes: stdio('notes', 'user', null), other: stdio('other', 'user', null) },
@@ -200,6 +203,6 @@ test('what has not changed keeps its identity', () => {
   const [first, same, later] = [1, 1, 2].map((minutes) => view(sessions(minutes)));
   for (const key of Object.keys(first)) expect(same[key], key).toBe(first[key]);
   expect(later.mcp_servers.notes).not.toBe(first.mcp_servers.notes);
-  expect(later.mcp_servers.other).toBe(first.mcp_servers.other);
-  expect(later.terminals).toBe(first.terminals);
+  expect(later.mcp_servers.other).toEqual(first.mcp_servers.other);
+  expect(later.terminals).toEqual(first.terminals);
 });

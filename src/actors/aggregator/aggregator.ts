@@ -6,12 +6,12 @@ import { type FileOrigin, READER } from '../../model/files.ts';
 import type { EventRing } from '../../model/schema/event.ts';
 import { type Change, type Filter, StateStore } from '../../state/store.ts';
 import { type Patch, sameJson } from '../../model/patch.ts';
-import { livePid } from '../../state/polled/panes.ts';
+import { livePid } from '../../model/counts.ts';
 import { PriceList } from '../../prices/price-list.ts';
 import type { ActorState, Source } from '../../model/schema/harness.ts';
 import type { DetailIndex } from '../../state/session/detail-index.ts';
 import type { Summary } from '../../model/schema/summary.ts';
-import { Summarizer } from '../../state/summary.ts';
+import { summaryOf } from '../../state/summary.ts';
 import { serveOn } from '../../supervisor/rpc.ts';
 import type { Config } from '../config.ts';
 import { recordedResumeCommand } from '../resume.ts';
@@ -38,7 +38,7 @@ export class Aggregator {
   private readonly publisher: DeltaPublisher;
   private readonly links: Map<string, SourceLink>;
   private readonly shared: SharedAssignment = { projects: [], pids: [], watches: [], terminalHomes: [] };
-  private readonly summarizer: Summarizer;
+  private readonly since: string;
   private models: ModelTable = {};
   private readonly earlyTicks = new Set<number>();
 
@@ -57,9 +57,8 @@ export class Aggregator {
       },
       config.roots,
     );
-    this.summarizer = new Summarizer(this.store.sessions.views, config.since);
+    this.since = config.since;
     this.publisher = new DeltaPublisher(this.store, broadcaster, (changes) => {
-      for (const { scope } of changes) if (scope) this.summarizer.sessionChanged(scope.session);
       this.noteProjects(changes);
       this.notePids(changes);
       this.noteWatches();
@@ -116,7 +115,8 @@ export class Aggregator {
 
   summary(): Summary {
     const { catchingUp, sessions, unread } = this.store;
-    return this.summarizer.summary(catchingUp, sessions.quota.value, unread);
+    const shared = { unread, quota: sessions.quota.value, since: this.since, catching_up: catchingUp };
+    return summaryOf([...sessions.views.values()], shared);
   }
 
   tick(): void {

@@ -16,12 +16,6 @@ const MAX_REST_MS = 80;
 
 const line = (frame: object): string => `${JSON.stringify(frame)}\n`;
 
-/** Written out, as there can be tens of thousands a second. */
-function deltaLine(seq: number, patch: Patch): string {
-  const value = patch.op === 'remove' ? '' : `,"value":${JSON.stringify(patch.value)}`;
-  return `{"type":"delta","seq":${seq},"op":"${patch.op}","path":${JSON.stringify(patch.path)}${value}}\n`;
-}
-
 /** Serialises each change once, and passes it to the socket server in order with the snapshots. */
 export class DeltaPublisher {
   private readonly epoch = randomUUID().slice(0, 8);
@@ -80,7 +74,9 @@ export class DeltaPublisher {
 
   private serialize({ patches, briefPatches, liveEvents, ...scopes }: Change): SerializedChange {
     const linesOf = (all: Patch[], firstSeq: number): string =>
-      all.map((patch, index) => deltaLine(Math.min(firstSeq + index, this.seq), patch)).join('');
+      all
+        .map((patch, index) => line({ type: 'delta', seq: Math.min(firstSeq + index, this.seq), ...patch }))
+        .join('');
     // A client gets one list or the other, so they can share their numbers. A longer brief list repeats its last.
     const firstSeq = this.seq + 1;
     this.seq += this.store.servesWhole ? patches.length : (briefPatches ?? patches).length;

@@ -76,14 +76,14 @@ export class SourceLink {
 
   private send(): void {
     if (!this.due || !this.deliver) return;
-    const [targets, dropped]: [AssignedFile[], string[]] = [[], []];
+    const targets: AssignedFile[] = [];
+    const dropped: string[] = [];
+    const files: [Cursor, number][] = [];
     for (const [path, cursor] of this.files) {
       if (cursor) targets.push({ ...cursor.progress, hot: this.sessions().held.isHot(cursor.file.session) });
+      if (cursor) files.push([cursor, cursor.assigned]);
       else dropped.push(path);
     }
-    const files = [...this.files.values()].flatMap((cursor): [Cursor, number][] =>
-      cursor ? [[cursor, cursor.assigned]] : [],
-    );
     this.unsettled.push({ version: this.version + 1, files });
     this.deliver({ version: ++this.version, refresh: this.refresh, ...this.shared, targets, dropped });
     this.files.clear();

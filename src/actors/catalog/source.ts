@@ -52,7 +52,8 @@ export async function catalogSource({ config, aggregator, actor }: SourceContext
   const setups = await setupsOf(config);
   const sender = new ReadingsSender(aggregator);
   // The file that counts skills' uses is rewritten all the time, which must not cost a walk of the folders.
-  const [files, counts] = [new FileCache(), new FileCache()];
+  const files = new FileCache();
+  const counts = new FileCache();
   let projects: string[] = [];
 
   function read(force: boolean): void {

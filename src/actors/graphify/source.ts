@@ -31,7 +31,9 @@ interface Result {
 async function measure({ path, stamp }: Target): Promise<Result['graph']> {
   const { size, mtimeMs } = withFile(path, ({ stats }) => stats);
   if (size > MAX_GRAPH_BYTES) throw new FileError(`larger than the limit of ${MAX_GRAPH_BYTES / MIB} MiB`);
-  const [counter, decoder, buffer] = [new GraphCounter(), new TextDecoder(), Buffer.allocUnsafe(CHUNK_BYTES)];
+  const counter = new GraphCounter();
+  const decoder = new TextDecoder();
+  const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
   for (let position = 0; position < size;) {
     const chunk = withFile(path, (file) =>
       stampOfStats(file.stats) === stamp ? file.read(position, CHUNK_BYTES, buffer) : null,

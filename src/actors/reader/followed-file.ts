@@ -69,7 +69,8 @@ export class FollowedFile {
   }
 
   abandon(): void {
-    [this.gaps, this.isBehind] = [[], false];
+    this.gaps = [];
+    this.isBehind = false;
     for (const resolve of [...this.asked.splice(0), ...this.looked.splice(0)]) resolve();
   }
 

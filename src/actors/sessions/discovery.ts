@@ -67,7 +67,8 @@ export class Discovery {
   /** Every session on disk. It pauses often, so that a live session is not kept waiting. */
   async scan(): Promise<{ all: Map<string, OnDisk>; costMs: number }> {
     const all = new Map<string, OnDisk>();
-    let [costMs, sliceStartMs] = [0, performance.now()];
+    let costMs = 0;
+    let sliceStartMs = performance.now();
     this.recency.forgetUnused();
     for (const finder of this.finders) {
       for (const listed of finder.list()) {

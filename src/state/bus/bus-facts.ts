@@ -30,11 +30,14 @@ export function translateBus(bus: BusLog, add: FactSink): void {
 
   for (const [offset, line] of lines.entries()) {
     const { type, ms, payload, callId, request } = line;
-    const [run, name] = [textOf(runIdOf(line)), textOf(payload.name)];
+    const run = textOf(runIdOf(line));
+    const name = textOf(payload.name);
     const agent =
       (type.startsWith('agent_') && (agentByCall.get(callId ?? '') ?? line.agentId ?? callId)) || null;
     if (type === 'tool_call') {
-      const [id, tool, target] = [callId ?? line.id, line.tool ?? '?', textOf(payload.input_excerpt)];
+      const id = callId ?? line.id;
+      const tool = line.tool ?? '?';
+      const target = textOf(payload.input_excerpt);
       const owner = { agent: line.agentId };
       add(owner, {
         kind: 'call',
@@ -48,10 +51,8 @@ export function translateBus(bus: BusLog, add: FactSink): void {
         terminals: null,
       });
       // The earliest result stands, and a call's own end must go before the one that an interrupt implies.
-      const [outcome, place] = [
-        outcomeOf(bus.concluded(line)),
-        line.outcome === 'started' ? lines.length : offset,
-      ];
+      const outcome = outcomeOf(bus.concluded(line));
+      const place = line.outcome === 'started' ? lines.length : offset;
       if (outcome)
         add(owner, { kind: 'result', id, offset: place, ms, outcome, message: null, detail: null });
     } else if (agent && (type === 'agent_complete' || line.outcome === 'started')) {

@@ -1,7 +1,7 @@
 import type { CogneeStore } from '../../model/schema/polled.ts';
 import type { PollerEvents } from './poller-events.ts';
 import type { StoreReading } from '../../model/readings.ts';
-import { mapValues, reuse } from './records.ts';
+import { mapValues } from './records.ts';
 import { outcomeOf, healthAfter, UNKNOWN } from './service-health.ts';
 
 const HISTORY_POINTS = 12;
@@ -14,7 +14,7 @@ export class CogneeStores {
   constructor(private readonly events: PollerEvents) {}
 
   publish(readings: Record<string, StoreReading>, ms: number): void {
-    const after = mapValues(readings, ({ name, project, url, counted, probe }, key) => {
+    this.value = mapValues(readings, ({ name, project, url, counted, probe }, key) => {
       const before = this.value[key] ?? { ...UNKNOWN, nodes: null, history: [] };
       if (!probe || probe.polledMs === this.polledMs[key]) return { ...before, name, project, url };
       const store: CogneeStore = {
@@ -32,7 +32,6 @@ export class CogneeStores {
       return store;
     });
     this.polledMs = mapValues(readings, ({ probe }) => probe?.polledMs);
-    this.value = reuse(this.value, after);
   }
 
   private emit(store: CogneeStore, status_changed: boolean, nodes_delta: number | null, ms: number): void {

@@ -1,6 +1,6 @@
 import type { McpServer } from '../../model/schema/polled.ts';
-import type { McpSighting, Session } from '../../model/schema/session.ts';
-import { SessionJoin } from './session-join.ts';
+import type { McpSighting } from '../../model/schema/session.ts';
+import type { JoinedSession } from './joined-session.ts';
 import type { PollerEvents } from './poller-events.ts';
 import type { ServerReading } from '../../model/readings.ts';
 import { highest, isWithin, mapValues } from './records.ts';
@@ -37,15 +37,12 @@ function serverView(server: Server, sightings: McpSighting[]): McpServer {
 }
 
 /** The configured servers with their probes, joined with what transcripts say of them and of others. */
-export class McpServers extends SessionJoin<Pick<Session, 'project' | 'mcp'>, McpServer> {
-  protected pick = ({ project, mcp }: Session) => (Object.keys(mcp).length > 0 ? { project, mcp } : null);
+export class McpServers {
   private configured: Record<string, Server> | null = null;
   /** The newest sighting of each server so far, which outlives its session. */
   private readonly newest = new Map<string, ServiceHealth>();
 
-  constructor(private readonly events: PollerEvents) {
-    super();
-  }
+  constructor(private readonly events: PollerEvents) {}
 
   publish(readings: Record<string, ServerReading>, ms: number): void {
     this.configured = mapValues(readings, (reading, key) => {
@@ -56,10 +53,9 @@ export class McpServers extends SessionJoin<Pick<Session, 'project' | 'mcp'>, Mc
         this.emit(serverView(server, []), ms);
       return server;
     });
-    this.dirty = true;
   }
 
-  protected join(sessions: Pick<Session, 'project' | 'mcp'>[]): Record<string, McpServer> {
+  join(sessions: JoinedSession[]): Record<string, McpServer> {
     // Until the config is in, every server that a transcript names would look unconfigured.
     if (!this.configured) return {};
     const servers = { ...this.configured };

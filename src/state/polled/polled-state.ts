@@ -1,61 +1,64 @@
-import type { Event, EventRing } from '../../model/schema/event.ts';
+import { livePid } from '../../model/counts.ts';
+import { sameJson } from '../../model/patch.ts';
+import type { Readings } from '../../model/readings.ts';
 import type { Polled } from '../../model/schema/harness.ts';
 import type { Session } from '../../model/schema/session.ts';
-import { CatalogState } from './catalog.ts';
+import { catalogView } from './catalog.ts';
 import { CogneeStores } from './cognee.ts';
-import { Terminals } from './terminals.ts';
-import { Graphs } from './graphs.ts';
+import { graphsAfter } from './graphs.ts';
+import { joinedOf, type JoinedSession } from './joined-session.ts';
 import { McpServers } from './mcp.ts';
-import { Panes } from './panes.ts';
 import { PollerEvents } from './poller-events.ts';
-import type { Readings } from '../../model/readings.ts';
+import { panesView, terminalsView } from './terminals.ts';
 import { Worktrees } from './worktrees.ts';
 
 /** Holds the values that pollers send, joins them with the sessions and turns their changes into events. */
 export class PolledState {
-  private readonly pollerEvents = new PollerEvents();
-  private readonly worktrees = new Worktrees(this.pollerEvents);
-  private readonly servers = new McpServers(this.pollerEvents);
-  private readonly stores = new CogneeStores(this.pollerEvents);
-  private readonly graphs = new Graphs(this.pollerEvents);
-  private readonly definitions = new CatalogState();
-  private readonly terminals = new Terminals();
-  readonly panes = new Panes();
-  private readonly joins = [this.worktrees, this.servers, this.definitions, this.terminals, this.panes];
-
-  get events(): EventRing {
-    return this.pollerEvents.ring;
-  }
+  readonly events = new PollerEvents();
+  private readonly worktrees = new Worktrees(this.events);
+  private readonly servers = new McpServers(this.events);
+  private readonly stores = new CogneeStores(this.events);
+  private readonly sessions = new Map<string, JoinedSession>();
+  private readonly latest: Readings = {};
+  private graphs: Polled['graphify'] = {};
+  /** Null once either side has changed. */
+  private joined: Polled | null = null;
 
   publish(readings: Readings, nowMs: number): void {
-    this.pollerEvents.startedMs = Math.min(this.pollerEvents.startedMs, nowMs);
+    this.events.startedMs = Math.min(this.events.startedMs, nowMs);
     if (readings.repositories) this.worktrees.publish(readings.repositories, nowMs);
     if (readings.servers) this.servers.publish(readings.servers, nowMs);
     if (readings.stores) this.stores.publish(readings.stores, nowMs);
-    if (readings.graphs) this.graphs.publish(readings.graphs, nowMs);
-    if (readings.definitions || readings.skillUsage !== undefined) this.definitions.publish(readings);
-    if (readings.terminals) this.terminals.publish(readings.terminals);
-    if (readings.panes) this.panes.publish(readings.panes);
+    if (readings.graphs) this.graphs = graphsAfter(this.graphs, readings.graphs, this.events, nowMs);
+    Object.assign(this.latest, readings);
+    this.joined = null;
   }
 
-  /** Runs for every delta. What has not changed must keep its identity, as that is how patches skip it. */
+  /** Runs for every delta. While nothing has changed it is the same object, which patches skip. */
   view(): Polled {
-    return {
-      worktrees: this.worktrees.value,
-      mcp_servers: this.servers.value,
+    if (this.joined) return this.joined;
+    const sessions = [...this.sessions.values()];
+    return (this.joined = {
+      worktrees: this.worktrees.join(sessions),
+      mcp_servers: this.servers.join(sessions),
       cognee: this.stores.value,
-      graphify: this.graphs.value,
-      catalog: this.definitions.catalog,
-      terminals: this.terminals.value,
-      panes: this.panes.value,
-    };
+      graphify: this.graphs,
+      catalog: catalogView(this.latest, sessions),
+      terminals: terminalsView(this.latest.terminals ?? {}, sessions),
+      panes: panesView(this.latest.panes ?? {}, sessions),
+    });
   }
 
-  takeNewEvents(): Event[] {
-    return this.pollerEvents.unpublished.splice(0);
+  paneOf(session: Session): Session['pane'] {
+    const pane = this.latest.panes?.[livePid(session) ?? ''];
+    return pane ? { id: pane.id, socket: pane.home, name: pane.name ?? pane.id } : null;
   }
 
   sessionChanged(id: string, session: Session | undefined): void {
-    for (const join of this.joins) join.update(id, session);
+    const joined = session && joinedOf(id, session);
+    if (sameJson(this.sessions.get(id), joined)) return;
+    if (joined) this.sessions.set(id, joined);
+    else this.sessions.delete(id);
+    this.joined = null;
   }
 }

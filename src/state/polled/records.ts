@@ -1,22 +1,8 @@
-import { sameJson } from '../../model/patch.ts';
-
 export const mapValues = <A, B>(
   record: Record<string, A>,
   map: (value: A, key: string) => B,
 ): Record<string, B> =>
   Object.fromEntries(Object.entries(record).map(([key, value]) => [key, map(value, key)]));
-
-/** `after`, but with the objects of `before` wherever they are equal, and `before` itself if all are. */
-export function reuse<T>(before: Record<string, T>, after: Record<string, T>): Record<string, T> {
-  const keys = Object.keys(after);
-  let same = keys.length === Object.keys(before).length;
-  const merged = mapValues(after, (value, key) => {
-    if (sameJson(before[key], value)) return before[key] as T;
-    same = false;
-    return value;
-  });
-  return same ? before : merged;
-}
 
 export const isWithin = (path: string | null, folder: string): boolean =>
   path !== null && (path === folder || path.startsWith(`${folder}/`));

@@ -1,6 +1,5 @@
 import type { AgentRef, Worktree } from '../../model/schema/polled.ts';
-import type { Session } from '../../model/schema/session.ts';
-import { SessionJoin } from './session-join.ts';
+import type { JoinedSession } from './joined-session.ts';
 import type { PollerEvents } from './poller-events.ts';
 import type { Listing, Readings } from '../../model/readings.ts';
 import { highest, mapValues } from './records.ts';
@@ -16,15 +15,15 @@ interface Claim {
   startedAt: string | null;
 }
 
-function claimsOf({ project, status, started_at, agents }: Session, session: string): Claim[] {
+function claimsOf({ id: session, project, isActive, started_at, agents }: JoinedSession): Claim[] {
   const owner = { session, agent_id: null, agent: null };
   const subagents = Object.entries(agents).map(([agent_id, agent]) => ({
     owner: { session, agent_id, agent: agent.name },
     folder: agent.worktree,
-    active: agent.status === 'running',
+    active: agent.isActive,
     startedAt: agent.started_at,
   }));
-  return [{ owner, folder: project, active: status !== 'ended', startedAt: started_at }, ...subagents];
+  return [{ owner, folder: project, active: isActive, startedAt: started_at }, ...subagents];
 }
 
 /** The innermost worktree that holds a folder. */
@@ -54,14 +53,12 @@ function ownersOf(listed: Listing, claims: Claim[]): Map<string, Claim> {
 }
 
 /** The last list of each repository's worktrees, with their owners. */
-export class Worktrees extends SessionJoin<Claim[], Worktree> {
-  protected pick = claimsOf;
+export class Worktrees {
+  private before: Record<string, Worktree> = {};
   private repositories: Record<string, { listing: Listing | null; stale: boolean }> = {};
   private changes: { op: 'add' | 'remove'; path: string; ms: number; worktree: Listing[string] }[] = [];
 
-  constructor(private readonly events: PollerEvents) {
-    super();
-  }
+  constructor(private readonly events: PollerEvents) {}
 
   publish(readings: NonNullable<Readings['repositories']>, ms: number): void {
     this.repositories = mapValues(readings, (reading, gitDir) => {
@@ -74,19 +71,18 @@ export class Worktrees extends SessionJoin<Claim[], Worktree> {
       }
       return { listing: reading, stale: false };
     });
-    this.dirty = true;
   }
 
-  protected join(claims: Claim[][], before: Record<string, Worktree>): Record<string, Worktree> {
+  join(sessions: JoinedSession[]): Record<string, Worktree> {
     const after: Record<string, Worktree> = {};
     for (const { listing, stale } of Object.values(this.repositories)) {
       for (const [path, listed] of Object.entries(listing ?? {}))
         after[path] = { ...listed, owner: null, stale };
     }
-    const owners = ownersOf(after, claims.flat());
+    const owners = ownersOf(after, sessions.flatMap(claimsOf));
     for (const [path, worktree] of Object.entries(after)) worktree.owner = owners.get(path)?.owner ?? null;
     for (const { op, path, ms, worktree } of this.changes.splice(0)) {
-      const owner = (after[path] ?? before[path])?.owner;
+      const owner = (after[path] ?? this.before[path])?.owner;
       this.events.add(ms, {
         type: 'worktree_change',
         source: 'worktrees',
@@ -96,6 +92,6 @@ export class Worktrees extends SessionJoin<Claim[], Worktree> {
         payload: { op, path, branch: worktree.branch, head: worktree.head },
       });
     }
-    return after;
+    return (this.before = after);
   }
 }

@@ -111,7 +111,8 @@ export class CallHistory {
     sums.removed += sign * (removed ?? 0);
     sums.unknownAdded += sign * Number(added === null);
     sums.unknownRemoved += sign * Number(removed === null);
-    [sums.firstMs, sums.lastMs] = [Math.min(sums.firstMs, ms), Math.max(sums.lastMs, ms)];
+    sums.firstMs = Math.min(sums.firstMs, ms);
+    sums.lastMs = Math.max(sums.lastMs, ms);
     if ((sums.edits += sign) === 0) this.editsByPath.delete(path);
     this.editRevision++;
   }

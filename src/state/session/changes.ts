@@ -35,15 +35,12 @@ function sum({ conversations }: SessionFacts): Changes {
         lastMs,
         agentId: file.agent,
       }));
-      const [added, removed] = [
-        edits.unknownAdded ? null : edits.added,
-        edits.unknownRemoved ? null : edits.removed,
-      ];
-      [all.added, all.removed] = [plus(all.added, added), plus(all.removed, removed)];
-      [totals.lines_added, totals.lines_removed] = [
-        plus(totals.lines_added, added),
-        plus(totals.lines_removed, removed),
-      ];
+      const added = edits.unknownAdded ? null : edits.added;
+      const removed = edits.unknownRemoved ? null : edits.removed;
+      all.added = plus(all.added, added);
+      all.removed = plus(all.removed, removed);
+      totals.lines_added = plus(totals.lines_added, added);
+      totals.lines_removed = plus(totals.lines_removed, removed);
       if (firstMs < all.firstMs) [all.firstMs, all.agentId] = [firstMs, file.agent];
       all.lastMs = Math.max(all.lastMs, lastMs);
     }

@@ -110,7 +110,8 @@ function endingEvents(
 
 /** What a call's effect turned out to be, or null if there was none to speak of. */
 function effectPayload(records: FinishedCall): Payload | null {
-  const [{ effect }, { result }] = [records.call, records];
+  const { call, result } = records;
+  const { effect } = call;
   const ok = result.outcome === 'ok';
   const { cronId } = result.detail ?? {};
   switch (effect?.type) {

@@ -14,7 +14,6 @@ import { periodCosts, type Periods, spendingOf } from './period-costs.ts';
 import { runEvents } from './run-events.ts';
 import { workflowView } from './runs.ts';
 import { statusEvent } from './status-event.ts';
-import { reportedOf } from './status-line.ts';
 import { backgroundCommandsOf, taskProgress, tasksOf } from './tasks.ts';
 import { eventsOfRecent } from './transcript-events.ts';
 import { type TimedWarning, WARNING_ORDER, warningsOf } from './warnings.ts';
@@ -89,6 +88,18 @@ function newestEvents(context: SessionContext): Event[] {
     if (recent) for (const event of eventsOfRecent(context, recent)) events.push(event);
   }
   return events.reverse();
+}
+
+/** What the client itself says of a main conversation. Each is null once requests have followed that it may not hold for. */
+function reportedOf(line: StatusLine | undefined, main: Conversation | undefined) {
+  if (!line) return { window: null, cacheExpiresMs: null };
+  const request = main?.lastRequest;
+  const isCurrent = !request || line.savedMs >= request.ms;
+  const isSameModel = line.model === (request?.requestedModel ?? request?.model);
+  return {
+    window: isCurrent || isSameModel ? line.contextWindow : null,
+    cacheExpiresMs: isCurrent ? line.cacheExpiresMs : null,
+  };
 }
 
 /** A cache is kept for five minutes or an hour after its last use, as the request that wrote it asked. */

@@ -65,7 +65,8 @@ function undoneEdits(calls: FinishedCall[], { call }: FinishedCall): Finding {
   const path = pathOf(call);
   const edits = calls.filter((other) => other.result.outcome === 'ok' && pathOf(other.call) === path);
   const undoes = ({ call: { edit } }: FinishedCall, index: number): boolean => {
-    const [twoBack, before] = [edits[index - 2]?.call.edit, edits[index - 1]?.call.edit];
+    const twoBack = edits[index - 2]?.call.edit;
+    const before = edits[index - 1]?.call.edit;
     if (!edit || !before) return false;
     // A write says only what it leaves.
     return edit.from === null
