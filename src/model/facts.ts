@@ -115,8 +115,11 @@ export interface CallFact extends InLog {
   endsWithOthers?: boolean;
   /** Its client never asks for leave to make it, so no prompt is about it. */
   neverAsks?: boolean;
-  /** For a call that may need approval, what shows that it has that. One that `asks` is itself a question to the user. */
-  onceAllowed?: 'is recorded' | 'has a process' | 'asks';
+  /**
+   * For a call that may need approval, what shows that it has that. One that `ends at once`, such as an edit, is not
+   * running if it stays open. One that `asks` is itself a question to the user.
+   */
+  onceAllowed?: 'is recorded' | 'has a process' | 'ends at once' | 'asks';
   /** It runs several tools, one after another. */
   hasSteps?: boolean;
 }

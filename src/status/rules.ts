@@ -180,6 +180,9 @@ export const RULES: Record<string, Rule> = {
     const held = calls.find((each) => {
       const { onceAllowed, ms } = each.call;
       if (hasStarted(each) || !onceAllowed || !isPast(ms + CALL_START_MS)) return false;
+      // Behind another call it may only be waiting its turn, or be over with its result held back.
+      if (onceAllowed === 'ends at once')
+        return calls.find(({ conversation }) => conversation === each.conversation) === each;
       const wasLookedFor = (evidence.commands?.lookedMs ?? 0) > ms + CALL_START_MS / 2;
       return onceAllowed !== 'has a process' || (wasLookedFor && !mayRun(evidence, each.call));
     });

@@ -17,6 +17,7 @@ import {
 
 const rm = (seconds, more) => call(seconds, 'rm', 'rm -r build', more);
 const needsProcess = { onceAllowed: 'has a process' };
+const edit = (seconds) => call(seconds, 'e', 'a.js', { toolKind: 'edit', onceAllowed: 'ends at once' });
 const looked = (...running) => ({ ...alive, commands: { running, lookedMs: 99_000 } });
 const command = (seconds, ...callIds) => ({ startedMs: seconds * 1000, callIds });
 const pause = (seconds, nextWithinMs) => ({ ...turn(seconds, 'paused'), nextWithinMs });
@@ -55,6 +56,9 @@ const CASES = [
   ['a command that was not looked for', [prompt(1), rm(2, needsProcess)], alive, 'at work', 'busy', null],
   ['a command that has only just been called', [prompt(1), rm(99, { onceAllowed: 'is recorded' })], alive, 'at work', 'busy', null],
   ['a command whose start is recorded', [prompt(1), rm(2, { onceAllowed: 'is recorded' }), started(3, 'rm')], alive, 'at work', 'busy', null],
+  ['an edit that stays open', [prompt(1), edit(2)], alive, 'call not started', 'waiting', 'permission a.js'],
+  ['an edit that has only just been called', [prompt(1), edit(99)], alive, 'at work', 'busy', null],
+  ['an edit behind a command', [prompt(1), rm(2), edit(2)], alive, 'at work', 'busy', null],
   ['a reply that calls may follow', [prompt(1), reply(99.9), pause(99.9, 400)], alive, 'at work', 'busy', null],
   ['a reply that none followed', [prompt(1), reply(99), pause(99, 400)], alive, 'at rest', 'idle', 'done'],
   ['a request that was never made', [prompt(1), pause(1, 60_000)], alive, 'at rest', 'idle', null],
