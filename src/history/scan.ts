@@ -43,26 +43,20 @@ async function tasksOf(files: SessionFile[]): Promise<FilePart[][]> {
   return tasks;
 }
 
-/** Joins the parts of each file, in whatever order they come, and adds it to the history once it is whole. */
-class Collector {
-  readonly history = new History();
-  readonly problems: string[] = [];
-  private readonly begun = new Map<SessionFile, [FilePart, Outline][]>();
-
-  add(part: FilePart, outline: Outline): void {
-    const { file } = part;
-    const parts = entryOf(this.begun, file, () => []);
-    parts.push([part, outline]);
-    if (parts.reduce((bytes, [{ from, to }]) => bytes + to - from, 0) < file.size) return;
-    this.begun.delete(file);
-    const whole = parts
-      .sort(([a], [b]) => a.from - b.from)
-      .map(([, each]) => each)
-      .reduce(joined);
-    this.history.add(file, whole);
+/** Joins the outlines of each file's parts, which are in the order of their bytes. */
+function historyOf(parts: FilePart[], outlines: Outline[]): Scanned {
+  const byFile = new Map<SessionFile, Outline[]>();
+  for (const [index, { file }] of parts.entries())
+    entryOf(byFile, file, () => []).push(outlines[index] as Outline);
+  const history = new History();
+  const problems: string[] = [];
+  for (const [file, ofParts] of byFile) {
+    const whole = ofParts.reduce(joined);
+    history.add(file, whole);
     const { fault, skipped } = whole;
-    if (fault) this.problems.push(`${file.path}: ${skipped > 0 ? `${skipped} skipped: ` : ''}${fault}`);
+    if (fault) problems.push(`${file.path}: ${skipped > 0 ? `${skipped} skipped: ` : ''}${fault}`);
   }
+  return { history, problems: problems.sort() };
 }
 
 /** Reads files in a pool of threads. */
@@ -75,21 +69,15 @@ export async function scan(files: SessionFile[], { text, onProgress }: ScanOptio
     idleTimeout: Infinity,
     resourceLimits: { maxYoungGenerationSizeMb: 24 },
   });
-  const collector = new Collector();
   const totalBytes = files.reduce((bytes, { size }) => bytes + size, 0);
   let doneBytes = 0;
-  const read = async (parts: FilePart[]): Promise<void> => {
-    const outlines: Outline[] = JSON.parse(await pool.run({ parts, text: text ?? null }));
-    for (const [index, part] of parts.entries()) {
-      collector.add(part, outlines[index] as Outline);
-      doneBytes += part.to - part.from;
-    }
+  const read = async (parts: FilePart[]): Promise<Outline[]> => {
+    const json = await pool.run({ parts, text: text ?? null });
+    for (const { from, to } of parts) doneBytes += to - from;
     onProgress(doneBytes, totalBytes);
+    return JSON.parse(json);
   };
-  try {
-    await Promise.all((await tasksOf(files)).map(read));
-  } finally {
-    await pool.destroy();
-  }
-  return { history: collector.history, problems: collector.problems.sort() };
+  const tasks = await tasksOf(files);
+  const outlines = await Promise.all(tasks.map(read)).finally(() => pool.destroy());
+  return historyOf(tasks.flat(), outlines.flat());
 }
