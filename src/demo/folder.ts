@@ -10,7 +10,7 @@ import {
   rmSync,
   writeFileSync,
 } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { devNull, tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onExit } from 'signal-exit';
 
@@ -46,15 +46,6 @@ export class DemoFolder {
     return (entry) => appendFileSync(path, typeof entry === 'string' ? entry : `${JSON.stringify(entry)}\n`);
   }
 
-  /** Has a process with this name keep a file open, as a client would. Returns the function that ends it. */
-  holdOpen(relative: string, argv0: string): () => void {
-    const fd = openSync(this.path(relative), 'r');
-    const holder = spawn('/bin/sh', ['-c', 'read _'], { argv0, stdio: ['pipe', 'ignore', 'ignore', fd] });
-    closeSync(fd);
-    this.holders.add(holder.once('exit', () => this.holders.delete(holder)));
-    return () => void holder.kill();
-  }
-
   /** Runs a script as a process with this name, in a project's folder. Returns the function that sends it a line. */
   runAs(argv0: string, cwd: string, script: string): (line: string) => void {
     const child = spawn(process.execPath, ['-e', script], {
@@ -67,9 +58,15 @@ export class DemoFolder {
     return (line) => void child.stdin.write(`${line}\n`);
   }
 
-  /** Has a process with this name run in a folder, as a client would. Returns the function that ends it. */
-  runIn(cwd: string, argv0: string): () => void {
-    const client = spawn('/bin/sh', ['-c', 'read _'], { argv0, cwd, stdio: ['pipe', 'ignore', 'ignore'] });
+  /** Has a process with this name run in a folder, and keep a file open, as a client would. Returns the function that ends it. */
+  runIn(cwd: string, argv0: string, heldFile = devNull): () => void {
+    const fd = openSync(heldFile, 'r');
+    const client = spawn('/bin/sh', ['-c', 'read _'], {
+      argv0,
+      cwd,
+      stdio: ['pipe', 'ignore', 'ignore', fd],
+    });
+    closeSync(fd);
     this.holders.add(client.once('exit', () => this.holders.delete(client)));
     return () => void client.kill();
   }

@@ -102,7 +102,10 @@ export class Server implements Broadcaster {
 
   snapshot(filter: Filter, frame: string | null): void {
     const bytes = frame && Buffer.from(frame);
-    for (const peer of this.takeWaiting(filter)) {
+    const key = keyOf(filter);
+    this.snapshotsAsked.delete(key);
+    for (const peer of this.peers) {
+      if (!peer.needsSnapshot || keyOf(peer.filter) !== key) continue;
       if (bytes) peer.sendSnapshot(bytes);
       else peer.refuseSnapshot(TOO_LARGE);
     }
@@ -127,12 +130,6 @@ export class Server implements Broadcaster {
   }
 
   /** The clients that wait for a snapshot with this filter, which has now come. */
-  private takeWaiting(filter: Filter): Peer[] {
-    const key = keyOf(filter);
-    this.snapshotsAsked.delete(key);
-    return [...this.peers].filter((peer) => peer.needsSnapshot && keyOf(peer.filter) === key);
-  }
-
   private sendHeartbeat(): void {
     const ts = new Date().toISOString();
     for (const peer of this.peers) if (peer.stream.writableLength === 0) peer.send({ type: 'heartbeat', ts });

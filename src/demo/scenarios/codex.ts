@@ -28,7 +28,7 @@ class DemoThread {
     this.log = sim.folder.log(this.rollout);
     sim.folder.write(LAYOUT.index, `${JSON.stringify({ id, thread_name: 'Pin the providers' })}\n`);
     sim.folder.write(this.lock, '');
-    this.release = sim.folder.holdOpen(this.lock, 'codex');
+    this.release = sim.folder.runIn(project.path, 'codex', sim.folder.path(this.lock));
     sim.nowMs = Date.now();
     const git = { branch: project.branch };
     this.add('session_meta', { id, cwd: project.path, originator: 'codex-tui', source: 'cli', git });
