@@ -33,8 +33,9 @@ describe('status', () => {
     await expect.poll(seen(one)).toMatchObject({ status: 'ended', current_tool: null, pid: null });
   });
 
-  test.runIf(process.platform === 'linux')('a pid that another process has taken over is dead', async () => {
-    const one = session().register({ slot: 1, procStart: '1' });
+  test('a pid that another process has taken over is dead', async () => {
+    const procStart = process.platform === 'linux' ? '1' : 'Thu Jan  1 00:00:01 1970';
+    const one = session().register({ slot: 1, procStart });
     expect((await read(one.append(one.prompt()))).status).toBe('ended');
   });
 

@@ -1,10 +1,9 @@
 import { once } from 'node:events';
-import { connect } from 'node:net';
 import { expect, test } from 'vitest';
 import { Frame } from '../../src/protocol/frames.ts';
 import { FakeSession } from '../support/claude.js';
 import { scratchHome, sharedDaemon } from '../support/home.js';
-import { openClient, run, startDaemon } from '../support/programs.js';
+import { connectTo, openClient, run, startDaemon } from '../support/programs.js';
 import { until } from '../support/until.js';
 
 const shared = sharedDaemon();
@@ -85,7 +84,7 @@ test('garbage gets an error, an oversized frame or a flood that is never read en
   client.socket.write('x'.repeat(200_000));
   await until(() => client.closed);
 
-  const flood = connect(scratch.socket).on('error', () => {});
+  const flood = connectTo(scratch.socket).on('error', () => {});
   flood.pause();
   await until(() => {
     flood.write('{"op":"status"}\n'.repeat(20_000));
@@ -147,7 +146,7 @@ test('tail prints a line for each new event, as text or JSON, and ends quietly w
 });
 
 test('a script that asks and closes its side still gets the answer', async () => {
-  const socket = connect(scratch.socket).end('{"op":"sync","id":1}\n{"op":"status","id":2}\n');
+  const socket = connectTo(scratch.socket).end('{"op":"sync","id":1}\n{"op":"status","id":2}\n');
   const frames = (await socket.toArray()).join('').trim().split('\n').map(JSON.parse);
   expect(frames.flatMap(({ type, id }) => (type === 'reply' ? id : [])).sort()).toEqual([1, 2]);
 });

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { appendFileSync } from 'node:fs';
-import { connect, createServer } from 'node:net';
+import { createServer } from 'node:net';
 import { expect, test } from 'vitest';
 import { scratchHome } from '../support/home.js';
-import { startDaemon } from '../support/programs.js';
+import { connectTo, startDaemon } from '../support/programs.js';
 import { openViewer } from '../ui/support.js';
 import { ASKING, outputFile, recorded, sessionWith } from './support.js';
 
@@ -11,7 +11,7 @@ import { ASKING, outputFile, recorded, sessionWith } from './support.js';
 async function relay(home) {
   const [path, sent] = [home.path('relay.sock'), []];
   const server = createServer((client) => {
-    const daemon = connect(home.socket);
+    const daemon = connectTo(home.socket);
     for (const [from, to] of [
       [client, daemon],
       [daemon, client],

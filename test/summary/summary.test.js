@@ -1,12 +1,11 @@
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { connect } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
 import { ASKING, recorded, sessionWith } from '../detail/support.js';
 import { ago, FakeSession } from '../support/claude.js';
 import { scratchHome } from '../support/home.js';
-import { json, openClient, run, startDaemon, stopDaemon } from '../support/programs.js';
+import { connectTo, json, openClient, run, startDaemon, stopDaemon } from '../support/programs.js';
 import { openTerminal } from '../support/tmux.js';
 import { until } from '../support/until.js';
 
@@ -102,7 +101,7 @@ test('start --idle-timeout stays while it has a client, and exits after the last
 test('a client that declines the state at once gets no snapshot, and one that says nothing gets its own', async () => {
   const home = workingDay();
   await startDaemon(home);
-  const socket = connect(home.socket).end('{"op":"subscribe","state":false}\n{"op":"summary"}\n');
+  const socket = connectTo(home.socket).end('{"op":"subscribe","state":false}\n{"op":"summary"}\n');
   await once(socket, 'connect');
   expect((await text(socket)).trim().split('\n').map(JSON.parse)).toMatchObject([
     { type: 'reply', result: { waiting: 2 } },

@@ -1,5 +1,16 @@
+import { spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
+
+/** A process's start as the client records it: in ticks on Linux, and elsewhere as `ps` words it. */
+function procStartOf(pid) {
+  if (process.platform !== 'linux') {
+    const env = { ...process.env, LC_ALL: 'C', TZ: 'UTC' };
+    return `${spawnSync('ps', ['-o', 'lstart=', '-p', `${pid}`], { env }).stdout}`.trim() || undefined;
+  }
+  const stat = existsSync(`/proc/${pid}/stat`) && readFileSync(`/proc/${pid}/stat`, 'utf8');
+  return stat ? stat.slice(stat.lastIndexOf(')') + 2).split(' ')[19] : undefined;
+}
 
 /** Writes one session's files the way Claude Code does. */
 export class FakeSession {
@@ -60,8 +71,7 @@ export class FakeSession {
 
   /** Enters the session in the pid registry, by default as this very process. `slot` tells entries of one pid apart. */
   register({ pid = process.pid, slot = pid, ...fields } = {}) {
-    const stat = existsSync(`/proc/${pid}/stat`) && readFileSync(`/proc/${pid}/stat`, 'utf8');
-    const procStart = stat ? stat.slice(stat.lastIndexOf(')') + 2).split(' ')[19] : undefined;
+    const procStart = procStartOf(pid);
     const times = { startedAt: Date.now() - 60_000, updatedAt: Date.now() };
     const entry = { pid, sessionId: this.id, cwd: this.cwd, procStart, status: 'busy', ...times, ...fields };
     this.scratch.write(`.claude/sessions/${slot}.json`, entry);

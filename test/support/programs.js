@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { connect } from 'node:net';
+import { basename, dirname } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
@@ -38,9 +39,20 @@ export async function json(scratch, name, args, options) {
 export const snapshot = (scratch, args = ['--since', 'all']) =>
   json(scratch, 'mishkan-watch', ['snapshot', ...args]);
 
+/** Connects from inside the socket's folder, since its whole path may be too long under a Mac's $TMPDIR. */
+export function connectTo(path) {
+  const before = process.cwd();
+  process.chdir(dirname(path));
+  try {
+    return connect(`./${basename(path)}`);
+  } finally {
+    process.chdir(before);
+  }
+}
+
 /** A client written against the documented protocol alone. `state` is its snapshot with every delta applied. */
 export async function openClient(scratch, { keepFrames = true, onFrame } = {}) {
-  const socket = connect(scratch.socket);
+  const socket = connectTo(scratch.socket);
   await once(socket, 'connect');
   const replies = new Map();
   const client = {

@@ -1,8 +1,8 @@
-import { connect, createServer } from 'node:net';
+import { createServer } from 'node:net';
 import { expect, test } from 'vitest';
 import { FakeSession } from '../support/claude.js';
 import { scratchHome } from '../support/home.js';
-import { run, startDaemon } from '../support/programs.js';
+import { connectTo, run, startDaemon } from '../support/programs.js';
 import { openTerminal } from '../support/tmux.js';
 import { bash, lacks, liveSession, openViewer, spawnAgent, tableRows } from './support.js';
 
@@ -78,7 +78,7 @@ test('a daemon that has not answered yet is waited for, and q quits meanwhile', 
   let connections = 0;
   const server = createServer((client) => {
     client.on('error', () => {});
-    if (connections++ === 0) client.pipe(connect(home.socket).on('error', () => {})).pipe(client);
+    if (connections++ === 0) client.pipe(connectTo(home.socket).on('error', () => {})).pipe(client);
   }).listen(socket);
   home.onCleanup(() => void server.close());
   const viewer = await openTerminal(home);
