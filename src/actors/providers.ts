@@ -2,6 +2,7 @@ import { basename, dirname } from 'node:path';
 import { busRoleOf } from '../formats/bus/layout.ts';
 import { plainText } from '../formats/text.ts';
 import { PROVIDERS } from '../providers/index.ts';
+import { clientsOfRoot } from '../providers/own-clients.ts';
 import type { Contents, Paths, Provider, SessionFinder, Store } from '../providers/provider.ts';
 import type { Setup } from '../providers/setup.ts';
 import type { FileRole } from '../model/files.ts';
@@ -32,10 +33,16 @@ export function accountOf(config: Config, provider: string, root: string): strin
   return plainText(`${provider}:${isAmbiguous ? root : basename(root)}`);
 }
 
+async function finderOf(provider: Provider, paths: Paths, lister: FolderLister): Promise<SessionFinder> {
+  const finder = await provider.finder(paths, lister);
+  if (finder.processes) finder.processes.isOwn = clientsOfRoot(provider, paths.root);
+  return finder;
+}
+
 export const loadFinders = (config: Config, lister: FolderLister): Promise<SessionFinder[]> =>
   Promise.all(
     rootsOf(config).map(async ([provider, paths]) =>
-      Object.assign(await provider.finder(paths, lister), {
+      Object.assign(await finderOf(provider, paths, lister), {
         account: accountOf(config, provider.id, paths.root),
       }),
     ),
@@ -51,7 +58,7 @@ export async function findersOf(
     ([{ id }, paths]) => id === (only ?? id) && Object.values(paths).some((path) => stampOf(path) !== null),
   );
   if (present.some(([{ queries }]) => queries)) (await import('./sqlite.ts')).serveSqlite();
-  const finders = await Promise.all(present.map(([provider, paths]) => provider.finder(paths, lister)));
+  const finders = await Promise.all(present.map(([provider, paths]) => finderOf(provider, paths, lister)));
   await Promise.all(finders.map((finder) => finder.refresh?.()));
   return finders;
 }

@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync, readlinkSync, statSync, watch } from 'node:fs';
-import { LookFailed, pidExists, type Process, type System } from './system.ts';
+import { LookFailed, pidExists, type Process, type System, variablesIn } from './system.ts';
 
 // Linux, which tells of its processes in /proc.
 
@@ -102,6 +102,11 @@ export const proc: System = {
       .split('\0')
       .find((entry) => entry.startsWith(`${name}=`))
       ?.slice(name.length + 1),
+
+  environmentOf: async (pid) => ({
+    variables: variablesIn(textOf(`/proc/${pid}/environ`).split('\0')),
+    top: `/proc/${pid}/root`,
+  }),
 
   sharesPids(domain) {
     const [, theirMachine, theirNamespace] = /^linux:([^:]*):(.*)$/.exec(domain) ?? [];

@@ -25,12 +25,20 @@ function argumentsOf({ argv }: Process, program: RegExp): string[] | null {
 export class ProcessTable {
   private readonly byPid: Map<number, Process>;
 
-  constructor(readonly all: Process[]) {
+  constructor(
+    readonly all: Process[],
+    private readonly isWanted: (found: Process) => Promise<boolean> = async () => true,
+  ) {
     this.byPid = new Map(all.map((found) => [found.pid, found]));
   }
 
   static async look(maxAgeMs: number): Promise<ProcessTable> {
     return new ProcessTable(await system.list(maxAgeMs));
+  }
+
+  /** The same table, in which `running` finds a program by its name only if it passes this test. */
+  only(isWanted: ProcessTable['isWanted'] | undefined): ProcessTable {
+    return new ProcessTable(this.all, isWanted);
   }
 
   childrenOf(pid: number): Process[] {
@@ -55,6 +63,7 @@ export class ProcessTable {
       const args = argumentsOf(listed, program) ?? (pids.includes(listed.pid) ? listed.argv.slice(1) : null);
       const isLauncher = (child: Process): boolean => argumentsOf(child, program)?.join() === args?.join();
       if (!args || this.childrenOf(listed.pid).some(isLauncher)) continue;
+      if (!pids.includes(listed.pid) && !(await this.isWanted(listed))) continue;
       const found = await system.one(listed.pid);
       if (found) programs.push({ ...found, args, cwd: await system.folderOf(found) });
     }

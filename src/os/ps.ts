@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { run } from './run.ts';
-import { LookFailed, pidExists, type Process, type System } from './system.ts';
+import { LookFailed, pidExists, type Process, type System, variablesIn } from './system.ts';
 
 // macOS, and any other system without /proc. Every question costs a run of ps or lsof, so answers are kept.
 
@@ -70,6 +70,12 @@ export const ps: System = {
   openFilesOf: (pid) => lsof(pid),
   lockHolders: async () => [],
   variableOf: () => undefined,
+  // With `e`, ps puts the variables after the arguments, all joined by spaces.
+  async environmentOf(pid) {
+    const line = await output('ps', ['eww', '-o', 'args=', '-p', `${pid}`]);
+    const entries = line.trim().slice(table.byPid.get(pid)?.argv.join(' ').length);
+    return { variables: variablesIn(entries.split(/ (?=[A-Za-z_]\w*=)/)), top: '' };
+  },
   sharesPids: (domain) => domain.startsWith(process.platform),
 
   // A watch would open the terminal, which can make it this process's controlling one.

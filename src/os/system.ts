@@ -15,6 +15,17 @@ export interface Process {
   isStopped: boolean;
 }
 
+/** What a process started with. It may hold secrets, so it is never kept. */
+export interface Environment {
+  variables: Record<string, string>;
+  /** Put before a path of its own, this gives one that we can use, also where it runs in a container. */
+  top: string;
+}
+
+/** Reads `NAME=value` entries. */
+export const variablesIn = (entries: string[]): Environment['variables'] =>
+  Object.fromEntries(entries.map((entry) => entry.split(/=(.*)/s, 2)));
+
 /** The system could not be asked. What was looked for is unknown, which is not the same as absent. */
 export class LookFailed extends Error {}
 
@@ -31,6 +42,8 @@ export interface System {
   lockHolders(paths: string[]): Promise<number[]>;
   /** A variable that a process started with, where the system tells. The rest of its environment is not kept. */
   variableOf(pid: number, name: string): string | undefined;
+  /** It has no variables where the system does not tell them. */
+  environmentOf(pid: number): Promise<Environment>;
   /** Whether pids that were recorded under this name, such as `linux:MACHINE:pid:[1]`, are the pids that we see. */
   sharesPids(domain: string): boolean;
   /** Calls `wake` once, at a terminal's next output, without opening it. Returns what ends the watch. It may miss some. */

@@ -7,6 +7,7 @@ import type { Document } from '../model/facts.ts';
 import type { FileKind, FileOrigin, FileRole, SessionFile } from '../model/files.ts';
 import type { DetailIndex } from '../state/session/detail-index.ts';
 import type { ProcessTable } from '../os/processes.ts';
+import type { Process } from '../os/system.ts';
 import type { Client, Sighting } from '../status/evidence.ts';
 import type { ScreenRules } from '../status/screen.ts';
 import type { FolderLister } from '../tail/folder-lister.ts';
@@ -102,6 +103,8 @@ export interface Seen {
 export interface Processes {
   /** Names the product of a session that has no file yet. */
   provider: string;
+  /** Set by whoever loads it: whether a client keeps its sessions in this root. The table shows it no others. */
+  isOwn?(found: Process): Promise<boolean>;
   /** A change in this folder is worth a look at once. */
   folder?: string;
   /** The files that running clients rewrite. */

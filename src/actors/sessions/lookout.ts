@@ -52,11 +52,11 @@ export class Lookout {
     const isFresh = due.some(([, urgencies]) => urgencies.has('fresh'));
     const maxAgeMs = isFresh ? 0 : TABLE_AGE_MS[this.isInDoubt ? 'inDoubt' : 'quiet'];
     let shared: Promise<ProcessTable> | undefined;
-    const table = (): Promise<ProcessTable> => (shared ??= ProcessTable.look(maxAgeMs));
     const changed = { ids: [] as string[], isAll: false };
     let isWhole = due.length >= this.seen.size && maxAgeMs < TABLE_AGE_MS.quiet;
     for (const [processes, urgencies] of due) {
       const before = this.seen.get(processes);
+      const table = async () => (await (shared ??= ProcessTable.look(maxAgeMs))).only(processes.isOwn);
       const look = { table, isFresh: urgencies.has('fresh'), hasChanged: false };
       look.hasChanged = look.isFresh || urgencies.has('changed');
       const seen = await orUnknown(processes.look(look));

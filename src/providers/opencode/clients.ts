@@ -45,7 +45,6 @@ export class Clients implements Processes {
     else this.log.forget();
     const clients = table ? programs.flatMap((program) => this.clientsOf(table, program)) : [];
     this.sessions = new Map(clients.length > 0 ? [...this.launches(clients), ...this.recent(clients)] : []);
-    // A client that uses another data folder is in the process table too, but has no run or session here.
     const isOurs = this.sessions.size > 0;
     if (isOurs !== this.keepsDriver) keepDriverRunning((this.keepsDriver = isOurs));
     return { isComplete: true, clients, sessions: this.sessions };
