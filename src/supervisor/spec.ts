@@ -17,8 +17,8 @@ export interface ChildSpec {
   sharedThread?: string;
   /** For native code, which can abort the whole process that it runs in. Its `launch` can give it no ports. */
   ownProcess?: boolean;
-  /** A temporary child is never restarted. One on demand starts when it is called, and stops when `lingerMs` pass without a call. */
-  restart: 'permanent' | 'temporary' | 'on_demand';
+  /** A child on demand starts when it is called, and stops when `lingerMs` pass without a call. */
+  restart: 'permanent' | 'on_demand';
   limits?: Partial<Limits>;
   /** Runs before every start, so that each incarnation can get fresh ports. */
   launch?: () => Launch | Promise<Launch>;

@@ -24,7 +24,7 @@ export class Supervisor {
       name: spec.name,
       isRunning: () => this.running,
       sharedThreads,
-      lost: (actor, retryMs) => void this.recover(actor, retryMs),
+      lost: (actor, retryMs) => this.recover(actor, retryMs),
       changed: (actor) => this.onChange(actor.health),
     };
     this.children = spec.children.map((child) =>
@@ -100,8 +100,7 @@ export class Supervisor {
     this.retries.delete(actor);
   }
 
-  private async recover(actor: Actor, retryMs: number): Promise<void> {
-    if (actor.spec.restart === 'temporary') return this.remove(actor);
+  private recover(actor: Actor, retryMs: number): void {
     if (!this.running) return;
     this.cancelRetry(actor);
     const together = this.spec.strategy === 'rest_for_one';

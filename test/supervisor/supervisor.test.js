@@ -120,12 +120,12 @@ test('a kill on request costs none of the budget', async () => {
   expect(states).not.toContain('a degraded');
 });
 
-test('children on demand are supervised until removed; a temporary one is not restarted', async () => {
+test('a child that is added is supervised until it is removed', async () => {
   const { supervisor, child, crash, health } = await tree('one_for_one', []);
   const kept = supervisor.add(child('kept'));
-  await Promise.all([kept.start(), supervisor.add(child('once', 'temporary')).start()]);
-  await Promise.all(['kept', 'once'].map(crash));
-  await expect.poll(() => [health('kept').restarts, health('once')]).toEqual([1, undefined]);
+  await kept.start();
+  await crash('kept');
+  await expect.poll(() => health('kept').restarts).toBe(1);
   await supervisor.remove(kept);
   expect(supervisor.actors()).toEqual([]);
 });
