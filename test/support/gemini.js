@@ -78,7 +78,12 @@ export const clientScript = (scratch) => scratch.write('bin/gemini', CLIENT);
 /** A pair of processes that look like a running client. */
 export async function startClient(scratch, cwd, args = []) {
   mkdirSync(cwd, { recursive: true });
-  const launcher = execa(process.execPath, [clientScript(scratch), ...args], { cwd, reject: false });
+  const launcher = execa(process.execPath, [clientScript(scratch), ...args], {
+    cwd,
+    reject: false,
+    env: scratch.env,
+    extendEnv: false,
+  });
   const stop = () => (launcher.stdin.end(), launcher);
   scratch.onCleanup(stop);
   const [said] = await once(launcher.stdout, 'data');
