@@ -1,7 +1,7 @@
 import { entryOf } from '../model/collections.ts';
 import { sameJson } from '../model/patch.ts';
 import type { Client, Opening, SessionProcess, Sighting } from './evidence.ts';
-import { type Candidate, pair, type SessionOpening } from './pair.ts';
+import { type Candidate, type Pair, pair, type SessionOpening } from './pair.ts';
 
 /** Linux moves a terminal's access time only every eight seconds, and a prompt is written after it has been routed. */
 const KEY_SLACK_MS = 12_000;
@@ -29,6 +29,21 @@ export interface Paired {
   terminals: Client[];
 }
 
+/** One product in one folder. */
+interface Group {
+  clients: Client[];
+  sessions: Unpaired[];
+}
+
+/** The clients that may show a session, with a null if it may as well be none, and those that may have run it last. */
+interface Match {
+  shownBy: (Client | null)[];
+  ranBy: Client[];
+}
+
+const isSame = (known: Candidate | null, client: Client): boolean =>
+  known?.pid === client.pid && known.goneMs === Infinity;
+
 function openingsOf({ id, sighting: { openings: told }, openings }: Unpaired): SessionOpening[] {
   if (!told) return [];
   // A log says more of a prompt than its record does, but it comes later.
@@ -55,13 +70,25 @@ class Folder {
   private starts: SessionOpening[] = [];
   private last = { input: '', pairs: pair([], []) };
 
-  pair(clients: Client[], sessions: Unpaired[], nowMs: number): ReturnType<typeof pair> {
-    const told = sessions.flatMap(openingsOf);
-    // A client may delete the file of another's session that has had no prompt. That one has come up all the same.
+  pair({ clients, sessions }: Group, nowMs: number): Map<string, Pair> {
+    const told = this.withDeleted(sessions);
+    this.remember(clients, told, nowMs);
+    do this.deal(told, sessions);
+    while (this.findProof(sessions, nowMs));
+    return this.last.pairs;
+  }
+
+  /** A client may delete the file of another's session that has had no prompt. That one has come up all the same. */
+  private withDeleted(sessions: Unpaired[]): SessionOpening[] {
     const deleted = this.starts.filter(({ session }) => !sessions.some(({ id }) => id === session));
+    const told = sessions.flatMap(openingsOf);
     told.push(...deleted.map((start) => ({ ...start, kind: 'launch' }) as const));
     this.starts = told.filter(({ kind }) => kind === 'start' || kind === 'launch').slice(0, MAX_REMEMBERED);
-    this.remember(clients, told, nowMs);
+    return told;
+  }
+
+  /** Dealing is slow, so it is done only for a new input. A write after the newest opening is no news. */
+  private deal(told: SessionOpening[], sessions: Unpaired[]): void {
     const newestMs = told.reduce((ms, opening) => Math.max(ms, opening.ms), 0);
     const writtenMsOf = (session: string): number | undefined => {
       const found = sessions.find(({ id }) => id === session);
@@ -74,19 +101,22 @@ class Folder {
     }));
     const input = JSON.stringify([this.candidates, openings]);
     if (input !== this.last.input) this.last = { input, pairs: pair(this.candidates, openings) };
+  }
+
+  /** Of the clients that may show a session, the only one that runs its command does. Returns whether that is news. */
+  private findProof(sessions: Unpaired[], nowMs: number): boolean {
     for (const { id, runBy } of sessions) {
       const possible = [...(this.last.pairs.get(id)?.shownBy ?? [])];
       const [pid, another] = runBy.filter((each) => possible.some((client) => client?.pid === each));
       const isNew = !this.proofs.some((proof) => proof.pid === pid && proof.session === id);
       if (possible.length < 2 || !pid || another || !isNew) continue;
       this.proofs.push({ session: id, ms: nowMs, kind: 'prompt', pid });
-      return this.pair(clients, sessions, nowMs);
+      return true;
     }
-    return this.last.pairs;
+    return false;
   }
 
   private remember(clients: Client[], openings: Opening[], nowMs: number): void {
-    const isSame = (a: Candidate, b: Client): boolean => a.pid === b.pid && a.goneMs === Infinity;
     const gone = this.candidates
       // A launcher looks like a client until it has a child.
       .filter((known) => !clients.some((client) => isSame(known, client) || client.parent === known.pid))
@@ -104,6 +134,60 @@ class Folder {
   }
 }
 
+/** The folders in which a session's client may run. It may have been resumed from another, or not tell its own. */
+function foldersOf(session: Unpaired, clients: Client[]): (string | null)[] {
+  const { id, sighting } = session;
+  const own = clients.findLast(
+    ({ pid, named }) => named === id || sighting.openings?.some((opening) => opening.pid === pid),
+  );
+  if (own) return [own.cwd];
+  if (sighting.cwd) return [sighting.cwd];
+  return [...new Set(startedJustBefore(clients, session).map(({ cwd }) => cwd))];
+}
+
+/** The clients and sessions of each product in each folder. */
+function byFolder(clients: Client[], sessions: Unpaired[]): Map<string, Group> {
+  const groups = new Map<string, Group>();
+  const groupOf = (provider: string | null, cwd: string | null): Group =>
+    entryOf(groups, `${provider}\0${cwd}`, () => ({ clients: [], sessions: [] }));
+  for (const client of clients) groupOf(client.provider, client.cwd).clients.push(client);
+  for (const session of sessions)
+    for (const cwd of foldersOf(session, clients)) groupOf(session.provider, cwd).sessions.push(session);
+  return groups;
+}
+
+/** The running clients for a folder's pair. A session that none there may show is not that folder's to doubt. */
+function matchOf({ shownBy, ranBy }: Pair, clients: Client[]): Match {
+  const running = (candidates: Set<Candidate | null>): (Client | null)[] =>
+    [...candidates].map((known) => clients.find((client) => isSame(known, client)) ?? null);
+  const mayShow = running(shownBy);
+  return {
+    shownBy: mayShow.some(Boolean) ? mayShow : [],
+    ranBy: running(ranBy).filter((each) => each !== null),
+  };
+}
+
+/** A session's process, from what each of its folders has found. Undefined if no client has it. */
+function pairedOf({ sighting }: Unpaired, matches: Match[], clients: Client[]): Paired | undefined {
+  const { holder, openings = [] } = sighting;
+  const mayShow = matches.flatMap(({ shownBy }) => shownBy);
+  const terminals = mayShow.filter((client) => client !== null);
+  const holders = clients.filter(({ pid }) => pid === holder?.pid);
+  const lastRanIt = matches.flatMap(({ ranBy }) => ranBy);
+  const hosts = [holders, terminals, lastRanIt].find((some) => some.length > 0);
+  const isOnlyLaunch = openings.length > 0 && openings.every(({ kind }) => kind === 'launch');
+  if (!hosts || (isOnlyLaunch && terminals.every(({ role }) => role === 'server'))) return undefined;
+  const own = mayShow.length === 1 && terminals[0]?.role !== 'server' ? terminals[0] : undefined;
+  const process: SessionProcess = {
+    state: 'alive',
+    pid: own?.pid ?? null,
+    startedMs: Math.min(...hosts.map(({ startedMs }) => startedMs)),
+    isLeft: terminals.length === 0 && (holder?.lingers ?? true),
+    isStopped: hosts.every(({ isStopped }) => isStopped),
+  };
+  return { process, hosts, terminals };
+}
+
 /** Says which process has each session that no registry tells of. */
 export class Pairings {
   private folders = new Map<string, Folder>();
@@ -115,54 +199,21 @@ export class Pairings {
 
   /** Returns the sessions for which something has changed. */
   update(clients: Client[], sessions: Unpaired[], nowMs: number): string[] {
-    const groups = new Map<string, { clients: Client[]; sessions: Unpaired[] }>();
-    const keyOf = (provider: string | null, cwd: string | null): string => `${provider}\0${cwd}`;
-    const groupOf = (key: string) => entryOf(groups, key, () => ({ clients: [], sessions: [] }));
-    for (const client of clients) groupOf(keyOf(client.provider, client.cwd)).clients.push(client);
-    for (const session of sessions) {
-      const { id, provider, sighting } = session;
-      const isOwn = ({ pid, named }: Client): boolean =>
-        named === id || (sighting.openings ?? []).some((opening) => opening.pid === pid);
-      // A session may be resumed from another folder, and one that has had no prompt may not tell its own.
-      const own = clients.findLast(isOwn);
-      const folders = own || sighting.cwd ? [own ?? sighting] : startedJustBefore(clients, session);
-      for (const key of new Set(folders.map(({ cwd }) => keyOf(provider, cwd))))
-        groupOf(key).sessions.push(session);
-    }
-
-    const before = this.paired;
     const folders = new Map<string, Folder>();
-    const found = new Map<string, { shownBy: (Client | null)[]; ranBy: Client[] }>();
-    for (const [key, group] of groups) {
+    const matches = new Map<string, Match[]>();
+    for (const [key, group] of byFolder(clients, sessions)) {
       const folder = this.folders.get(key) ?? new Folder();
       if (group.clients.length > 0) folders.set(key, folder);
-      for (const [id, { shownBy, ranBy }] of folder.pair(group.clients, group.sessions, nowMs)) {
-        const clientOf = (known: Candidate | null) => group.clients.find(({ pid }) => pid === known?.pid);
-        const all = entryOf(found, id, () => ({ shownBy: [], ranBy: [] }));
-        if ([...shownBy].some(Boolean))
-          all.shownBy.push(...[...shownBy].map((each) => clientOf(each) ?? null));
-        all.ranBy.push(...[...ranBy].flatMap((each) => clientOf(each) ?? []));
-      }
+      for (const [id, each] of folder.pair(group, nowMs))
+        entryOf(matches, id, () => []).push(matchOf(each, group.clients));
     }
     this.folders = folders;
+
+    const before = this.paired;
     this.paired = new Map();
-    for (const { id, sighting } of sessions) {
-      const { shownBy = [], ranBy = [] } = found.get(id) ?? {};
-      const holders = clients.filter(({ pid }) => pid === sighting.holder?.pid);
-      const terminals = shownBy.filter((client) => client !== null);
-      const hosts = [holders, terminals, ranBy].find((some) => some.length > 0);
-      const isOnlyLaunch =
-        sighting.openings?.every(({ kind }) => kind === 'launch') && sighting.openings.length > 0;
-      if (!hosts || (isOnlyLaunch && terminals.every(({ role }) => role === 'server'))) continue;
-      const own = shownBy.length === 1 && terminals[0]?.role !== 'server' ? terminals[0] : undefined;
-      const process: SessionProcess = {
-        state: 'alive',
-        pid: own?.pid ?? null,
-        startedMs: Math.min(...hosts.map(({ startedMs }) => startedMs)),
-        isLeft: terminals.length === 0 && (sighting.holder?.lingers ?? true),
-        isStopped: hosts.every(({ isStopped }) => isStopped),
-      };
-      this.paired.set(id, { process, hosts, terminals });
+    for (const session of sessions) {
+      const paired = pairedOf(session, matches.get(session.id) ?? [], clients);
+      if (paired) this.paired.set(session.id, paired);
     }
     const ids = new Set([...before.keys(), ...this.paired.keys()]);
     return [...ids].filter((id) => !sameJson(before.get(id), this.paired.get(id)));
