@@ -50,6 +50,7 @@ export class DemoFolder {
   runAs(argv0: string, cwd: string, script: string): (line: string) => void {
     const child = spawn(process.execPath, ['-e', script], {
       argv0,
+      env: { HOME: this.root },
       cwd,
       stdio: ['pipe', 'ignore', 'ignore'],
     });
@@ -63,6 +64,7 @@ export class DemoFolder {
     const fd = openSync(heldFile, 'r');
     const client = spawn('/bin/sh', ['-c', 'read _'], {
       argv0,
+      env: { HOME: this.root },
       cwd,
       stdio: ['pipe', 'ignore', 'ignore', fd],
     });
