@@ -73,7 +73,9 @@ function askingByHook(actives: Active[], unstarted: OpenCall[], { asks, sinceMs 
     const named = unstarted.find(
       ({ agentId, call, ms }) => call && isAbout(ask, agentId, call) && ask.ms > ms - PROMPT_DELAY_MS,
     );
-    if (named) return named;
+    // A client whose calls end together reports all their prompts at once, and none of the answers.
+    const isOneOfSeveral = named?.call?.endsWithOthers && asks.filter(({ ms }) => ms >= named.ms).length > 1;
+    if (named) return isOneOfSeveral ? null : named;
   }
   const ask = asks.at(-1);
   if (!ask?.tool || ask.ms < (sinceMs ?? -Infinity) - PROMPT_DELAY_MS) return null;

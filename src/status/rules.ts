@@ -80,6 +80,19 @@ const showsNoPrompt = ({ pane }: Evidence): boolean => /^(?:busy|idle|answered)$
 const hasStarted = ({ call, conversation }: Case['calls'][number]): boolean =>
   Boolean(conversation.calls.get(call.id)?.start);
 
+/** A call and those that end together with it. None of them runs before each has been answered. */
+const batchOf = ({ call, conversation }: Case['calls'][number], calls: Case['calls']): CallFact[] =>
+  call.endsWithOthers
+    ? calls.flatMap((other) => (other.conversation === conversation ? other.call : []))
+    : [call];
+
+/** Whether a quick call may only be waiting its turn, or be over with its result held back for a slower one. */
+function mayBeHeldUp(quick: Case['calls'][number], calls: Case['calls']): boolean {
+  const own = calls.filter(({ conversation }) => conversation === quick.conversation);
+  if (!quick.call.endsWithOthers) return own[0] !== quick;
+  return own.some((other) => other.call.onceAllowed !== 'ends at once' && !hasStarted(other));
+}
+
 /** The newest prompt that a hook has reported, unless the records, the commands or the pane show that it is past. */
 function unansweredAsk({ facts, calls, evidence }: Case): BusFact | null {
   const ask = facts.bus?.asks.at(-1)?.fact;
@@ -90,7 +103,9 @@ function unansweredAsk({ facts, calls, evidence }: Case): BusFact | null {
   if (!isOpen && askers.some(({ turn }) => turn.progressMs > ask.ms)) return null;
   const runs =
     asked.length > 0
-      ? asked.some(({ call }) => call.toolKind === 'shell' && mayRun(evidence, call))
+      ? asked
+          .flatMap((each) => batchOf(each, calls))
+          .some((call) => call.toolKind === 'shell' && mayRun(evidence, call))
       : commandsSince(evidence, ask.ms).length > 0;
   return runs && evidence.pane?.shows !== 'prompt' ? null : ask;
 }
@@ -180,9 +195,7 @@ export const RULES: Record<string, Rule> = {
     const held = calls.find((each) => {
       const { onceAllowed, ms } = each.call;
       if (hasStarted(each) || !onceAllowed || !isPast(ms + CALL_START_MS)) return false;
-      // Behind another call it may only be waiting its turn, or be over with its result held back.
-      if (onceAllowed === 'ends at once')
-        return calls.find(({ conversation }) => conversation === each.conversation) === each;
+      if (onceAllowed === 'ends at once') return !mayBeHeldUp(each, calls);
       const wasLookedFor = (evidence.commands?.lookedMs ?? 0) > ms + CALL_START_MS / 2;
       return onceAllowed !== 'has a process' || (wasLookedFor && !mayRun(evidence, each.call));
     });

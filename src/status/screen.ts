@@ -23,8 +23,7 @@ export interface ScreenRules {
 }
 
 /** A frame's sides and a line's wrapping are no part of a command. */
-const unframed = (text: string | undefined): string | null =>
-  summary(text?.replace(/[ \t]*[│┃]?[ \t]*\n[ \t]*[│┃]?[ \t]*/g, ' '));
+const unframed = (text: string | undefined): string | null => summary(text?.replace(/[\s│┃]+/g, ' '));
 
 /** All that leaves the actor that has read a screen. `before` is the last reading since the session's records changed. */
 export function readScreen(

@@ -18,6 +18,9 @@ import {
 const rm = (seconds, more) => call(seconds, 'rm', 'rm -r build', more);
 const needsProcess = { onceAllowed: 'has a process' };
 const edit = (seconds) => call(seconds, 'e', 'a.js', { toolKind: 'edit', onceAllowed: 'ends at once' });
+const together = { endsWithOthers: true };
+const batchedEdit = (path) =>
+  call(2, path, path, { ...together, toolKind: 'edit', onceAllowed: 'ends at once' });
 const looked = (...running) => ({ ...alive, commands: { running, lookedMs: 99_000 } });
 const command = (seconds, ...callIds) => ({ startedMs: seconds * 1000, callIds });
 const pause = (seconds, nextWithinMs) => ({ ...turn(seconds, 'paused'), nextWithinMs });
@@ -47,6 +50,12 @@ const CASES = [
   ['a hook whose command runs', [prompt(1), rm(2), ask(3, 'rm -r build')], looked(command(9, 'rm')), 'at work', 'busy', null],
   ['a hook whose call has ended', [prompt(1), rm(2), ask(3, 'rm -r build'), result(4, 'rm')], alive, 'at work', 'busy', null],
   ['a hook whose prompt has left the pane', [prompt(1), rm(2), ask(3, 'rm -r build')], { ...alive, pane: { shows: 'answered' } }, 'at work', 'busy', null],
+  ['hooks for two calls that end together', [prompt(1), rm(2, together), call(2, 'b', 'ls', together), ask(3, 'rm -r build'), ask(3.1, 'ls')], alive, 'hook', 'waiting', 'permission'],
+  ['and the pane that chooses', [prompt(1), rm(2, together), call(2, 'b', 'ls', together), ask(3, 'rm -r build'), ask(3.1, 'ls')], { ...alive, pane: { shows: 'prompt', call: 'ls' } }, 'hook', 'waiting', 'permission ls'],
+  ['a hook for an edit that ends with a running command', [prompt(1), batchedEdit('a.js'), rm(2, together), ask(3, 'a.js')], looked(command(9, 'rm')), 'at work', 'busy', null],
+  ['an edit whose result waits for a running command', [prompt(1), batchedEdit('a.js'), rm(2, { ...together, ...needsProcess })], looked(command(9, 'rm')), 'at work', 'busy', null],
+  ['an edit that ends together with a read', [prompt(1), call(2, 'r', 'b.js', { ...together, toolKind: 'read' }), started(2, 'r'), batchedEdit('a.js')], looked(), 'call not started', 'waiting', 'permission a.js'],
+  ['two edits that end together', [prompt(1), batchedEdit('a.js'), batchedEdit('b.js')], looked(), 'call not started', 'waiting', 'permission'],
   ['a question', [prompt(1), call(2, 'q', 'Which?', { toolKind: 'ask' })], alive, 'question open', 'waiting', 'question Which?'],
   ['a prompt in the pane', [prompt(1), rm(2)], { ...alive, pane: { shows: 'prompt' } }, 'pane', 'waiting', 'permission rm -r build'],
   ['a logged prompt', [prompt(1), call(2, 'e', 'a.js', { toolKind: 'edit' })], { ...alive, logged: { asks: [{ ms: 3000 }] } }, 'prompt logged', 'waiting', 'permission a.js'],
