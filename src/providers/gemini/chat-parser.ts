@@ -16,6 +16,8 @@ const MESSAGE_TYPES = new Set<unknown>(['user', 'gemini', 'info', 'warning', 'er
 /** The notices after which the client is back at its prompt. Others come in the middle of a turn. */
 const STOP_NOTICE =
   /^(?:Request cancelled|User cancelled|Agent execution stopped|A potential loop was detected|The session has reached the maximum|Sending this message)/;
+/** What the client adds for the model to read later, such as the output of `!ls`. It sends no request for it. */
+const CONTEXT = /^\s*(?:<session_context>|I ran the following shell command:\n```sh\n)/;
 
 const turn = (step: TurnFact['step'], place: InLog): TurnFact => ({ kind: 'turn', ...place, step });
 
@@ -151,7 +153,7 @@ export class ChatParser {
     const texts = typedTexts(message);
     // A call's result is told by the reply that holds the call.
     const isResult = list(message.content).some((part) => object(part).functionResponse);
-    if (this.isReplaying || isResult || texts[0]?.trimStart().startsWith('<session_context>')) return [];
+    if (this.isReplaying || isResult || CONTEXT.test(texts[0] ?? '')) return [];
     [this.isTurnOpen, this.wasCutOff] = [true, false];
     if (this.file.agent && this.hasPrompt) return [turn('woken', place)];
     this.hasPrompt = true;

@@ -9,8 +9,13 @@ const CLOCK_SLACK_MS = 1000;
 const PROGRAM = /(?:^|\/)gemini(?:\.js)?$|\/gemini-cli\/dist\/index\.js$/;
 const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/;
 const SUBCOMMAND = /^(?:mcp|extensions?|skills?|hooks?|gemma)$/;
+/** With one of these it prints something and exits, and opens no session. */
+const QUERY = /^(?:-[vhl]|--(?:version|help|list-\w+|delete-session(?:=.*)?))$/;
 /** An editor's server holds any number of sessions, in any folder. */
 const EDITOR_SERVER = /^--(?:experimental-)?acp$/;
+
+const opensSessions = ({ args }: Program): boolean =>
+  !SUBCOMMAND.test(args[0] ?? '') && !args.some((word) => QUERY.test(word));
 
 function clientIn(table: ProcessTable, program: Program): Client {
   const words = program.args.flatMap((word) => (word.startsWith('--') ? word.split('=') : word));
@@ -33,15 +38,15 @@ export class Clients implements Processes {
   private places = new Map<string, string[]>();
 
   constructor(
-    private readonly tmp: string,
+    private readonly tmps: string[],
     private readonly chatsSince: (cwd: string, sinceMs: number, isFresh: boolean) => Location[],
   ) {}
 
   async look({ table: lookAtTable, isFresh }: Look): Promise<Seen> {
     const sessions: Seen['sessions'] = new Map();
-    if (!existsSync(this.tmp)) return { isComplete: true, clients: [], sessions };
+    if (!this.tmps.some(existsSync)) return { isComplete: true, clients: [], sessions };
     const table = await lookAtTable();
-    const programs = (await table.running(PROGRAM)).filter(({ args }) => !SUBCOMMAND.test(args[0] ?? ''));
+    const programs = (await table.running(PROGRAM)).filter(opensSessions);
     this.places = new Map();
     for (const { cwd, startedMs } of programs) {
       if (!cwd || programs.find((oldest) => oldest.cwd === cwd)?.startedMs !== startedMs) continue;

@@ -24,10 +24,11 @@ function messageAt({ path, offset }: RecordRef): Json {
 }
 
 /** Only a Markdown file in the session's own plans folder is read, whatever the call names. */
-function planOf(args: Json, root: string, { transcript, session }: DetailIndex): string {
+function planOf(args: Json, { transcript, session }: DetailIndex): string {
   const name = basename(string(args.plan_filename ?? args.plan_path) ?? '');
   if (!transcript || !name.endsWith('.md')) throw new BadRecord('the call names no plan file');
   const project = dirname(dirname(transcript));
+  const root = dirname(dirname(project));
   // The folder has the whole id, of which only the start may be known.
   const own = readdirSync(project).find((entry) => entry.startsWith(session)) ?? basename(session);
   return readTextBelow(root, join(relative(root, project), own, 'plans', name), MAX_PLAN_BYTES);
@@ -43,13 +44,13 @@ function knownInput({ toolKind }: IndexedCall, args: Json): CallInput | null {
   return null;
 }
 
-export const detailReader = (root: string, index: DetailIndex): DetailReader => ({
+export const detailReader = (index: DetailIndex): DetailReader => ({
   input(call, ref) {
     const owner = { session: index.session, agent: call.agentId };
     const found = callsOf(messageAt(ref)).find(({ id }) => callId(owner, identifier(id) ?? '') === call.id);
     if (!found) throw new BadRecord(CHANGED);
     const args = object(found.args);
-    if (call.tool === 'exit_plan_mode') return { kind: 'plan', plan: planOf(args, root, index) };
+    if (call.tool === 'exit_plan_mode') return { kind: 'plan', plan: planOf(args, index) };
     return knownInput(call, args) ?? fieldsOf(args);
   },
   reply(ref) {

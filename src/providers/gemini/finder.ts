@@ -25,12 +25,12 @@ export class Finder implements SessionFinder {
   private unknownFiles: string[] = [];
 
   constructor(
-    root: string,
+    roots: string[],
     private readonly lister: FolderLister,
   ) {
-    this.projects = new Projects(root, lister);
-    this.folders = [root, this.projects.tmp];
-    this.processes = new Clients(this.projects.tmp, (cwd, sinceMs, isFresh) =>
+    this.projects = new Projects(roots, lister);
+    this.folders = [...roots, ...this.projects.tmps];
+    this.processes = new Clients(this.projects.tmps, (cwd, sinceMs, isFresh) =>
       this.projects
         .foldersOf(cwd, isFresh)
         .flatMap((folder) => this.chatsSince(join(folder, 'chats'), sinceMs)),
@@ -42,12 +42,12 @@ export class Finder implements SessionFinder {
   }
 
   holdsSessions(folder: string): boolean {
-    return dirname(basename(folder) === 'chats' ? dirname(folder) : folder) === this.projects.tmp;
+    return this.projects.tmps.includes(dirname(basename(folder) === 'chats' ? dirname(folder) : folder));
   }
 
   locate(path: string): Location | null {
-    const { tmp } = this.projects;
-    const [project, chats, entry] = path.startsWith(`${tmp}/`) ? path.slice(tmp.length + 1).split('/') : [];
+    const tmp = this.projects.tmps.find((each) => path.startsWith(`${each}/`));
+    const [project, chats, entry] = tmp ? path.slice(tmp.length + 1).split('/') : [];
     if (chats !== 'chats' || !entry) return null;
     const place = `${tmp}/${project}/chats/${entry}`;
     const session = this.sessionAt(place);

@@ -5,19 +5,26 @@ import { screen } from './screen.ts';
 const NO_ROOT = 'Only needed for Gemini CLI. Run it once, or set GEMINI_CLI_HOME to the home that it uses';
 const HOOK_TIMEOUT_MS = 10_000;
 
+/** Under macOS's Seatbelt (`gemini -s`) the client keeps its sessions here. Its settings stay in the root. */
+const sandboxRootOf = (root: string): string => join(dirname(root), '.cache/.gemini');
+
 export const gemini = {
   id: 'gemini',
   name: 'Gemini CLI',
   variable: 'GEMINI_CLI_HOME',
   locate: (home, { GEMINI_CLI_HOME: moved }) => ({ root: resolve(moved || home, '.gemini') }),
   checks: ({ root }) => [{ name: 'gemini_dir', path: root, needed: false, remedy: NO_ROOT }],
-  finder: async ({ root }, lister) => new (await import('./finder.ts')).Finder(root, lister),
+  finder: async ({ root }, lister) =>
+    new (await import('./finder.ts')).Finder([root, sandboxRootOf(root)], lister),
   stores: {
     transcript: async () => (await import('./transcript.ts')).transcript,
     whole_transcript: async () => (await import('./transcript.ts')).wholeTranscript,
   },
   resumeArgs: (session) => ['gemini', '--resume', session],
-  resumeVariables: ({ root }) => ({ GEMINI_CLI_HOME: dirname(root) }),
+  resumeVariables: ({ root }, transcript) => ({
+    GEMINI_CLI_HOME: dirname(root),
+    ...(transcript?.startsWith(`${sandboxRootOf(root)}/`) && { GEMINI_SANDBOX: 'sandbox-exec' }),
+  }),
   screen,
   hooks: {
     settingsPath: ({ root }) => join(root, 'settings.json'),
@@ -26,5 +33,5 @@ export const gemini = {
     allowsComments: true,
     afterInstall: 'Gemini CLI reads its hooks when it starts, so restart the sessions that are open.',
   },
-  detail: async ({ root }, index) => (await import('./detail.ts')).detailReader(root, index),
+  detail: async (_paths, index) => (await import('./detail.ts')).detailReader(index),
 } satisfies Provider;

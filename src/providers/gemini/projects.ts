@@ -11,19 +11,19 @@ const HASH = /^[\da-f]{64}$/;
 
 const hashOf = (path: string): string => createHash('sha256').update(path).digest('hex');
 
-/** Which project each folder of `tmp` is for. Its name is a lossy slug or, from old clients, the hash of the path. */
+/** Which project each folder of a root's `tmp` is for. Its name is a lossy slug or, from old clients, the hash of the path. */
 export class Projects {
-  readonly tmp: string;
+  readonly tmps: string[];
   private readonly files = new FileCache();
   /** The folders of running clients. Old ones write their path nowhere. */
   private readonly running = new Set<string>();
   private byFolder = new Map<string, string | null>();
 
   constructor(
-    private readonly root: string,
+    private readonly roots: string[],
     private readonly lister: FolderLister,
   ) {
-    this.tmp = join(root, 'tmp');
+    this.tmps = roots.map((root) => join(root, 'tmp'));
   }
 
   get problems(): string[] {
@@ -32,27 +32,24 @@ export class Projects {
 
   /** Reads whatever has changed, and returns every project's folder. */
   refresh(): string[] {
-    this.byFolder = this.files.pass(() => {
-      const listed = this.files.read(join(this.root, 'projects.json'), (text) =>
-        object(parseObject(text).projects),
-      );
-      const bySlug = new Map(Object.entries(listed ?? {}).map(([path, slug]) => [slug, path]));
-      const folders = this.lister
-        .list(this.tmp)
-        .flatMap((entry) => (entry.isFile() ? [] : join(this.tmp, entry.name)));
-      const paths = folders.map(
-        (folder) =>
-          this.files.read(join(folder, '.project_root'), (text) => text.trim(), MAX_MARKER_BYTES) ||
-          bySlug.get(basename(folder)),
-      );
-      const hasHashes = folders.some((folder) => HASH.test(basename(folder)));
-      const known = hasHashes ? [...paths, ...bySlug.values(), ...this.running] : [];
-      const byHash = new Map(known.flatMap((path) => (path ? [[hashOf(path), path]] : [])));
-      return new Map(
-        folders.map((folder, at) => [folder, paths[at] ?? byHash.get(basename(folder)) ?? null]),
-      );
-    });
+    this.byFolder = this.files.pass(() => new Map(this.roots.flatMap((root) => this.projectsIn(root))));
     return [...this.byFolder.keys()];
+  }
+
+  private projectsIn(root: string): [folder: string, path: string | null][] {
+    const listed = this.files.read(join(root, 'projects.json'), (text) => object(parseObject(text).projects));
+    const bySlug = new Map(Object.entries(listed ?? {}).map(([path, slug]) => [slug, path]));
+    const tmp = join(root, 'tmp');
+    const folders = this.lister.list(tmp).flatMap((entry) => (entry.isFile() ? [] : join(tmp, entry.name)));
+    const paths = folders.map(
+      (folder) =>
+        this.files.read(join(folder, '.project_root'), (text) => text.trim(), MAX_MARKER_BYTES) ||
+        bySlug.get(basename(folder)),
+    );
+    const hasHashes = folders.some((folder) => HASH.test(basename(folder)));
+    const known = hasHashes ? [...paths, ...bySlug.values(), ...this.running] : [];
+    const byHash = new Map(known.flatMap((path) => (path ? [[hashOf(path), path]] : [])));
+    return folders.map((folder, at) => [folder, paths[at] ?? byHash.get(basename(folder)) ?? null]);
   }
 
   pathOf(folder: string): string | null {

@@ -28,6 +28,8 @@ const KINDS = new Map(
   ),
 );
 
+const ENDS_AT_ONCE = new Set<ToolKind>(['edit', 'plan', 'skill']);
+
 /** The client's default policy lets these run without asking. */
 export const runsUnasked = ({ toolKind, tool }: CallFact): boolean =>
   toolKind === 'read' || toolKind === 'search' || toolKind === 'tasks' || tool === 'complete_task';
@@ -125,6 +127,7 @@ export function callFact(id: string, call: Json, project: string | null, place: 
     // A model words an edit's instruction afresh each time.
     digest: inputDigest(tool, { ...args, instruction: '' }),
     endsWithOthers: true,
+    onceAllowed: ENDS_AT_ONCE.has(toolKind) ? 'ends at once' : undefined,
     ...particularsOf(toolKind, args),
   };
 }
