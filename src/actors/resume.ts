@@ -40,6 +40,7 @@ function commandOf(config: Config, session: Resumable, isGone: (folder: string) 
   if (!provider || id.startsWith('-') || UNSAFE.test(id)) return null;
   const client = (args: string[]): string =>
     [...environmentWords(config, provider, transcript), ...args.map(shellWord)].join(' ');
+  if (session.attachArgs) return client(session.attachArgs);
   const args = provider.resumeArgs(id);
   if (!folder?.startsWith('/')) return client(args);
   const inFolder = `cd ${pathWord(folder)} && ${client(args)}`;

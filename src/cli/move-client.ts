@@ -7,6 +7,7 @@ import type { Jump } from '../ui/jump.ts';
 
 /** For a session with no pane: whatever else helps to find it. */
 export async function whyNoPane(session: Session): Promise<string> {
+  if (session.attach) return `it runs in the background; run: ${plainText(session.attach)}`;
   const pid = livePid(session);
   const tty = pid && (await orUnknown(system.one(pid)))?.tty;
   const open = session.status !== 'ended';

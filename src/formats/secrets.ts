@@ -106,10 +106,17 @@ class Search {
   }
 }
 
-function mask(text: string, isCommand: boolean): string {
+function secretsIn(text: string, isCommand: boolean): Span[] {
   const searched = text.includes('\x1b') ? text.replace(COLOUR_IN_NAME, '$2$1') : text;
   const named = HINT.test(searched) ? new Search(searched, isCommand).spans() : [];
-  const spans = [...privateKeySpans(text), ...named].filter(([start, end]) => end > start);
+  return [...privateKeySpans(text), ...named].filter(([start, end]) => end > start);
+}
+
+/** Where `maskCommand` would mask. */
+export const commandSecrets = (command: string): Span[] => secretsIn(command, true);
+
+function mask(text: string, isCommand: boolean): string {
+  const spans = secretsIn(text, isCommand);
   let masked = '';
   let copied = 0;
   for (const [start, end] of spans.sort((a, b) => a[0] - b[0])) {

@@ -34,3 +34,6 @@ export const needsUser = (group: SessionGroup): boolean => group === 'waiting' |
 
 /** The pid of a process that is known to run here. One that could not be checked may be another machine's. */
 export const livePid = ({ pid, pid_checked }: Session): number | null => (pid_checked ? pid : null);
+
+/** The process whose pane shows a session. One in the background descends from a pane that shows something else. */
+export const shownPid = (session: Session): number | null => (session.attach ? null : livePid(session));

@@ -195,6 +195,10 @@ export interface EventFact extends InLog, Effect {
   kind: 'event';
   id: string;
   outcome: Event['outcome'];
+  /** For an error: no terminal showed it, as the client ran from a script. */
+  isUnattended?: boolean;
+  /** For an error that is a usage limit: when that ends. */
+  resetsMs?: number | null;
 }
 
 /** Where and when a record was written. */
@@ -224,7 +228,9 @@ export interface PromptFact extends InLog {
  */
 export interface TurnFact extends InLog {
   kind: 'turn';
-  step: 'woken' | 'attempt' | 'reply' | 'planned' | 'paused' | 'ended' | 'interrupted';
+  /** `deferred`: the client will go on by itself after its last error. `given up` takes that back. */
+  step:
+    'woken' | 'attempt' | 'reply' | 'planned' | 'paused' | 'ended' | 'interrupted' | 'deferred' | 'given up';
   /** The same for every attempt at one request. */
   key?: string;
   /** A turn that has paused is over, unless it goes on within this time. */

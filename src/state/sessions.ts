@@ -254,12 +254,13 @@ export class Sessions {
       nowMs,
     };
     const { session: after, derived, dueMs } = sessionView(context, surroundings);
+    const { provider, transcript } = after;
+    const resumable = { session: id, provider, folder: context.folder, transcript };
+    const attachArgs = facts.found.sighting?.attachArgs;
+    if (after.status === 'ended') after.resume = this.options.resumeCommand?.(resumable) ?? null;
+    else if (attachArgs)
+      after.attach = this.options.resumeCommand?.({ ...resumable, attachArgs }) ?? undefined;
     after.pane = this.paneOf(after);
-    if (after.status === 'ended') {
-      const { provider, transcript } = after;
-      after.resume =
-        this.options.resumeCommand?.({ session: id, provider, folder: context.folder, transcript }) ?? null;
-    }
     if (dueMs < Infinity) this.dueMs.set(id, dueMs);
     if (dueMs - nowMs < EARLY_TICK_WITHIN_MS) this.options.tickIn?.(dueMs - nowMs);
     const { before } = unshown;

@@ -6,7 +6,7 @@ import type { Command, Evidence, RunningCommand } from './evidence.ts';
 const START_SLACK_MS = 1000;
 
 /** A shell takes a command's quotes off, and ps its line breaks. */
-export const unquoted = (text: string): string => text.replace(/\\012|[\s"'`\\]/g, '');
+export const unquoted = (text: string): string => text.replace(/\\012|[\s⏎"'`\\]/g, '');
 
 /** Whether one of a command's processes runs a part of the call, or the whole of it inside a wrapper. */
 function isOf({ startedMs, lines }: Command, { ms, target, toolKind }: CallFact): boolean {

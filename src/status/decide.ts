@@ -11,6 +11,8 @@ import { type Active, type OpenCall, openCallsOf, type Wait } from './open-calls
 import { type Case, type Finding, hasLapsed, mayWait, RULES } from './rules.ts';
 
 const CLOCK_SLACK_MS = 1000;
+/** A client that waits out a usage limit has gone on this long after its end, if it ever will. */
+const GOES_ON_WITHIN_MS = 10 * 60_000;
 
 export interface Verdict {
   status: Session['status'];
@@ -80,23 +82,31 @@ function hasDied({ main, evidence: { process, stated, isComplete } }: Case): boo
   return Boolean(wouldTell) && main?.turn.phase === 'open';
 }
 
+/** The error in which its turn ended, unless the client is waiting to go on. */
+function failureOf({ main, isPast }: Case): Attention | null {
+  const { phase, lastFatal, deferredBy } = main?.turn ?? {};
+  if (phase !== 'failed' || !lastFatal) return null;
+  if (deferredBy && !isPast((deferredBy.resetsMs ?? Infinity) + GOES_ON_WITHIN_MS)) return null;
+  const { message } = lastFatal.payload;
+  const target = typeof message === 'string' ? message.replace(/^API Error: /, '') : null;
+  return attention('failed', lastFatal.ms, { target });
+}
+
 /** Why a session needs the user, if it does. */
 function attentionOf(known: Case, finding: Finding, calls: OpenCall[]): Attention | null {
   const { main, facts, evidence } = known;
   if (finding.status === 'waiting') return waitAttention(known, finding, calls);
   if (finding.status === 'ended') {
-    if (!hasDied(known)) return null;
+    // Whoever quit a terminal has seen its error.
+    const failure = main?.turn.lastFatal?.isUnattended ? failureOf(known) : null;
+    if (failure || !hasDied(known)) return failure;
     const [call] = main?.openCalls() ?? [];
     const lastMs = Math.max(facts.lastMs, evidence.stated?.sinceMs ?? -Infinity);
     return attention('died', lastMs, call && { call, tool: call.tool, target: call.target });
   }
   if (finding.status === 'busy' || !main) return null;
-  const { phase, lastFatal, lastPrompt, answeredMs } = main.turn;
-  if (phase === 'failed' && lastFatal) {
-    const { message } = lastFatal.payload;
-    const target = typeof message === 'string' ? message.replace(/^API Error: /, '') : null;
-    return attention('failed', lastFatal.ms, { target });
-  }
+  const { phase, lastPrompt, answeredMs } = main.turn;
+  if (phase === 'failed') return failureOf(known);
   // A fork that has had no prompt of its own has finished nothing.
   const isOwnTurn = main.copiedUntil < 0 || offsetOf(lastPrompt) > main.copiedUntil;
   const isDone = phase === 'done' || (phase === 'answered' && (finding.isExact || hasLapsed(known)));

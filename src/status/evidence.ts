@@ -58,6 +58,8 @@ export interface SessionProcess {
   /** No terminal shows the session any more. The process keeps it only to finish its turn. */
   isLeft?: boolean;
   isStopped?: boolean;
+  /** Its client would have opened a session by now, had no dialog held it up. */
+  isStarting?: boolean;
 }
 
 /** What a client says of itself, in a registry. */
@@ -88,6 +90,8 @@ export interface Sighting {
   /** Besides those that its records tell of. Absent for a session that no terminal can show. */
   openings?: Opening[];
   logged?: Logged;
+  /** It runs without a terminal of its own, and this command shows it in one. */
+  attachArgs?: string[];
   /** It works for this session, on whose screen its prompts appear under `agentId`. */
   lead?: { session: string; agentId: string };
 }

@@ -10,6 +10,10 @@ import { isAbout } from './open-calls.ts';
 
 /** Without a process to check, a session counts as live for this long after its newest record. */
 export const GUESS_LIVE_MS = 10 * 60_000;
+/** One that says it awaits the user writes nothing meanwhile, and takes its entry away when it exits. */
+const GUESS_RESTING_MS = 12 * 60 * 60_000;
+/** A client that nothing holds up has opened a session within this time, even on a busy machine. */
+const START_UP_MS = 15_000;
 const GUESS_BUSY_MS = 60_000;
 /** A call that was allowed has shown it within this time. */
 const CALL_START_MS = 2000;
@@ -40,6 +44,12 @@ export interface Finding {
 type Rule = (known: Case) => Finding | false | null | undefined;
 
 const ended = (saw: string): Finding => ({ status: 'ended', saw, isExact: true });
+
+/** Until when a session whose process cannot be checked counts as live by its client's word alone. */
+export const restsUntilMs = ({ process, stated }: Pick<Evidence, 'process' | 'stated'>): number =>
+  process?.state === 'uncheckable' && stated?.sinceMs && stated.status !== 'busy'
+    ? stated.sinceMs + GUESS_RESTING_MS
+    : -Infinity;
 
 const isClosed = ({ main }: Case): boolean =>
   Boolean(main?.lastRecord && main.closedAt > main.lastRecord.offset);
@@ -130,8 +140,9 @@ export const RULES: Record<string, Rule> = {
   'terminal left': (known) =>
     known.evidence.process?.isLeft && !workOf(known) && ended('no terminal shows it, and its turn is over'),
 
-  'long silence': ({ evidence: { process }, facts, isPast }) =>
+  'long silence': ({ evidence: { process, stated }, facts, isPast }) =>
     process?.state !== 'alive' &&
+    isPast(restsUntilMs({ process, stated })) &&
     isPast(Math.min(facts.lastMs, process ? Infinity : facts.writtenMs) + GUESS_LIVE_MS) &&
     ended('no process can be checked, and it has written nothing for 10 minutes'),
 
@@ -160,8 +171,13 @@ export const RULES: Record<string, Rule> = {
       sinceMs: known.evidence.stated.sinceMs,
     },
 
-  registry: ({ evidence: { stated } }) =>
-    stated && { ...stated, saw: `its client says ${stated.status}`, isExact: true },
+  registry: ({ evidence: { stated, pane } }) =>
+    stated && {
+      ...stated,
+      waitKind: pane?.kind ?? stated.waitKind,
+      saw: `its client says ${stated.status}`,
+      isExact: true,
+    },
 
   hook: (known) =>
     mayWait(known) &&
@@ -175,6 +191,14 @@ export const RULES: Record<string, Rule> = {
 
   pane: ({ evidence: { pane } }) =>
     pane?.shows === 'prompt' && { status: 'waiting', saw: 'its pane shows a prompt', waitKind: pane.kind },
+
+  'start held up': ({ evidence: { process }, isPast }) =>
+    process?.isStarting &&
+    isPast((process.startedMs ?? 0) + START_UP_MS) && {
+      status: 'waiting',
+      saw: 'its client has opened no session yet',
+      waitKind: 'dialog',
+    },
 
   'prompt logged': (known) => {
     const { calls, evidence } = known;

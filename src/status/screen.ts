@@ -1,5 +1,6 @@
 import { summary } from '../formats/text.ts';
 import type { PaneReading, WaitKind } from './evidence.ts';
+import { unwrapped } from './wrapped.ts';
 
 /** Nothing that a client draws below its prompt is longer than this. */
 const MAX_SCREEN_CHARS = 20_000;
@@ -12,6 +13,8 @@ export interface ScreenRule {
    * the screen, since the same words in a reply or a diff are no prompt. Its groups `call` and `tool` name what is asked.
    */
   pattern: RegExp;
+  /** The tool's name in the records, where the screen has another for it. */
+  tool?: string;
 }
 
 /** How a product's terminal looks. */
@@ -22,9 +25,6 @@ export interface ScreenRules {
   rules: ScreenRule[];
 }
 
-/** A frame's sides and a line's wrapping are no part of a command. */
-const unframed = (text: string | undefined): string | null => summary(text?.replace(/[\s│┃]+/g, ' '));
-
 /** All that leaves the actor that has read a screen. `before` is the last reading since the session's records changed. */
 export function readScreen(
   { waitingTitle, rules }: ScreenRules,
@@ -33,15 +33,15 @@ export function readScreen(
 ): PaneReading {
   const lines = text.split('\n').flatMap((line) => line.trimEnd() || []);
   const screen = lines.join('\n').slice(-MAX_SCREEN_CHARS);
-  for (const { shows, pattern } of rules) {
+  for (const { shows, pattern, tool } of rules) {
     const match = pattern.exec(screen);
     if (!match) continue;
     if (shows === 'busy' || shows === 'idle') return { shows };
     return {
       shows: 'prompt',
       kind: shows,
-      call: unframed(match.groups?.call),
-      tool: unframed(match.groups?.tool),
+      call: unwrapped(match.groups?.call, Math.max(...lines.map(({ length }) => length))),
+      tool: tool ?? summary(match.groups?.tool),
     };
   }
   if (waitingTitle && title.includes(waitingTitle)) return { shows: 'prompt' };

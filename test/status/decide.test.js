@@ -23,6 +23,12 @@ const batchedEdit = (path) =>
   call(2, path, path, { ...together, toolKind: 'edit', onceAllowed: 'ends at once' });
 const looked = (...running) => ({ ...alive, commands: { running, lookedMs: 99_000 } });
 const command = (seconds, ...callIds) => ({ startedMs: seconds * 1000, callIds });
+const fatal = (seconds, more) => ({
+  kind: 'event',
+  ms: seconds * 1000,
+  payload: { context: 'api', severity: 'fatal', message: 'Over the limit' },
+  ...more,
+});
 const pause = (seconds, nextWithinMs) => ({ ...turn(seconds, 'paused'), nextWithinMs });
 
 // Each row: the records, the evidence, and at second 100 the rule, the status and the attention.
@@ -36,6 +42,15 @@ const CASES = [
   ['kept by a server after /quit', [prompt(1), turn(2, 'ended')], { process: { ...alive.process, isLeft: true } }, 'terminal left', 'ended', null],
   ['working on after /quit', [prompt(1)], { process: { ...alive.process, isLeft: true } }, 'at work', 'busy', null],
   ['silent where nothing can be checked', [prompt(-600)], {}, 'long silence', 'ended', null],
+  ['at its prompt in a container', [prompt(-700), turn(-699, 'ended')], { process: { state: 'uncheckable' }, stated: { ...stated('idle'), sinceMs: -699_000 } }, 'registry', 'idle', 'done'],
+  ['left at its prompt by a container, a day ago', [prompt(-90_000)], { process: { state: 'uncheckable' }, stated: { ...stated('waiting'), sinceMs: -9e7 } }, 'long silence', 'ended', null],
+  ['a client that opens no session', [], { process: { ...alive.process, isStarting: true } }, 'start held up', 'waiting', 'dialog'],
+  ['a client that has only just begun', [], { process: { ...alive.process, startedMs: 95_000, isStarting: true } }, 'at rest', 'idle', null],
+  ['a failed run from a script', [prompt(1), fatal(2, { isUnattended: true }), closed()], {}, 'exit recorded', 'ended', 'failed Over the limit'],
+  ['quit after an error', [prompt(1), fatal(2), closed()], {}, 'exit recorded', 'ended', null],
+  ['a limit that it waits out', [prompt(1), fatal(2, { resetsMs: 200_000 }), turn(2, 'deferred')], alive, 'at rest', 'idle', null],
+  ['a limit that it has given up on', [prompt(1), fatal(2), turn(2, 'deferred'), turn(3, 'given up')], alive, 'at rest', 'idle', 'failed Over the limit'],
+  ['a limit that ended long ago', [prompt(-900), fatal(-899, { resetsMs: -800_000 }), turn(-899, 'deferred')], alive, 'at rest', 'idle', 'failed Over the limit'],
   ['Ctrl+Z', [prompt(1)], { process: { ...alive.process, isStopped: true } }, 'suspended', 'idle', null],
   ['a plan that was declined', [prompt(1), turn(2, 'planned'), turn(3, 'ended')], { ...alive, pane: { shows: 'idle' } }, 'pane at rest', 'idle', 'done'],
   ['the pane chooses among the calls', [prompt(1), call(2, 'a', 'rm -r build/a'), rm(2)], { ...alive, pane: { shows: 'prompt', call: 'rm -r bu ild' } }, 'pane', 'waiting', 'permission rm -r build'],

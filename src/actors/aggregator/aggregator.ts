@@ -6,7 +6,7 @@ import { type FileOrigin, READER } from '../../model/files.ts';
 import type { EventRing } from '../../model/schema/event.ts';
 import { type Change, type Filter, StateStore } from '../../state/store.ts';
 import { type Patch, sameJson } from '../../model/patch.ts';
-import { livePid } from '../../model/counts.ts';
+import { shownPid } from '../../model/counts.ts';
 import { PriceList } from '../../prices/price-list.ts';
 import type { ActorState, Source } from '../../model/schema/harness.ts';
 import type { DetailIndex } from '../../state/session/detail-index.ts';
@@ -22,8 +22,8 @@ import { type SharedAssignment, SourceLink } from './source-link.ts';
 const EARLY_TICK_MS = 100;
 const DISCOVERER = 'sessions';
 const READERS = new Set(Object.values(READER));
-/** The patches that can change a session's `livePid`. */
-const PID_PATHS = /^\/sessions\/[^/]+(?:\/(?:pid|pid_checked))?$/;
+/** The patches that can change a session's `shownPid`. */
+const PID_PATHS = /^\/sessions\/[^/]+(?:\/(?:pid|pid_checked|attach))?$/;
 
 export interface AggregatorArgs {
   config: Config;
@@ -157,7 +157,7 @@ export class Aggregator {
   private notePids(changes: Change[]): void {
     const touchesPid = ({ path }: Patch): boolean => PID_PATHS.test(path);
     if (!changes.some(({ patches, briefPatches }) => (briefPatches ?? patches).some(touchesPid))) return;
-    const all = [...this.store.sessions.views.values()].flatMap((session) => livePid(session) ?? []);
+    const all = [...this.store.sessions.views.values()].flatMap((session) => shownPid(session) ?? []);
     const pids = [...new Set(all)].sort((a, b) => a - b);
     if (sameJson(pids, this.shared.pids)) return;
     this.shared.pids = pids;

@@ -1,8 +1,9 @@
+import { entryOf } from '../../model/collections.ts';
 import { system } from '../../os/processes.ts';
 import { PROVIDERS } from '../../providers/index.ts';
 import type { PaneReading, PaneWatch } from '../../status/evidence.ts';
 import { readScreen, type ScreenRules } from '../../status/screen.ts';
-import type { TmuxLister } from '../../terminals/tmux/index.ts';
+import type { ListedPane, TmuxLister } from '../../terminals/tmux/index.ts';
 
 /** tmux tells the time of a window's last output to the second. */
 const ACTIVITY_SLACK_MS = 1000;
@@ -22,6 +23,8 @@ interface Watched extends PaneWatch {
 /** Reads the panes of the sessions whose status is in doubt, each only after it has had output. */
 export class Screens {
   private watched = new Map<string, Watched>();
+  /** The sockets of the servers on which a capture is under way. */
+  private readonly capturing = new Set<string>();
 
   constructor(
     private readonly lister: TmuxLister,
@@ -61,27 +64,39 @@ export class Screens {
     }
   }
 
-  /** Returns whether any pane had had output. */
-  async read(): Promise<boolean> {
-    const due = [...this.watched.values()].filter(
-      ({ hadOutput, pid }) => hadOutput && this.lister.panes.has(pid),
-    );
-    for (const each of due) {
+  /** Starts one capture on each server that has none under way, so that a hung one holds up no other. */
+  read(): Promise<void>[] {
+    const due = new Map<string, [Watched, ListedPane][]>();
+    for (const each of this.watched.values()) {
+      const pane = this.lister.panes.get(each.pid);
+      if (pane && each.hadOutput && !this.capturing.has(pane.terminal.home))
+        entryOf(due, pane.terminal.home, () => []).push([each, pane]);
+    }
+    return [...due].map(([socket, panes]) => this.readOn(socket, panes));
+  }
+
+  private async readOn(socket: string, panes: [Watched, ListedPane][]): Promise<void> {
+    for (const [each, { tty }] of panes) {
       // The watch starts before the capture, so that no output falls between the two.
       each.hadOutput = false;
       each.stopWatching?.();
-      each.stopWatching = system.onNextOutput(this.lister.panes.get(each.pid)?.tty ?? '', () => {
+      each.stopWatching = system.onNextOutput(tty, () => {
         each.hadOutput = true;
         this.onOutput();
       });
     }
     const atMs = Date.now();
-    const screens = await this.lister.capture(due.map(({ pid }) => pid));
-    for (const each of due) {
-      const screen = screens.get(each.pid);
+    this.capturing.add(socket);
+    const screens = await this.lister.capture(
+      socket,
+      panes.map(([, { terminal }]) => terminal.id),
+    );
+    this.capturing.delete(socket);
+    for (const [each, { terminal }] of panes) {
+      const screen = screens.get(terminal.id);
       each.reading = screen && readScreen(each.rules, screen, each.reading);
       each.captured = screen && { atMs, title: screen.title };
     }
-    return due.length > 0;
+    if ([...this.watched.values()].some(({ hadOutput }) => hadOutput)) this.onOutput();
   }
 }

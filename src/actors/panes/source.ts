@@ -31,8 +31,11 @@ export function panesSource({ config, aggregator, actor }: SourceContext): OnAss
   let queued: Promise<void> | null = null;
 
   async function read(): Promise<void> {
-    if (await screens.read()) readMs = Date.now();
-    sender.publish('paneReadings', screens.readings);
+    const publish = (): void => sender.publish('paneReadings', screens.readings);
+    const captures = screens.read();
+    if (captures.length > 0) readMs = Date.now();
+    else publish();
+    await Promise.all(captures.map((capture) => capture.then(publish)));
   }
 
   async function scan(thorough: boolean): Promise<void> {
@@ -51,7 +54,7 @@ export function panesSource({ config, aggregator, actor }: SourceContext): OnAss
     clearTimeout(nextRead?.timer);
     const start = (): void => {
       nextRead = undefined;
-      void oneAtATime(read);
+      void read();
     };
     nextRead = { atMs, timer: setTimeout(start, delayMs) };
   }

@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Contents, SessionFinder } from '../../providers/provider.ts';
 import { entryOf } from '../../model/collections.ts';
 import { compareText, type FoundSession, isTranscript } from '../../model/files.ts';
-import { GUESS_LIVE_MS } from '../../status/rules.ts';
+import { GUESS_LIVE_MS, restsUntilMs } from '../../status/rules.ts';
 import { cutoffMs } from '../../model/since.ts';
 import type { Config } from '../config.ts';
 import { type Lookout, mayBeOpen } from './lookout.ts';
@@ -104,8 +104,8 @@ export class Discovery {
 
   private isCurrent(id: string, { files }: OnDisk): boolean {
     if (this.scope.onlySession) return id === this.scope.onlySession;
-    return (
-      mayBeOpen(this.lookout.sightingOf(id)?.sighting) || this.recency.hasRecordSince(files, this.cutoffMs)
-    );
+    const { sighting } = this.lookout.sightingOf(id) ?? {};
+    if (mayBeOpen(sighting) || restsUntilMs(sighting ?? {}) > Date.now()) return true;
+    return this.recency.hasRecordSince(files, this.cutoffMs);
   }
 }

@@ -15,7 +15,7 @@ function waitingSessions(sessions: Record<string, Session>): [string, Session][]
   const rank = ([id, { attention }]: [string, Session]): string =>
     `${Number(attention?.kind === 'failed')} ${attention?.since} ${id}`;
   return Object.entries(sessions)
-    .filter(([, { attention }]) => attention && attention.kind !== 'done' && attention.kind !== 'died')
+    .filter(([, { attention, status }]) => attention && attention.kind !== 'done' && status !== 'ended')
     .sort((a, b) => compareText(rank(a), rank(b)));
 }
 

@@ -126,6 +126,7 @@ export const Session = Conversation.extend({
   resume: text.describe(
     'The shell command that resumes it once it has ended. The one in its detail allows for a folder that is gone',
   ),
+  attach: z.string().optional().describe('The shell command that shows it, while it runs in the background'),
   repository: text.describe("The main worktree's root, the same for all worktrees and subfolders"),
   title: text,
   branch: text,

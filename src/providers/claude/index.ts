@@ -3,6 +3,7 @@ import type { Provider } from '../provider.ts';
 import { rootsIn } from '../roots.ts';
 import type { ClaudePaths } from './layout.ts';
 import { eachRoot } from './roots.ts';
+import { screen } from './screen.ts';
 import { statusLineOf } from './status-line.ts';
 
 const NO_ROOT = 'Run Claude Code once, or set CLAUDE_CONFIG_DIR to its folder';
@@ -43,6 +44,7 @@ export const claude = {
   },
   resumeArgs: (session) => ['claude', '--resume', session],
   resumeElsewhereArgs: (session) => ['claude', '--resume', session],
+  screen,
   hooks: {
     settingsPath: ({ root }) => join(root, 'settings.json'),
     payloads: () => import('./hook-payload.ts'),

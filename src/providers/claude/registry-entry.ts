@@ -2,7 +2,7 @@ import type { Sighting, Stated } from '../../status/evidence.ts';
 import { amount, BadRecord, type Json, parseObject, string, time } from '../../formats/json.ts';
 import { identifier, pathText, summary } from '../../formats/text.ts';
 
-export interface RegistryEntry extends Pick<Sighting, 'cwd' | 'stated' | 'lead'> {
+export interface RegistryEntry extends Pick<Sighting, 'cwd' | 'stated' | 'lead' | 'attachArgs'> {
   session: string;
   pid: number;
   startedMs: number | null;
@@ -42,12 +42,14 @@ export function parseRegistryEntry(text: string): RegistryEntry | null {
   const [pid, session] = [amount(entry.pid), identifier(entry.sessionId)];
   if (!pid || !session) throw new BadRecord('no pid or no sessionId');
   if (entry.spare === true || entry.parkedJobId) return null;
+  const job = entry.kind === 'bg' && /^\w[\w-]*$/.exec(identifier(entry.jobId) ?? '')?.[0];
   return {
     pid,
     session,
     cwd: pathText(entry.cwd),
     startedMs: time(entry.startedAt),
     stated: statedOf(entry),
+    attachArgs: job ? ['claude', 'attach', job] : undefined,
     procStart: string(entry.procStart) ?? amount(entry.procStart)?.toString() ?? null,
     pidDomain: string(entry.pidDomain),
   };

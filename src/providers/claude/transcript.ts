@@ -24,7 +24,9 @@ function assistantFacts(line: Line): Fact[] {
   if (record.isApiErrorMessage === true) {
     const status = amount(record.apiErrorStatus);
     const payload = { message: summary(textOf(content)), severity: 'fatal', context: 'api', status };
-    return [...facts, eventFact(line, 'error', payload)];
+    const isUnattended = record.entrypoint === 'sdk-cli';
+    const resetsMs = 1000 * (amount(object(record.quotaLimits).resetsAt) ?? 0) || null;
+    return [...facts, { ...eventFact(line, 'error', payload), isUnattended, resetsMs }];
   }
   let endsTurn = FINAL_STOP_REASONS.has(stop_reason);
   for (const [index, block] of list(content).map(object).entries()) {
@@ -66,6 +68,11 @@ function systemFacts(line: Line): Fact[] {
         attempt: amount(record.retryAttempt),
       };
       return [eventFact(line, 'error', payload)];
+    }
+    case 'informational': {
+      const notice = string(record.content) ?? '';
+      if (/^Usage limit reached.*continu\w+ automatically/i.test(notice)) return [turnFact(line, 'deferred')];
+      return notice.startsWith('Automatic continue') ? [turnFact(line, 'given up')] : [];
     }
     case 'scheduled_task_fire': {
       const [cron_id, schedule] = [identifier(record.taskId), identifier(record.cron)];

@@ -1,5 +1,5 @@
 import type { Session } from '../../model/schema/session.ts';
-import { livePid } from '../../model/counts.ts';
+import { shownPid } from '../../model/counts.ts';
 import { mapValues } from './records.ts';
 
 /** The part of a session that the pollers' values are joined with. It seldom changes. */
@@ -13,7 +13,7 @@ export function joinedOf(id: string, session: Session) {
     isActive: agent.status === 'running',
   }));
   const isActive = status !== 'ended';
-  return { id, project, started_at, isActive, pid: livePid(session), mcp, skill_uses, terminals, agents };
+  return { id, project, started_at, isActive, pid: shownPid(session), mcp, skill_uses, terminals, agents };
 }
 
 export type JoinedSession = ReturnType<typeof joinedOf>;

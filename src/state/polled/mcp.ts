@@ -12,6 +12,9 @@ const SHARED_NAME = /^(?:claude_ai|plugin)_/;
 /** A server's name as it is spelled in the names of its tools. */
 const toolPrefix = (name: string): string => name.replace(/[^\w-]/g, '_');
 
+/** A server that a session started went with it. Of any other, nothing is known since. */
+const GONE = { status: 'unknown', detail: 'its session has ended' } as const;
+
 type Server = ServerReading & { health: ServiceHealth };
 
 /** Of servers with one name, a session uses that of the nearest project, and there the local one before the shared. */
@@ -27,7 +30,10 @@ function serverView(server: Server, sightings: McpSighting[]): McpServer {
   const { name, project, url, scope, transport, unprobed, disabled } = server;
   const last = disabled
     ? undefined
-    : highest(sightings, ({ at, status, detail }) => `${at}${status}${detail}`);
+    : highest(
+        sightings,
+        ({ at, status, detail }) => `${Number(detail !== GONE.detail)}${at}${status}${detail}`,
+      );
   const seen = last
     ? { status: last.status, since: last.at, detail: last.detail }
     : { ...UNKNOWN, detail: unprobed };
@@ -65,7 +71,7 @@ export class McpServers {
       byName.set(name, [...(byName.get(name) ?? []), entry]);
     }
     const sightings: Record<string, McpSighting[]> = {};
-    for (const { project, mcp } of sessions) {
+    for (const { project, mcp, isActive } of sessions) {
       for (const [name, sighting] of Object.entries(mcp)) {
         const usable = byName
           .get(toolPrefix(name))
@@ -76,7 +82,9 @@ export class McpServers {
           key = owner === null ? `session:${name}` : `session:${owner}:${name}`;
           servers[key] ??= unconfigured(name, owner);
         }
-        (sightings[key] ??= []).push(sighting);
+        (sightings[key] ??= []).push(
+          isActive || sighting.status !== 'up' ? sighting : { ...sighting, ...GONE },
+        );
       }
     }
     const after = mapValues(servers, (server, key) => {

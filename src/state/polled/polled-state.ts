@@ -1,4 +1,4 @@
-import { livePid } from '../../model/counts.ts';
+import { shownPid } from '../../model/counts.ts';
 import { sameJson } from '../../model/patch.ts';
 import type { Readings } from '../../model/readings.ts';
 import type { Polled } from '../../model/schema/harness.ts';
@@ -50,7 +50,7 @@ export class PolledState {
   }
 
   paneOf(session: Session): Session['pane'] {
-    const pane = this.latest.panes?.[livePid(session) ?? ''];
+    const pane = this.latest.panes?.[shownPid(session) ?? ''];
     return pane ? { id: pane.id, socket: pane.home, name: pane.name ?? pane.id } : null;
   }
 

@@ -19,6 +19,8 @@ export interface Resumable {
   /** As it is named on disk. */
   folder: string | null;
   transcript: string | null;
+  /** For a session that still runs, these take the place of the product's usual command. */
+  attachArgs?: string[];
 }
 
 /** Where a session's detail lies, so that it can be read without a search, however long the transcript is. */

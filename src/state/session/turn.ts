@@ -22,6 +22,7 @@ export class Turn {
   /** The last call or result. */
   private lastStep: InLog | null = null;
   private lastPause: TurnFact | null = null;
+  private lastDeferral: TurnFact | null = null;
   private lastAnswer: InLog | null = null;
   private lastPlan: InLog | null = null;
   private lastEnd: InLog | null = null;
@@ -45,6 +46,8 @@ export class Turn {
       if (fact.step === 'woken') this.lastInput = later(this.lastInput, fact);
       else if (fact.step === 'reply') this.lastReply = later(this.lastReply, fact);
       else if (fact.step === 'paused') this.lastPause = later(this.lastPause, fact);
+      else if (fact.step === 'deferred' || fact.step === 'given up')
+        this.lastDeferral = later(this.lastDeferral, fact);
       else if (fact.step === 'planned') this.lastPlan = later(this.lastPlan, fact);
       else if (fact.step === 'ended') this.lastEnd = later(this.lastEnd, fact);
       else if (fact.step === 'interrupted') this.lastInterrupt = later(this.lastInterrupt, fact);
@@ -66,6 +69,13 @@ export class Turn {
     const goneOn = Math.max(...[this.lastPrompt, this.lastStep, this.attempts.at(-1)].map(offsetOf));
     const isUnfinished = this.phase === 'open' || this.phase === 'answered';
     return isUnfinished && offsetOf(this.lastPause) > goneOn ? this.lastPause : null;
+  }
+
+  /** The error after which its client has said that it will go on by itself. */
+  get deferredBy(): EventFact | null {
+    const { lastDeferral, lastFatal } = this;
+    const isDeferred = lastDeferral?.step === 'deferred' && lastDeferral.offset >= offsetOf(lastFatal);
+    return isDeferred && this.phase === 'failed' ? lastFatal : null;
   }
 
   /** The offset of the last record that kept the turn going. */

@@ -14,6 +14,8 @@ const LOOP_STALE_CALLS = 12;
 const STALLED_AFTER_MS = 10 * 60_000;
 /** A call that has a timeout of its own is stalled this long after it should have ended. */
 const TIMEOUT_GRACE_MS = 60_000;
+/** A time that is further off than this is given with its day. */
+const SAME_DAY_MS = 12 * 60 * 60_000;
 const CONTEXT_NEARLY_FULL = 0.8;
 
 export const WARNING_ORDER: Warning['kind'][] = ['retrying', 'loop', 'stalled', 'conflict', 'context'];
@@ -40,6 +42,16 @@ function retrying({ turn }: Conversation): Finding {
     sinceMs,
     detail: `attempt ${attempt || '?'}${status ? ` after ${status}` : ''}`,
   };
+}
+
+/** A client that waits out a usage limit. The time is in the daemon's zone. */
+function deferred({ turn: { deferredBy } }: Conversation): Finding {
+  if (!deferredBy) return null;
+  const { ms, resetsMs } = deferredBy;
+  const end = new Date(resetsMs ?? NaN).toString();
+  const day = (resetsMs ?? 0) - ms > SAME_DAY_MS ? end.slice(0, 11) : '';
+  const detail = `usage limit until ${resetsMs ? day + end.slice(16, 21) : '?'}, then it goes on`;
+  return { kind: 'retrying', sinceMs: ms, detail };
 }
 
 /** For a client that logs its failed requests, and records none. */
@@ -156,7 +168,7 @@ export interface WarningInput {
 export function warningsOf(input: WarningInput): TimedWarning[] {
   const { active, context, isWorking, busySinceMs } = input;
   const { conversation, agentId } = active;
-  const retry = isWorking ? (retrying(conversation) ?? retryingByLog(input)) : null;
+  const retry = isWorking ? (retrying(conversation) ?? retryingByLog(input)) : deferred(conversation);
   const stall = isWorking && busySinceMs !== null ? stalled(input) : null;
   // Time spent at a prompt is no silence.
   if (stall?.fromMs && busySinceMs !== null) stall.fromMs += Math.max(0, busySinceMs - stall.sinceMs);

@@ -2,4 +2,5 @@ export { attachCommand, TmuxClient } from './client.ts';
 export { TMUX_DEADLINE_MS } from './command.ts';
 export { TmuxLister } from './lister.ts';
 export { isLookedAt, writeToOuterTerminal } from './notifications.ts';
+export type { ListedPane } from './panes.ts';
 export type { TmuxConfig } from './servers.ts';

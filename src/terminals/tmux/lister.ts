@@ -61,22 +61,15 @@ export class TmuxLister implements TerminalLister<number[]> {
     return thorough || sockets.length > 0;
   }
 
-  /** The screens of these processes' panes, with one call to each server. A call that fails gives none of its own. */
-  async capture(pids: number[]): Promise<Map<number, PaneScreen>> {
-    const screens = new Map<number, PaneScreen>();
-    const wanted = [...this.panes].filter(([pid]) => pids.includes(pid));
-    const captureOn = async (socket: string): Promise<void> => {
-      const own = wanted.filter(([, { terminal }]) => terminal.home === socket);
-      const args = captureArgs(own.map(([, { terminal }]) => terminal.id));
-      const result = await this.withDeadline(socket, (signal) => tmux(socket, args, signal));
-      const byId = parseCaptures(result?.status === 'ok' ? result.output : '');
-      for (const [pid, { terminal }] of own) {
-        const screen = byId.get(terminal.id);
-        if (screen) screens.set(pid, screen);
-      }
-    };
-    await Promise.all([...new Set(wanted.map(([, { terminal }]) => terminal.home))].map(captureOn));
-    return screens;
+  /** The screens of some of a server's panes, by pane id, with one call. Empty if the server does not answer. */
+  async capture(socket: string, ids: string[]): Promise<Map<string, PaneScreen>> {
+    const result = await this.withDeadline(socket, (signal) => tmux(socket, captureArgs(ids), signal));
+    if (result?.status !== 'gone' || ids.length === 1)
+      return parseCaptures(result?.status === 'ok' ? result.output : '');
+    // One pane that has closed fails the whole call.
+    const halves = [ids.slice(0, ids.length / 2), ids.slice(ids.length / 2)];
+    const screens = await Promise.all(halves.map((half) => this.capture(socket, half)));
+    return new Map(screens.flatMap((some) => [...some]));
   }
 
   private async discover(pids: number[]): Promise<string[]> {

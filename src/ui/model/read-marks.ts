@@ -1,8 +1,8 @@
 import type { SessionEntry } from './session-index.ts';
 
-/** Names a finished turn or a death. Null for a session that has neither to be read. */
-function occasionOf({ session: { attention } }: SessionEntry): string | null {
-  const readable = attention?.kind === 'done' || attention?.kind === 'died';
+/** Names a finished turn, a death or a failed run. Null for a session that has none to be read. */
+function occasionOf({ session: { attention, status } }: SessionEntry): string | null {
+  const readable = attention && (attention.kind === 'done' || status === 'ended');
   return readable ? `${attention.kind} ${attention.since}` : null;
 }
 
