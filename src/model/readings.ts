@@ -1,4 +1,4 @@
-import type { Clients, PaneReading } from '../status/evidence.ts';
+import type { Clients, PaneReading, PaneTitles } from '../status/evidence.ts';
 import type { QuotaWindow } from './facts.ts';
 import type { Catalog, Skill } from './schema/catalog.ts';
 import type { Polled } from './schema/harness.ts';
@@ -75,6 +75,7 @@ export interface Readings extends Partial<Pick<Polled, 'terminals'>> {
   repositoryRoots?: Record<string, string>;
   /** By the key of each `PaneWatch` whose process has a pane. */
   paneReadings?: Record<string, PaneReading>;
+  paneTitles?: PaneTitles;
   clients?: Clients;
   servers?: Record<string, ServerReading>;
   stores?: Record<string, StoreReading>;

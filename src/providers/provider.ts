@@ -8,7 +8,7 @@ import type { FileKind, FileOrigin, FileRole, SessionFile } from '../model/files
 import type { DetailIndex } from '../state/session/detail-index.ts';
 import type { ProcessTable } from '../os/processes.ts';
 import type { Process } from '../os/system.ts';
-import type { Client, Sighting } from '../status/evidence.ts';
+import type { Client, PaneTitles, Sighting } from '../status/evidence.ts';
 import type { ScreenRules } from '../status/screen.ts';
 import type { FolderLister } from '../tail/folder-lister.ts';
 import type { Marker } from '../tail/marker.ts';
@@ -89,6 +89,8 @@ export interface Look {
   isFresh: boolean;
   /** That, or the `folder` has changed. */
   hasChanged: boolean;
+  /** For a product whose `screen` has a `sessionTitle`. */
+  titles: PaneTitles;
 }
 
 export interface Seen {

@@ -89,6 +89,7 @@ export class StateStore {
     if (values.repositoryRoots) this.sessions.setRepositories(values.repositoryRoots);
     if (values.clients) this.sessions.evidence.setClients(values.clients);
     if (values.paneReadings) this.sessions.evidence.setPanes(values.paneReadings);
+    if (values.paneTitles) this.sessions.evidence.titles = values.paneTitles;
     if (values.statusLines) this.sessions.setStatusLines(values.statusLines);
     this.polled.publish(values, this.options.now());
     if (values.panes) this.sessions.panesChanged();

@@ -4,7 +4,7 @@ import { type AgentProgress, progressOfAll } from '../state/session/agent-progre
 import { offsetOf } from '../state/session/order.ts';
 import { type Run, runsOf } from '../state/session/runs.ts';
 import type { SessionFacts } from '../state/session/session-facts.ts';
-import { type Subagent, subagentsOf } from '../state/session/subagents.ts';
+import { type Subagent, type Subagents, subagentsOf } from '../state/session/subagents.ts';
 import { surelyRuns } from './commands.ts';
 import type { Evidence } from './evidence.ts';
 import { type Active, type OpenCall, openCallsOf, type Wait } from './open-calls.ts';
@@ -48,6 +48,14 @@ function abandonedBefore({ main, evidence }: Case, { status }: Finding): number 
   // A resumed session starts idle and goes on with a prompt. What its last process left running is lost.
   const isResumed = status === 'idle' || (main?.turn.lastPrompt?.ms ?? -Infinity) >= startedMs;
   return isResumed ? startedMs - CLOCK_SLACK_MS : -Infinity;
+}
+
+function hasWorkingAgent(facts: SessionFacts, subagents: Subagents, { process }: Evidence): boolean {
+  const sinceMs = (process?.startedMs ?? -Infinity) - CLOCK_SLACK_MS;
+  const isInTurn = ({ conversation }: Subagent): boolean => conversation?.turn.phase === 'open';
+  if (process?.state !== 'alive' || ![...subagents.byId.values()].some(isInTurn)) return false;
+  const progress = progressOfAll(facts, subagents, runsOf(facts, subagents, sinceMs), sinceMs);
+  return [...progress].some(([subagent, { status }]) => status === 'running' && isInTurn(subagent));
 }
 
 function attention(kind: Attention['kind'], sinceMs: number, open?: Partial<OpenCall>): Attention {
@@ -127,6 +135,7 @@ export function decide(facts: SessionFacts, evidence: Evidence, nowMs: number): 
   let dueMs = Infinity;
   const main = facts.mains.at(-1);
   const startedMs = evidence.process?.startedMs ?? -Infinity;
+  const subagents = subagentsOf(facts);
   const known: Case = {
     facts,
     main,
@@ -134,6 +143,7 @@ export function decide(facts: SessionFacts, evidence: Evidence, nowMs: number): 
     calls: facts.conversations.flatMap((conversation) =>
       conversation.openCalls(startedMs).map((call) => ({ call, conversation })),
     ),
+    hasWorkingAgent: hasWorkingAgent(facts, subagents, evidence),
     isPast(ms) {
       if (ms > nowMs) dueMs = Math.min(dueMs, ms);
       return ms <= nowMs;
@@ -144,7 +154,6 @@ export function decide(facts: SessionFacts, evidence: Evidence, nowMs: number): 
   const { status } = finding;
 
   const abandonedBeforeMs = abandonedBefore(known, finding);
-  const subagents = subagentsOf(facts);
   const runs = runsOf(facts, subagents, abandonedBeforeMs);
   const progress = progressOfAll(facts, subagents, runs, abandonedBeforeMs);
   const actives: Active[] = [...progress].flatMap(([{ id, conversation }, now]) =>

@@ -71,10 +71,18 @@ export interface Stated {
   waitKind: WaitKind | null;
 }
 
+/** A prompt for approval that a client has logged. It names no call, and its answer is not logged. */
+export interface Ask {
+  ms: number;
+  /** The tools that can ask it. Null for any. */
+  tools: string[] | null;
+  /** A part of its call's target, where the log has one. */
+  about: string | null;
+}
+
 /** What a client has logged. */
 export interface Logged {
-  /** Prompts for approval. They name no call, and their answers are not logged. */
-  asks: { ms: number; isAboutCommand: boolean }[];
+  asks: Ask[];
   /** Requests that failed, and may be tried again. */
   failures: { ms: number; agentId: string | null; cause: string | null }[];
 }
@@ -102,6 +110,11 @@ export interface PaneWatch {
   pid: number | null;
   provider: string | null;
 }
+
+export type TerminalClient = Pick<Client, 'pid' | 'provider'>;
+
+/** By a terminal's pid: the name of the session that its pane's title gives, or '' if it gives none. Never in the state. */
+export type PaneTitles = Record<number, string>;
 
 /** What a pane shows, as of the session's present records. */
 export interface PaneReading {

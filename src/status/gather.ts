@@ -3,7 +3,16 @@ import { sameJson } from '../model/patch.ts';
 import type { SessionFacts } from '../state/session/session-facts.ts';
 import { nameCommands } from './commands.ts';
 import { decide } from './decide.ts';
-import type { Clients, Evidence, Opening, PaneReading, PaneWatch, RelayedCall } from './evidence.ts';
+import type {
+  Clients,
+  Evidence,
+  Opening,
+  PaneReading,
+  PaneTitles,
+  PaneWatch,
+  TerminalClient,
+  RelayedCall,
+} from './evidence.ts';
 import { Pairings, type Unpaired } from './pairings.ts';
 
 const PAIRING_PROMPTS = 3;
@@ -37,6 +46,8 @@ export class EvidenceGatherer {
   /** By session: those whose files leave their status in doubt. */
   readonly watches = new Map<string, PaneWatch>();
   private readonly pairings = new Pairings();
+  /** The panes' titles, on their way to the providers. */
+  titles: PaneTitles = {};
   private clients: Clients = { all: [], lookedMs: -Infinity };
   private panes: Record<string, PaneReading> = {};
   private sighted: SessionFacts[] = [];
@@ -50,6 +61,12 @@ export class EvidenceGatherer {
 
   get hasChanges(): boolean {
     return this.clientsChanged;
+  }
+
+  get terminals(): TerminalClient[] {
+    return this.clients.all.flatMap(({ pid, provider, role }) =>
+      role === 'terminal' ? { pid, provider } : [],
+    );
   }
 
   setClients(clients: Clients): void {

@@ -31,7 +31,7 @@ export interface Wait {
   kind: WaitKind | null;
   sinceMs: number | null;
   /** The call that asks, where the rule that found the wait could tell. */
-  call?: CallFact;
+  call?: CallFact | null;
   pane?: PaneReading;
   relayed: RelayedCall[];
   /** The permission prompts that hooks have reported, oldest first. */
@@ -181,7 +181,7 @@ export function openCallsOf(actives: Active[], wait: Wait | null, asksAtLead = f
     ? (askingByPane(actives, wait) ??
       askingByRule(actives, wait) ??
       askingByHook(actives, fitting, wait) ??
-      askingByFiles(actives, fitting, wait) ??
+      (wait.call === null ? null : askingByFiles(actives, fitting, wait)) ??
       promptItself(wait, fitting))
     : null;
 

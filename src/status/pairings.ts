@@ -48,8 +48,12 @@ function openingsOf({ id, sighting: { openings: told }, openings }: Unpaired): S
   if (!told) return [];
   // A log says more of a prompt than its record does, but it comes later.
   const unlogged = openings.filter(({ ms }) => !told.some((each) => each.run && each.ms >= ms));
-  const pid = told.at(-1)?.pid;
-  return [...told, ...unlogged.map((each) => ({ ...each, pid }))].map((each) => ({ ...each, session: id }));
+  const last = told.at(-1);
+  // A client that resumed it need not be the one that had it before.
+  const pidAt = (ms: number): number | undefined =>
+    last?.kind === 'resume' && ms < last.ms ? undefined : last?.pid;
+  const all = [...told, ...unlogged.map((each) => ({ ...each, pid: pidAt(each.ms) }))];
+  return all.map((each) => ({ ...each, session: id }));
 }
 
 /** The clients of its product that started last before it was first opened. */

@@ -4,6 +4,7 @@ import type { Conversation } from '../state/session/conversation.ts';
 import type { SessionFacts } from '../state/session/session-facts.ts';
 import { commandsSince, mayRun } from './commands.ts';
 import type { Evidence, WaitKind } from './evidence.ts';
+import { loggedCall } from './logged.ts';
 import { isAbout } from './open-calls.ts';
 
 // A rule is about a kind of evidence, never about a product. docs/attention.md lists them, and a test compares the two.
@@ -25,6 +26,8 @@ export interface Case {
   evidence: Evidence;
   /** The calls without a result, of the session and its subagents, that its present process has made. */
   calls: { call: CallFact; conversation: Conversation }[];
+  /** Whether a subagent's turn is open, in a process that runs. */
+  hasWorkingAgent: boolean;
   /** Whether a time has come. If it has not, the session is decided again then. */
   isPast(ms: number): boolean;
 }
@@ -37,8 +40,8 @@ export interface Finding {
   isExact?: boolean;
   sinceMs?: number | null;
   waitKind?: WaitKind | null;
-  /** The call that asks, where the rule itself can tell. */
-  call?: CallFact;
+  /** The call that asks, where the rule itself can tell. Null if it knows that any of several may. */
+  call?: CallFact | null;
 }
 
 type Rule = (known: Case) => Finding | false | null | undefined;
@@ -68,6 +71,7 @@ export function hasLapsed({ main, facts, isPast }: Case): boolean {
 function workOf(known: Case): string | null {
   const { main, facts, evidence, isPast } = known;
   const { phase = 'none', pause } = main?.turn ?? {};
+  if (known.hasWorkingAgent && phase !== 'open') return 'a subagent works';
   if (isLeftOver(known) || (evidence.process && !main)) return null;
   if (pause ? !hasLapsed(known) : phase === 'open') return 'its turn is open';
   // Some clients write a call only when it has ended.
@@ -189,8 +193,11 @@ export const RULES: Record<string, Rule> = {
     return { status: 'waiting', saw: 'a call that asks the user has no answer', call: asking.call };
   },
 
-  pane: ({ evidence: { pane } }) =>
-    pane?.shows === 'prompt' && { status: 'waiting', saw: 'its pane shows a prompt', waitKind: pane.kind },
+  pane: (known) => {
+    const { shows, kind: waitKind } = known.evidence.pane ?? {};
+    const saw = 'its pane shows a prompt';
+    return shows === 'prompt' && { status: 'waiting', saw, waitKind, call: loggedCall(known) };
+  },
 
   'start held up': ({ evidence: { process }, isPast }) =>
     process?.isStarting &&
@@ -201,16 +208,10 @@ export const RULES: Record<string, Rule> = {
     },
 
   'prompt logged': (known) => {
-    const { calls, evidence } = known;
-    const asking = calls.find((each) => {
-      const { toolKind, ms } = each.call;
-      if (toolKind === 'agent' || (toolKind === 'shell' && hasStarted(each))) return false;
-      return evidence.logged?.asks.some(
-        (ask) => ask.ms >= ms && (toolKind === 'shell' || !ask.isAboutCommand),
-      );
-    });
-    if (!asking || !mayWait(known) || showsNoPrompt(evidence)) return null;
-    return { status: 'waiting', saw: 'its client has logged a prompt for an open call', call: asking.call };
+    const call = loggedCall(known);
+    if (call === undefined || !mayWait(known) || showsNoPrompt(known.evidence)) return null;
+    const waitKind = call ? null : 'permission';
+    return { status: 'waiting', saw: 'its client has logged a prompt for an open call', call, waitKind };
   },
 
   'call not started': (known) => {

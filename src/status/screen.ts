@@ -21,17 +21,23 @@ export interface ScreenRule {
 export interface ScreenRules {
   /** What its title holds while it waits for the user. */
   waitingTitle?: string;
+  /** A title of its own. The group `name` is the session that it shows. */
+  sessionTitle?: RegExp;
+  /** What it draws beside the conversation. That is taken off each line before the rules are tried. */
+  aside?: RegExp;
   /** The first that matches counts. */
   rules: ScreenRule[];
 }
 
 /** All that leaves the actor that has read a screen. `before` is the last reading since the session's records changed. */
 export function readScreen(
-  { waitingTitle, rules }: ScreenRules,
+  { waitingTitle, aside, rules }: ScreenRules,
   { title, text }: { title: string; text: string },
   before: PaneReading | undefined,
 ): PaneReading {
-  const lines = text.split('\n').flatMap((line) => line.trimEnd() || []);
+  const lines = text
+    .split('\n')
+    .flatMap((line) => (aside ? line.trimEnd().replace(aside, '') : line).trimEnd() || []);
   const screen = lines.join('\n').slice(-MAX_SCREEN_CHARS);
   for (const { shows, pattern, tool } of rules) {
     const match = pattern.exec(screen);

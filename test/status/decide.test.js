@@ -22,6 +22,13 @@ const together = { endsWithOthers: true };
 const batchedEdit = (path) =>
   call(2, path, path, { ...together, toolKind: 'edit', onceAllowed: 'ends at once' });
 const looked = (...running) => ({ ...alive, commands: { running, lookedMs: 99_000 } });
+const recorded = { onceAllowed: 'is recorded' };
+const logged = (...asks) => ({
+  ...alive,
+  logged: {
+    asks: asks.map(([seconds, tools = null, about = null]) => ({ ms: seconds * 1000, tools, about })),
+  },
+});
 const command = (seconds, ...callIds) => ({ startedMs: seconds * 1000, callIds });
 const fatal = (seconds, more) => ({
   kind: 'event',
@@ -73,6 +80,12 @@ const CASES = [
   ['two edits that end together', [prompt(1), batchedEdit('a.js'), batchedEdit('b.js')], looked(), 'call not started', 'waiting', 'permission'],
   ['a question', [prompt(1), call(2, 'q', 'Which?', { toolKind: 'ask' })], alive, 'question open', 'waiting', 'question Which?'],
   ['a prompt in the pane', [prompt(1), rm(2)], { ...alive, pane: { shows: 'prompt' } }, 'pane', 'waiting', 'permission rm -r build'],
+  ['a prompt logged before its call began', [prompt(1), call(2, 'f', 'http://a', { tool: 'fetch', toolKind: 'web' }), started(2, 'f')], logged([1.9, ['fetch'], 'http://a']), 'prompt logged', 'waiting', 'permission http://a'],
+  ['a prompt that was logged for the call before', [prompt(1), call(2, 'a', 'x'), result(3, 'a'), call(3.1, 'b', 'x')], logged([2.5]), 'at work', 'busy', null],
+  ['a prompt that was logged for another tool', [prompt(1), rm(2)], logged([3, ['fetch']]), 'at work', 'busy', null],
+  ['two prompts come in the order of the log', [prompt(1), call(2, 'a', 'ls', recorded), rm(2, recorded)], logged([3, ['sh'], 'rm -r'], [3.1, ['sh'], 'ls']), 'prompt logged', 'waiting', 'permission rm -r build'],
+  ['a prompt behind one whose answer would not show', [prompt(1), call(2, 'f', 'http://a', { tool: 'fetch' }), started(2, 'f'), rm(2, recorded)], logged([3, ['fetch']], [3.1, ['sh']]), 'prompt logged', 'waiting', 'permission'],
+  ['a slow tool that the pane shows to be granted', [prompt(1), call(2, 'f', 'http://a')], { ...logged([3]), pane: { shows: 'busy' } }, 'at work', 'busy', null],
   ['a logged prompt', [prompt(1), call(2, 'e', 'a.js', { toolKind: 'edit' })], { ...alive, logged: { asks: [{ ms: 3000 }] } }, 'prompt logged', 'waiting', 'permission a.js'],
   ['a command without a process', [prompt(1), rm(2, needsProcess)], looked(), 'call not started', 'waiting', 'permission rm -r build'],
   ["beside another call's command", [prompt(1), rm(2, needsProcess)], looked(command(3, 'other')), 'call not started', 'waiting', 'permission rm -r build'],

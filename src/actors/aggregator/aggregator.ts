@@ -37,7 +37,14 @@ export class Aggregator {
   private readonly store: StateStore;
   private readonly publisher: DeltaPublisher;
   private readonly links: Map<string, SourceLink>;
-  private readonly shared: SharedAssignment = { projects: [], pids: [], watches: [], terminalHomes: [] };
+  private readonly shared: SharedAssignment = {
+    projects: [],
+    pids: [],
+    watches: [],
+    terminals: [],
+    titles: {},
+    terminalHomes: [],
+  };
   private readonly since: string;
   private models: ModelTable = {};
   private readonly earlyTicks = new Set<number>();
@@ -126,6 +133,15 @@ export class Aggregator {
 
   /** Resolves once all that is on disk now has gone out. Discovery tells the readers what to look at, and they the pollers. */
   async catchUp(refresh: boolean): Promise<void> {
+    const { titles } = this.shared;
+    await this.settleAll(refresh);
+    // A pane's title may name a session that has yet to be found.
+    if (!sameJson(titles, this.shared.titles)) await this.settleAll(refresh);
+    this.store.catchingUp = false;
+    await this.publisher.flush();
+  }
+
+  private async settleAll(refresh: boolean): Promise<void> {
     await this.settle((name) => name === DISCOVERER, refresh);
     for (let before = -1; before !== this.store.sessions.held.rereads;) {
       before = this.store.sessions.held.rereads;
@@ -133,8 +149,6 @@ export class Aggregator {
     }
     await this.publisher.flush();
     await this.settle((name) => this.isPoller(name), refresh);
-    this.store.catchingUp = false;
-    await this.publisher.flush();
   }
 
   private isPoller(name: string): boolean {
@@ -176,9 +190,15 @@ export class Aggregator {
   }
 
   private noteWatches(): void {
-    const watches = [...this.store.sessions.evidence.watches.values()];
-    if (sameJson(watches, this.shared.watches)) return;
-    this.shared.watches = watches;
+    const { evidence } = this.store.sessions;
+    const { watches, terminals, titles } = this.shared;
+    const now = {
+      watches: [...evidence.watches.values()],
+      terminals: evidence.terminals,
+      titles: evidence.titles,
+    };
+    if (sameJson(now, { watches, terminals, titles })) return;
+    Object.assign(this.shared, now);
     for (const name of [DISCOVERER, 'panes']) this.links.get(name)?.assign();
   }
 

@@ -2,7 +2,7 @@ import type { Batch, Cursor } from '../../state/cursors.ts';
 import type { Document } from '../../model/facts.ts';
 import type { FoundSession } from '../../model/files.ts';
 import type { Readings } from '../../model/readings.ts';
-import type { PaneWatch } from '../../status/evidence.ts';
+import type { PaneTitles, PaneWatch, TerminalClient } from '../../status/evidence.ts';
 import type { ModelTable } from '../../prices/model.ts';
 
 /** A batch between threads. As JSON, a pool's facts pass through their reader without being rebuilt there. */
@@ -21,6 +21,9 @@ export interface Assignment {
   /** The running processes of the held sessions. */
   pids: number[];
   watches: PaneWatch[];
+  /** The clients that show sessions, whether or not it is known which. */
+  terminals: TerminalClient[];
+  titles: PaneTitles;
   /** The agent-tty homes that viewers have asked for. */
   terminalHomes: string[];
   /** Files that are new or have changed since the last assignment, and files that are no longer wanted. */

@@ -4,7 +4,10 @@ import type { Sessions } from '../../state/sessions.ts';
 import type { Assignment, AssignedFile } from './api.ts';
 
 /** What all sources are told alike. */
-export type SharedAssignment = Pick<Assignment, 'projects' | 'pids' | 'watches' | 'terminalHomes'>;
+export type SharedAssignment = Pick<
+  Assignment,
+  'projects' | 'pids' | 'watches' | 'terminals' | 'titles' | 'terminalHomes'
+>;
 
 /** The assignments that one source has yet to get or to carry out. It outlives the source's restarts. */
 export class SourceLink {

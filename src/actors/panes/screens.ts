@@ -47,11 +47,11 @@ export class Screens {
     this.watched = new Map();
     for (const { key, pid, provider } of watches) {
       const rules = rulesOf(provider);
-      const known = before.get(key);
+      const known = before.get(key)?.pid === pid ? before.get(key) : undefined;
       if (pid && rules) this.watched.set(key, known ?? { key, pid, provider, rules, hadOutput: true });
     }
-    for (const [key, { stopWatching }] of before) if (!this.watched.has(key)) stopWatching?.();
-    return [...this.watched.keys()].some((key) => !before.has(key));
+    for (const [key, each] of before) if (this.watched.get(key) !== each) each.stopWatching?.();
+    return [...this.watched].some(([key, each]) => before.get(key) !== each);
   }
 
   /** Takes from the lister's last scan what no watch of a terminal has told. */

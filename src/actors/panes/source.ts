@@ -4,6 +4,7 @@ import { TMUX_DEADLINE_MS, TmuxLister } from '../../terminals/tmux/index.ts';
 import { ReadingsSender } from '../polling/readings-sender.ts';
 import type { OnAssignment, SourceContext } from '../source.ts';
 import { Screens } from './screens.ts';
+import { Titles } from './titles.ts';
 
 // A new agent's pane is looked for at once. After that only its name and size can change, so polls can be rare.
 const SCAN_MS = 10_000;
@@ -25,7 +26,10 @@ export function panesSource({ config, aggregator, actor }: SourceContext): OnAss
   const screens = new Screens(lister, () =>
     readIn(Math.max(FIRST_READ_MS, readMs + READ_EVERY_MS - Date.now())),
   );
+  const titles = new Titles();
+  let titleTimer: NodeJS.Timeout | undefined;
   let pids: number[] | null = null;
+  let sessionPids: number[] = [];
   let readMs = 0;
   let nextRead: { atMs: number; timer: NodeJS.Timeout } | undefined;
   let queued: Promise<void> | null = null;
@@ -42,7 +46,9 @@ export function panesSource({ config, aggregator, actor }: SourceContext): OnAss
     if (!pids || !(await lister.scan(pids, thorough))) return;
     const polled = [...lister.servers.keys()].map(labelOf);
     actor.clearOverdue((label) => !polled.includes(label));
-    sender.publish('panes', lister.terminals);
+    const ofSessions = Object.entries(lister.terminals).filter(([pid]) => sessionPids.includes(Number(pid)));
+    sender.publish('panes', Object.fromEntries(ofSessions));
+    sender.publish('paneTitles', titles.read(lister.panes));
     sender.report(lister.problems);
     screens.noteScan();
     await read();
@@ -59,6 +65,17 @@ export function panesSource({ config, aggregator, actor }: SourceContext): OnAss
     nextRead = { atMs, timer: setTimeout(start, delayMs) };
   }
 
+  async function checkTitles(): Promise<void> {
+    if (titles.mayHaveChanged(lister.panes)) await oneAtATime(scan, false);
+    titleTimer = undefined;
+    checkTitlesLater();
+  }
+
+  function checkTitlesLater(): void {
+    if (!actor.signal.aborted && titles.pids.length > 0)
+      titleTimer ??= setTimeout(checkTitles, READ_EVERY_MS);
+  }
+
   /** Requests that come while a scan runs share the next one, so that they cannot pile up behind a hung tmux. */
   const scanThoroughly = (): Promise<void> =>
     (queued ??= oneAtATime(() => {
@@ -68,13 +85,18 @@ export function panesSource({ config, aggregator, actor }: SourceContext): OnAss
 
   actor.signal.addEventListener('abort', () => {
     clearTimeout(nextRead?.timer);
+    clearTimeout(titleTimer);
     screens.watch([]);
   });
   actor.every(SCAN_MS * config.pollScale, () => oneAtATime(scan, false));
   actor.every(THOROUGH_SCAN_MS * config.pollScale, scanThoroughly);
   return (assignment) => {
-    const due = assignment.refresh || assignment.pids.join() !== pids?.join();
-    pids = assignment.pids;
+    titles.watch(assignment.terminals);
+    checkTitlesLater();
+    const all = [...assignment.pids, ...titles.pids];
+    const due = assignment.refresh || all.join() !== pids?.join();
+    pids = all;
+    sessionPids = assignment.pids;
     if (screens.watch(assignment.watches)) readIn(FIRST_READ_MS);
     return due ? scanThoroughly() : undefined;
   };

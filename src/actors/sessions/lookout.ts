@@ -1,7 +1,7 @@
 import { orUnknown, ProcessTable } from '../../os/processes.ts';
 import type { Processes, Seen, SessionFinder } from '../../providers/provider.ts';
 import { sameJson } from '../../model/patch.ts';
-import type { Client, Sighting } from '../../status/evidence.ts';
+import type { Client, PaneTitles, Sighting } from '../../status/evidence.ts';
 
 /** How old a table of the processes may be: while a session's status hangs on it, and otherwise. */
 const TABLE_AGE_MS = { inDoubt: 1000, quiet: 10_000 };
@@ -13,6 +13,7 @@ export type Urgency = 'fresh' | 'changed' | 'routine';
 export class Lookout {
   /** Whether the processes could settle some session's status. */
   isInDoubt = false;
+  titles: PaneTitles = {};
   /** When the processes were last looked at closely. */
   lookedMs = 0;
   private readonly seen = new Map<Processes, Seen>();
@@ -57,7 +58,7 @@ export class Lookout {
     for (const [processes, urgencies] of due) {
       const before = this.seen.get(processes);
       const table = async () => (await (shared ??= ProcessTable.look(maxAgeMs))).only(processes.isOwn);
-      const look = { table, isFresh: urgencies.has('fresh'), hasChanged: false };
+      const look = { table, titles: this.titles, isFresh: urgencies.has('fresh'), hasChanged: false };
       look.hasChanged = look.isFresh || urgencies.has('changed');
       const seen = await orUnknown(processes.look(look));
       isWhole &&= seen !== null;

@@ -15,6 +15,7 @@ import { ReadingsSender } from '../polling/readings-sender.ts';
 import type { SourceContext } from '../source.ts';
 import { checkedOf } from './checked.ts';
 import { Discovery, type Places } from './discovery.ts';
+import type { PaneTitles } from '../../status/evidence.ts';
 import { Lookout, mayBeOpen } from './lookout.ts';
 import { StatusLines } from './status-lines.ts';
 
@@ -212,6 +213,13 @@ export class SessionTracker {
       return location.session;
     }
     return null;
+  }
+
+  async noteTitles(titles: PaneTitles): Promise<void> {
+    if (sameJson(titles, this.lookout.titles)) return;
+    this.lookout.titles = titles;
+    this.lookout.want(this.finders, 'routine');
+    await this.send();
   }
 
   /** Has a session looked at in the next round, and returns its places. */

@@ -14,8 +14,8 @@ export default sourceActor(async (context) => {
   // The other sources start after this one, so that they do not delay the first screen.
   await tracker.findLive();
   const scanned = tracker.findAll();
-  return ({ refresh, watches }) => {
+  return ({ refresh, watches, titles }) => {
     tracker.lookout.isInDoubt = watches.length > 0;
-    return scanned.then(() => (refresh ? tracker.scan() : undefined));
+    return scanned.then(() => tracker.noteTitles(titles)).then(() => (refresh ? tracker.scan() : undefined));
   };
 });

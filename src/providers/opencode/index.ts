@@ -1,6 +1,7 @@
 import { dirname, join, resolve } from 'node:path';
 import type { Provider } from '../provider.ts';
 import { type OpenCodePaths, refOf } from './layout.ts';
+import { screen } from './screen.ts';
 
 const NO_ROOT = 'Optional: run OpenCode once, or set XDG_DATA_HOME as it has it';
 
@@ -24,6 +25,7 @@ export const opencode = {
     const database = transcript ? refOf(transcript).database : usual;
     return { XDG_DATA_HOME: dirname(root), ...(database !== usual && { OPENCODE_DB: database }) };
   },
+  screen,
   detail: async () => (await import('./detail.ts')).detailReader,
   queries: async () => (await import('./driver/queries.ts')).QUERIES,
 } satisfies Provider<OpenCodePaths>;

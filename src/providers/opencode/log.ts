@@ -1,7 +1,8 @@
+import { basename } from 'node:path';
 import { time } from '../../formats/json.ts';
 import { pathText, summary } from '../../formats/text.ts';
 import { entryOf } from '../../model/collections.ts';
-import type { Logged } from '../../status/evidence.ts';
+import type { Ask } from '../../status/evidence.ts';
 import type { OpenFile } from '../../tail/file.ts';
 import { readLines } from '../../tail/lines.ts';
 import { LogTail } from '../../tail/log-tail.ts';
@@ -12,19 +13,24 @@ const MAX_HISTORY_BYTES = 32 * 2 ** 20;
 const MAX_LINE_BYTES = 4096;
 const MAX_RUNS = 1000;
 const MAX_NOTES = 32;
+const MAX_ABOUT_CHARS = 60;
 /** Lines are written up to a second late, so they are not quite in order. */
 const DISORDER_MS = 5000;
 const FIELD = /([\w.]+)=("(?:[^"\\]|\\.)*"?|\S*)/g;
 const OF_INTEREST =
-  / message=(?:"(?:creating instance|disposing instance|stream error)"|(?:created|loop|asking) )/;
+  / message=(?:"(?:creating instance|disposing instance|stream error)"|(?:created|loop|asking|loading) )/;
 
 /** What one process has logged. Nothing in the log names its pid. */
-interface Run {
+export interface Run {
   id: string;
   firstMs: number;
+  /** A terminal opens its folder first of all. A server reads its settings first, and opens folders when asked. */
+  beganInFolder: boolean;
+  /** A terminal that ran may have been its process. */
+  hadTerminal: boolean;
   /** The folders that it has open. */
   directories: Set<string>;
-  asks: Logged['asks'];
+  asks: Ask[];
   failures: { ms: number; session: string; cause: string | null }[];
 }
 
@@ -35,6 +41,22 @@ function fieldsOf(line: string): Map<string, string> {
       fields.set(name, value.startsWith('"') ? value.slice(1, -1).replace(/\\(["\\])/g, '$1') : value);
   }
   return fields;
+}
+
+/** A permission is named after its tool, but for these. */
+const ASKED_BY = new Map([
+  ['edit', ['edit', 'write', 'multiedit', 'apply_patch']],
+  ['external_directory', null],
+  ['doom_loop', null],
+]);
+
+function askedIn(fields: Map<string, string>): Pick<Ask, 'tools' | 'about'> {
+  const permission = fields.get('permission') ?? '';
+  const first = /^\["([^"\\]+)/.exec(fields.get('patterns') ?? '')?.[1] ?? '';
+  const isFile = permission === 'edit' || permission === 'read';
+  const about = isFile ? basename(first) : permission === 'bash' || permission === 'webfetch' ? first : null;
+  const tools = ASKED_BY.get(permission);
+  return { tools: tools === undefined ? [permission] : tools, about: summary(about, MAX_ABOUT_CHARS) };
 }
 
 /** Where lines from `sinceMs` on begin, give or take. */
@@ -86,6 +108,8 @@ export class RunLog {
     const run = entryOf(this.runs, id, (): Run => ({
       id,
       firstMs: ms,
+      beganInFolder: fields.get('message') !== 'loading',
+      hadTerminal: false,
       directories: new Set(),
       asks: [],
       failures: [],
@@ -97,13 +121,12 @@ export class RunLog {
     else if (message === 'disposing instance') run.directories.delete(directory);
     else if (message === 'asking') {
       // A question is logged in the same way, with no permission.
-      if (fields.has('permission'))
-        note(run.asks, { ms, isAboutCommand: fields.get('permission') === 'bash' });
+      if (fields.has('permission')) note(run.asks, { ms, ...askedIn(fields) });
     } else if (message === 'stream error') {
       const cause = summary(fields.get('error.error')?.replace(/^\w+Error: /, ''));
       // The small model writes titles, and nothing waits for it.
       if (fields.get('small') !== 'true') note(run.failures, { ms, session, cause });
-    } else {
+    } else if (message !== 'loading') {
       const known = this.prompts.get(session);
       if (!known || (ms >= known.ms && fields.get('step') === '0')) this.prompts.set(session, { run, ms });
     }

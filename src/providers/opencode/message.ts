@@ -4,7 +4,7 @@ import { amount, type Json, object, string, time } from '../../formats/json.ts';
 import { identifier, summary } from '../../formats/text.ts';
 import type { EventFact, Fact, InLog, RequestFact, TurnFact } from '../../model/facts.ts';
 import type { DataRow } from './driver/rows.ts';
-import { stopsTurn, toolFacts } from './tool-call.ts';
+import { reportIn, stopsTurn, toolFacts } from './tool-call.ts';
 
 /** Rows have no byte offsets, so each message gets this many: its start, its request, its parts and its end. */
 const OFFSETS = 1000;
@@ -108,13 +108,25 @@ function requestOf({ message: { id, data }, release }: Message, at: InLog): Requ
   };
 }
 
+/** The client tells a session of the end of a background subagent in a prompt of its own. */
+function taskEnds(parts: DataRow[], at: InLog): Fact[] {
+  return parts.flatMap(({ data }): Fact | [] => {
+    const text = (data.synthetic === true && string(data.text)) || '';
+    const [, taskId, state] = /^<task id="([\w-]{1,200})" state="(completed|error)">/.exec(text) ?? [];
+    const status = state === 'error' ? 'failed' : 'completed';
+    return taskId
+      ? { kind: 'task_end', ...at, taskId, toolUseId: null, status, queued: true, report: reportIn(text) }
+      : [];
+  });
+}
+
 function promptFacts({ parts, position, queuedBehind }: Message, start: InLog): Fact[] {
   const isTyped =
     textsOf(parts).length > 0 || parts.some(({ data }) => data.type === 'file' || data.type === 'subtask');
   // A prompt ends the calls before it. One that is typed ahead does not, so it goes before the reply that is under way.
   const prompt = { kind: 'prompt', offset: offsetAt(position - queuedBehind) + 1, ms: start.ms } as const;
   const due = queuedBehind > 0 ? [] : [pause({ ...start, offset: start.offset + REQUEST })];
-  return [turn(start, 'woken'), ...(isTyped ? [prompt] : []), ...due];
+  return [...taskEnds(parts, start), turn(start, 'woken'), ...(isTyped ? [prompt] : []), ...due];
 }
 
 function endFacts({ message, parts, compaction }: Message, end: InLog): Fact[] {

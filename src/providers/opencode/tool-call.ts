@@ -135,10 +135,14 @@ function outcomeOf({ tool }: Json, state: Json, text: string): ToolOutcome {
   return tool === 'invalid' || (tool === 'bash' && exit !== undefined && exit !== 0) ? 'error' : 'ok';
 }
 
+export const reportIn = (text: string): string | null =>
+  summary(/<task_result>(.*?)(?:<\/task_result>|$)/s.exec(text)?.[1], REPORT_CHARS);
+
 function detailOf(tool: string, metadata: Json, text: string): ResultDetail | null {
   if (tool === 'task') {
-    const report = summary(/<task_result>(.*?)(?:<\/task_result>|$)/s.exec(text)?.[1], REPORT_CHARS);
-    return { agentId: identifier(metadata.sessionId) ?? undefined, report: report ?? undefined };
+    if (metadata.background === true)
+      return { agentId: identifier(metadata.sessionId) ?? undefined, launched: true };
+    return { agentId: identifier(metadata.sessionId) ?? undefined, report: reportIn(text) ?? undefined };
   }
   if (tool === 'bash') {
     const terminals = terminalIdsIn(text.slice(0, 1000));

@@ -66,6 +66,10 @@ export interface SessionRow {
   createdMs: number;
 }
 
+/** Null for the title that a session has until it is named. */
+export const nameIn = (title: string | null): string | null =>
+  /^(New|Child) session - \d{4}-/.test(title ?? '') ? null : title;
+
 export const SESSION_COLUMNS = `s.id, s.parent_id, s.time_created, ${bytes('s.directory')} AS directory, ${bytes('s.title')} AS title,
   ${bytes('s.version')} AS version`;
 

@@ -2,10 +2,11 @@ import { crc32 } from 'node:zlib';
 import { time } from '../../../formats/json.ts';
 import { pathText } from '../../../formats/text.ts';
 import { hasTable, type Sql } from '../../../sqlite/sql.ts';
-import { SESSION_COLUMNS, sessionRow } from './rows.ts';
+import { nameIn, SESSION_COLUMNS, sessionRow } from './rows.ts';
 
 /** A client that writes no events is followed by the sessions of its newest rows. */
 const NEWEST_ROWS = 16;
+const TITLE_CHARS = 50;
 /** Ids become keys and parts of paths. */
 const USABLE_ID = /^(?!__)[\w-]{1,200}$/;
 
@@ -13,6 +14,8 @@ export interface ListedSession {
   id: string;
   parent: string | null;
   directory: string | null;
+  /** Its start, which is all that a terminal's title holds. Null until it has been named. */
+  title: string | null;
   createdMs: number;
   modifiedMs: number;
   stamp: string;
@@ -59,7 +62,15 @@ function listed(sql: Sql, hasEvents: boolean, where = '', ...parameters: string[
     const times = [row.time_updated, row.message_ms, parseInt(String(row.parts))].map((ms) => time(ms) ?? 0);
     const stamp = [row.seq, row.messages, row.parts, ...times, crc32(`${title}${directory}`)].join();
     const modifiedMs = Math.max(createdMs, ...times);
-    const session = { id, parent, directory: pathText(directory), createdMs, modifiedMs, stamp };
+    const session = {
+      id,
+      parent,
+      directory: pathText(directory),
+      title: nameIn(title)?.slice(0, TITLE_CHARS) ?? null,
+      createdMs,
+      modifiedMs,
+      stamp,
+    };
     return USABLE_ID.test(id) ? session : [];
   });
 }

@@ -9,6 +9,7 @@ import {
   lastReplyBy,
   messageById,
   messagesOf,
+  nameIn,
   partsOf,
   sessionById,
   type SessionRow,
@@ -16,7 +17,6 @@ import {
 
 /** A query holds back the client's checkpoints and our live rows, so a long session is read in pages. */
 const PAGE_MESSAGES = 200;
-const UNNAMED = /^(New|Child) session - \d{4}-/;
 
 export interface PageRequest {
   id: string;
@@ -37,7 +37,7 @@ export interface Page {
 }
 
 function headerOf({ directory, title, createdMs }: SessionRow): Fact[] {
-  const text = UNNAMED.test(title ?? '') ? null : summary(title);
+  const text = summary(nameIn(title));
   return [
     {
       kind: 'record',
@@ -119,7 +119,7 @@ export function agentMeta(sql: Sql, id: string): AgentMeta | null {
   return {
     kind: 'agent_meta',
     type: identifier(agent ?? type),
-    description: UNNAMED.test(description ?? '') ? null : summary(description),
+    description: summary(nameIn(description)),
     toolUseId: identifier(spawn?.id),
     parentId: sessionById(sql, session.parent)?.parent ? identifier(session.parent) : null,
     background: false,
