@@ -1,10 +1,21 @@
-import { readdirSync, readFileSync, readlinkSync, statSync, watch } from 'node:fs';
+import {
+  closeSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  readSync,
+  statSync,
+  watch,
+} from 'node:fs';
 import { LookFailed, pidExists, type Process, type System, variablesIn } from './system.ts';
 
 // Linux, which tells of its processes in /proc.
 
 /** A young process may still become another program, as a launcher does, so it is read again at each look. */
 const SETTLED_AFTER_MS = 10_000;
+/** An older one may too, as after `exec`. All are checked for that this often: for a fresh look, and otherwise. */
+const CHECK_ALL_MS = { fresh: 1000, routine: 10_000 };
 /** Linux reports times to programs in hundredths of a second, whatever its own clock ticks at. */
 const TICK_MS = 10;
 const CLOCK_JUMP_MS = 2000;
@@ -24,7 +35,7 @@ const textOf = (path: string): string => orNull(() => readFileSync(path, 'utf8')
 
 let bootMs = -Infinity;
 
-/** It is kept, so that a process's start stays the same from look to look, until the clock is set. */
+/** It is kept, so that processes stay in the order of their starts, until the clock is set. */
 function bootTimeMs(): number {
   const measuredMs = Date.now() - 1000 * parseFloat(textOf('/proc/uptime')) - TICK_MS;
   if (Math.abs(measuredMs - bootMs) > CLOCK_JUMP_MS) bootMs = measuredMs;
@@ -37,50 +48,84 @@ function ttyOf(device: number): string | null {
   return major === PTS_MAJOR ? `/dev/pts/${minor}` : null;
 }
 
-function read(pid: number, bootedMs: number): Process | null {
-  const stat = textOf(`/proc/${pid}/stat`);
+const statBuffer = Buffer.alloc(2048);
+
+/** Several times cheaper than `readFileSync`, which takes a new 64 kB buffer for each file of /proc. */
+function statOf(pid: number): string {
+  const fd = orNull(() => openSync(`/proc/${pid}/stat`, 'r'));
+  if (fd === null) return '';
+  const length = orNull(() => readSync(fd, statBuffer)) ?? 0;
+  closeSync(fd);
+  return statBuffer.toString('latin1', 0, length);
+}
+
+/** A process, with what tells whether it is still the same program: its name, and where its arguments lie in memory. */
+interface Known {
+  found: Process;
+  image: string;
+}
+
+let known = new Map<number, Known>();
+let checkedAllMs = -Infinity;
+
+const isSettled = ({ found }: Known): boolean => Date.now() - found.startedMs > SETTLED_AFTER_MS;
+
+/**
+ * WSL2 leaves the time for which the laptop slept out of the uptime, so a process from before a sleep seems younger
+ * than it is. Its folder in /proc is stamped when it is first looked at, which cannot have been before its start.
+ */
+function startOf(ticks: string, bootedMs: number, firstSeenMs = Infinity): number {
+  const startedMs = bootedMs + TICK_MS * Number(ticks);
+  return Math.round(startedMs - firstSeenMs > CLOCK_JUMP_MS ? firstSeenMs - CLOCK_JUMP_MS : startedMs);
+}
+
+function read(pid: number, bootedMs: number): Known | null {
+  const stat = statOf(pid);
   // The command's name, in brackets, may hold anything.
-  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ', 20);
+  const nameEnd = stat.lastIndexOf(')');
+  const fields = stat.slice(nameEnd + 2).split(' ', 46);
   const [state, parent, , leader, device] = fields;
   const ticks = fields[19];
   if (!ticks || state === 'Z' || state === 'X') return null;
-  const isOwn = orNull(() => statSync(`/proc/${pid}`).uid) === process.getuid?.();
-  return {
-    pid,
+  const image = `${stat.slice(0, nameEnd)} ${fields[45]}`;
+  const before = known.get(pid)?.found.startKey === ticks ? known.get(pid) : undefined;
+  const changing = {
     parent: Number(parent),
-    startedMs: Math.round(bootedMs + TICK_MS * Number(ticks)),
-    startKey: ticks,
     tty: ttyOf(Number(device)),
-    argv: isOwn ? textOf(`/proc/${pid}/cmdline`).replace(/\0+$/, '').split('\0') : [],
     isLeader: Number(leader) === pid,
     isStopped: state === 'T',
   };
+  if (before?.image === image && isSettled(before)) return { image, found: { ...before.found, ...changing } };
+  const folder = orNull(() => statSync(`/proc/${pid}`));
+  const isOwn = folder?.uid === process.getuid?.();
+  const argv = isOwn ? textOf(`/proc/${pid}/cmdline`).replace(/\0+$/, '').split('\0') : [];
+  const startedMs = before?.found.startedMs ?? startOf(ticks, bootedMs, folder?.ctimeMs);
+  return { image, found: { pid, startedMs, startKey: ticks, argv, ...changing } };
 }
 
 /** Whether a pid runs, on any system. A container may have nobody to reap an orphan, whose pid then stays in use. */
-export const isAlive = (pid: number): boolean =>
-  pidExists(pid) && !/\) [ZX] [^)]*$/.test(textOf(`/proc/${pid}/stat`));
-
-let known = new Map<number, Process>();
+export const isAlive = (pid: number): boolean => pidExists(pid) && !/\) [ZX] [^)]*$/.test(statOf(pid));
 
 export const proc: System = {
-  /** On a quiet machine, all but a fresh look cost one listing of /proc. */
+  /** On a quiet machine, most looks cost one listing of /proc. */
   async list(maxAgeMs) {
     const names = orNull(() => readdirSync('/proc'));
     if (!names) throw new LookFailed('/proc cannot be listed');
     const bootedMs = bootTimeMs();
+    const checksAll = performance.now() - checkedAllMs > CHECK_ALL_MS[maxAgeMs === 0 ? 'fresh' : 'routine'];
+    if (checksAll) checkedAllMs = performance.now();
     const all = names.map(Number).flatMap((pid) => {
       const seen = known.get(pid);
-      if (seen && maxAgeMs > 0 && Date.now() - seen.startedMs > SETTLED_AFTER_MS) return seen;
+      if (seen && !checksAll && isSettled(seen)) return seen;
       return (pid > 0 && read(pid, bootedMs)) || [];
     });
-    known = new Map(all.map((found) => [found.pid, found]));
-    return all;
+    known = new Map(all.map((each) => [each.found.pid, each]));
+    return all.map(({ found }) => found);
   },
 
   async one(pid) {
-    const found = read(pid, bootTimeMs());
-    if (!found && !textOf(`/proc/${pid}/stat`) && pidExists(pid)) throw new LookFailed('/proc hides it');
+    const found = read(pid, bootTimeMs())?.found ?? null;
+    if (!found && !statOf(pid) && pidExists(pid)) throw new LookFailed('/proc hides it');
     return found;
   },
 
@@ -96,12 +141,6 @@ export const proc: System = {
     const locks = textOf('/proc/locks').matchAll(/^\d+: FLOCK +\w+ +\w+ +(\d+) \w+:\w+:(\d+)/gm);
     return [...locks].flatMap(([, pid, inode = '']) => (inodes.has(inode) ? Number(pid) : []));
   },
-
-  variableOf: (pid, name) =>
-    textOf(`/proc/${pid}/environ`)
-      .split('\0')
-      .find((entry) => entry.startsWith(`${name}=`))
-      ?.slice(name.length + 1),
 
   environmentOf: async (pid) => ({
     variables: variablesIn(textOf(`/proc/${pid}/environ`).split('\0')),
@@ -124,4 +163,5 @@ export const proc: System = {
     return () => watcher?.close();
   },
   tellsOfOutputAtOnce: true,
+  splitsArguments: false,
 };

@@ -1,10 +1,9 @@
-import { basename } from 'node:path';
+import { joinPaths } from './join-paths.ts';
 import { proc } from './proc.ts';
 import { ps } from './ps.ts';
-import { LookFailed, type Process } from './system.ts';
+import { LookFailed, type Process, programIndexOf } from './system.ts';
 
 const MAX_ANCESTORS = 64;
-const INTERPRETER = /^(?:node|bun|python)/;
 
 export const system = process.platform === 'linux' ? proc : ps;
 
@@ -16,8 +15,7 @@ export interface Program extends Process {
 
 /** What follows the name of a program that runs by itself or as an interpreter's script. Null for another program. */
 function argumentsOf({ argv }: Process, program: RegExp): string[] | null {
-  const isScript = INTERPRETER.test(basename(argv[0] ?? ''));
-  const at = isScript ? argv.findIndex((word, index) => index > 0 && !word.startsWith('-')) : 0;
+  const at = programIndexOf(argv);
   return program.test(argv[at] ?? '') ? argv.slice(at + 1) : null;
 }
 
@@ -58,16 +56,22 @@ export class ProcessTable {
    * A launcher, which hands its arguments on to a child, is left out.
    */
   async running(program: RegExp, pids: number[] = []): Promise<Program[]> {
-    const programs: Program[] = [];
-    for (const listed of this.all) {
+    const named = this.all.flatMap((listed) => {
       const args = argumentsOf(listed, program) ?? (pids.includes(listed.pid) ? listed.argv.slice(1) : null);
       const isLauncher = (child: Process): boolean => argumentsOf(child, program)?.join() === args?.join();
-      if (!args || this.childrenOf(listed.pid).some(isLauncher)) continue;
-      if (!pids.includes(listed.pid) && !(await this.isWanted(listed))) continue;
-      const found = await system.one(listed.pid);
-      if (found) programs.push({ ...found, args, cwd: await system.folderOf(found) });
-    }
-    return programs.sort((a, b) => a.startedMs - b.startedMs || a.pid - b.pid);
+      return !args || this.childrenOf(listed.pid).some(isLauncher) ? [] : { listed, args };
+    });
+    // Asked together, they share one run of ps or lsof.
+    const programs = await Promise.all(
+      named.map(async ({ listed, args }): Promise<Program[]> => {
+        const isWanted = pids.includes(listed.pid) || (await this.isWanted(listed));
+        const found = isWanted && (await system.one(listed.pid));
+        if (!found) return [];
+        const cwd = await system.folderOf(found);
+        return [{ ...found, args: system.splitsArguments ? joinPaths(args) : args, cwd }];
+      }),
+    );
+    return programs.flat().sort((a, b) => a.startedMs - b.startedMs || a.pid - b.pid);
   }
 }
 

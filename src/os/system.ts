@@ -1,3 +1,5 @@
+const INTERPRETER = /(?:^|\/)(?:node|bun|python)[^/]*$/;
+
 export interface Process {
   pid: number;
   parent: number;
@@ -13,6 +15,12 @@ export interface Process {
   isLeader: boolean;
   /** Suspended, as by Ctrl+Z. */
   isStopped: boolean;
+}
+
+/** Which word names the program: the first, or an interpreter's script. -1 if there is none. */
+export function programIndexOf(argv: string[]): number {
+  const isScript = INTERPRETER.test(argv[0] ?? '');
+  return argv.findIndex((word, index) => !isScript || (index > 0 && !word.startsWith('-')));
 }
 
 /** What a process started with. It may hold secrets, so it is never kept. */
@@ -31,7 +39,7 @@ export class LookFailed extends Error {}
 
 /** How one kind of system tells of its processes. Zombies count as gone. Any answer may throw `LookFailed`. */
 export interface System {
-  /** Every process. What is dear to learn may come from an earlier look, unless `maxAgeMs` is 0. */
+  /** Every process. What is dear to learn may come from an earlier look. A `maxAgeMs` of 0 asks for a fresh one. */
   list(maxAgeMs: number): Promise<Process[]>;
   /** Null if there is no such process. */
   one(pid: number): Promise<Process | null>;
@@ -40,8 +48,6 @@ export interface System {
   openFilesOf(pid: number): Promise<string[]>;
   /** The pids that hold a lock on any of these files. No lock is ever tried, as its owner could then be refused it. */
   lockHolders(paths: string[]): Promise<number[]>;
-  /** A variable that a process started with, where the system tells. The rest of its environment is not kept. */
-  variableOf(pid: number, name: string): string | undefined;
   /** It has no variables where the system does not tell them. */
   environmentOf(pid: number): Promise<Environment>;
   /** Whether pids that were recorded under this name, such as `linux:MACHINE:pid:[1]`, are the pids that we see. */
@@ -49,6 +55,8 @@ export interface System {
   /** Calls `wake` once, at a terminal's next output, without opening it. Returns what ends the watch. It may miss some. */
   onNextOutput(tty: string, wake: () => void): () => void;
   tellsOfOutputAtOnce: boolean;
+  /** Whether an argument that holds spaces, such as a prompt, comes as several. A path that exists is one all the same. */
+  splitsArguments: boolean;
 }
 
 /** Signal 0 is only a question to the kernel: nothing reaches the process. */

@@ -9,7 +9,6 @@ import { until } from '../support/until.js';
 const daemon = sharedDaemon();
 const { scratch } = daemon;
 const DAEMON = ['app-server', '--managed-daemon'];
-const onLinux = test.runIf(process.platform === 'linux');
 
 const becomes = (thread, expected, { read } = daemon) =>
   expect.poll(() => read(thread), { timeout: 10_000 }).toMatchObject(expected);
@@ -148,24 +147,21 @@ test('show gives the whole command with its reason, a patch as a diff, and the l
 });
 
 describe('a wait for approval', () => {
-  onLinux(
-    'is guessed while a command has no process, and two sessions of one daemon do not swap',
-    async () => {
-      const [one, two] = [new FakeThread(scratch), new FakeThread(scratch)];
-      const server = await startClient(scratch, [], DAEMON);
-      await server.load(one.prompt().exec('one', script(escalated('sleep 601'))));
-      await server.load(two.prompt().exec('two', script(escalated('sleep 602'))));
-      const waiting = (target) => ({
-        status: 'waiting',
-        status_guessed: true,
-        attention: { kind: 'permission', target },
-      });
-      await becomes(two, waiting('sleep 602'));
-      await server.run('sleep 602');
-      await becomes(two, { status: 'busy', attention: null });
-      await becomes(one, waiting('sleep 601'));
-    },
-  );
+  test('is guessed while a command has no process, and two sessions of one daemon do not swap', async () => {
+    const [one, two] = [new FakeThread(scratch), new FakeThread(scratch)];
+    const server = await startClient(scratch, [], DAEMON);
+    await server.load(one.prompt().exec('one', script(escalated('sleep 601'))));
+    await server.load(two.prompt().exec('two', script(escalated('sleep 602'))));
+    const waiting = (target) => ({
+      status: 'waiting',
+      status_guessed: true,
+      attention: { kind: 'permission', target },
+    });
+    await becomes(two, waiting('sleep 602'));
+    await server.run('sleep 602');
+    await becomes(two, { status: 'busy', attention: null });
+    await becomes(one, waiting('sleep 601'));
+  });
 
   /** A thread that waits for two subagents, each of which has made one of these calls. */
   async function withSubagents(...calls) {
@@ -178,7 +174,7 @@ describe('a wait for approval', () => {
     return [top, client, ...agents];
   }
 
-  onLinux("of a subagent names its call, once the others' commands are seen to run", async () => {
+  test("of a subagent names its call, once the others' commands are seen to run", async () => {
     const [top, client, runs, asks] = await withSubagents(shell('sleep 603'), escalated('rm -r lib'));
     await becomes(top, { status: 'waiting', attention: { kind: 'permission', target: null } });
     await client.run('sleep 603');
@@ -189,7 +185,7 @@ describe('a wait for approval', () => {
     });
   });
 
-  onLinux("that a hook has told of is not ended by another agent's command", async () => {
+  test("that a hook has told of is not ended by another agent's command", async () => {
     const patch = '*** Begin Patch\n*** Add File: ../notes.txt\n+hi\n*** End Patch';
     const [top, client, , asks] = await withSubagents(shell('sleep 604'), ['apply_patch', patch]);
     await client.run('sleep 604');

@@ -1,4 +1,4 @@
-import { mkdirSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { ago } from '../support/claude.js';
 import { clientScript, FakeChat, shell, startClient } from '../support/gemini.js';
@@ -18,6 +18,9 @@ let folders = 0;
 const newFolder = () => scratch.path(`project-${++folders}`);
 
 async function open(cwd = newFolder()) {
+  // ps rounds a start down by up to two seconds, and clients that start closer together cannot be told apart.
+  const earliestMs = Date.now() + (process.platform !== 'linux' && existsSync(cwd) ? 2200 : 0);
+  await until(() => Date.now() >= earliestMs);
   const client = await startClient(scratch, cwd);
   return Object.assign(new FakeChat(scratch, { cwd }).begin(), client);
 }

@@ -11,7 +11,6 @@ import { openServer, recordTmuxCalls } from '../support/panes.js';
 import { json, snapshot, startDaemon } from '../support/programs.js';
 
 const QUICK = { MISHKAN_POLL_SCALE: '0.02' };
-const onLinux = test.skipIf(process.platform !== 'linux');
 
 test('a session gets its own pane on any server, under any wrapper, though the ids repeat', async () => {
   const scratch = scratchHome();
@@ -35,7 +34,7 @@ test('a process that has lost its parent is found by its tty', async () => {
   expect((await snapshot(scratch)).sessions[agent.id].pane.id).toBe(agent.paneId);
 });
 
-onLinux("a server whose socket lies anywhere is found from the agent's own $TMUX", async () => {
+test("a server whose socket lies anywhere is found from the agent's own $TMUX", async () => {
   const scratch = scratchHome();
   const server = await openServer(scratch, { socket: scratch.path('a, b.sock') });
   const agent = await server.agent();

@@ -97,7 +97,9 @@ export class Discovery {
     if (!this.forkOrigins.has(id) && !this.isCurrent(id, onDisk)) return null;
     const files = onDisk.files.sort((a, b) => compareText(a.path, b.path));
     const { sighting = null, provider: sighter = null } = this.lookout.sightingOf(id) ?? {};
-    const listsProcesses = [...onDisk.places.values()].some((finder) => this.lookout.isComplete(finder));
+    const listsProcesses = [...onDisk.places.values()].some((finder) =>
+      this.lookout.isComplete(finder, onDisk.modifiedMs),
+    );
     const provider = files.find((file) => file.provider)?.provider ?? sighter;
     return { id, provider, files, sighting, listsProcesses, hot: hot || mayBeOpen(sighting), isOld };
   }

@@ -52,12 +52,12 @@ export class SessionTracker {
   private hot = new Set<string>();
   private old = new Set<string>();
   /** The files of watched sessions. */
-  private followed = new Set<string>();
+  private followed = new Map<string, Held>();
   private recentFolders: string[] = [];
   private readonly watch = new FolderWatch((folder, handlers) => this.backendFor(folder)(folder, handlers), {
     changed: (path, entries) => {
-      // A write to a followed file is its reader's business.
-      if (!entries && this.followed.has(path)) this.missed.noteWrite(path);
+      const held = entries ? undefined : this.followed.get(path);
+      if (held) this.followedChanged(path, held);
       else this.changed(path, entries);
     },
     ready: (folder) => this.catchUpOn(folder),
@@ -147,9 +147,10 @@ export class SessionTracker {
     if (performance.now() >= this.nextScanMs) return void this.scan();
     if (this.watch.failure) {
       this.statusLinesDue = true;
+      this.lookout.want(this.finders, 'unwatched');
       for (const [id, { found }] of this.held) if (found.hot) this.markDue(id);
     }
-    this.lookout.want(this.finders, this.watch.failure ? 'changed' : 'routine');
+    this.lookout.want(this.finders, 'routine');
     await this.send();
   }
 
@@ -170,7 +171,7 @@ export class SessionTracker {
   private finderChanged(finder: SessionFinder, changed: Location[]): void {
     for (const { session, place } of changed) {
       this.markDue(session).set(place, finder);
-      this.noteWrite(session, finder);
+      this.lookout.noteWrite(session, [finder]);
     }
     this.lookout.want([finder], 'changed');
     void this.send();
@@ -209,7 +210,7 @@ export class SessionTracker {
       const location = finder.locate(path);
       if (!location) continue;
       this.markDue(location.session).set(location.place, finder);
-      this.noteWrite(location.session, finder);
+      this.lookout.noteWrite(location.session, [finder]);
       return location.session;
     }
     return null;
@@ -235,9 +236,12 @@ export class SessionTracker {
     this.sender.publish('clients', { all: this.lookout.clients, lookedMs: this.lookout.lookedMs });
   }
 
-  /** A session that no client was seen to have may have got one, and must not pass for one that died. */
-  private noteWrite(session: string, finder: SessionFinder): void {
-    if (!mayBeOpen(this.lookout.sightingOf(session)?.sighting)) this.lookout.want([finder], 'fresh');
+  /** What was written is its reader's business, but a session without a client may have been resumed. */
+  private followedChanged(path: string, { found, places }: Held): void {
+    this.missed.noteWrite(path);
+    if (mayBeOpen(found.sighting)) return;
+    this.lookout.noteWrite(found.id, [...places.values()]);
+    if (this.lookout.isDue) void this.send();
   }
 
   private async readModels(): Promise<void> {
@@ -270,7 +274,7 @@ export class SessionTracker {
     const ids = [...this.due.keys()];
     while (ids.length > 0) await this.sendSome(ids.splice(0, SESSIONS_A_MESSAGE));
     const hot = [...this.held.values()].filter(({ found }) => found.hot);
-    this.followed = new Set(hot.flatMap(({ found }) => found.files.map((file) => file.path)));
+    this.followed = new Map(hot.flatMap((held) => held.found.files.map(({ path }) => [path, held] as const)));
     const watched = hot.flatMap(({ folders }) => folders);
     this.watch.set([...this.rootFolders, ...this.recentFolders, ...watched]);
     this.checkForMissed(hot);

@@ -15,7 +15,7 @@ export default sourceActor(async (context) => {
   await tracker.findLive();
   const scanned = tracker.findAll();
   return ({ refresh, watches, titles }) => {
-    tracker.lookout.isInDoubt = watches.length > 0;
+    tracker.lookout.noteDoubts(watches);
     return scanned.then(() => tracker.noteTitles(titles)).then(() => (refresh ? tracker.scan() : undefined));
   };
 });

@@ -77,7 +77,8 @@ export class TmuxLister implements TerminalLister<number[]> {
     this.chains = new Map(pids.map((pid) => [pid, table?.ancestry(pid) ?? this.chains.get(pid) ?? []]));
     this.excess = [];
     if (pids.length === 0) return [];
-    const variables = [...pids.map((pid) => system.variableOf(pid, 'TMUX')), this.config.variable];
+    const environments = await Promise.all(pids.map((pid) => orUnknown(system.environmentOf(pid))));
+    const variables = [...environments.map((each) => each?.variables.TMUX), this.config.variable];
     const sockets = await findServers(this.config.socketDir, variables);
     if (sockets.length > MAX_SERVERS)
       this.excess = [`only ${MAX_SERVERS} of ${sockets.length} tmux servers are asked`];
