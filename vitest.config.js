@@ -25,5 +25,8 @@ const macos = {
 };
 
 export default defineConfig({
-  test: { projects: (process.platform === 'linux' ? [native, macos] : [native]).map((test) => ({ test })) },
+  test: {
+    globalSetup: 'test/support/other-clients.js',
+    projects: (process.platform === 'linux' ? [native, macos] : [native]).map((test) => ({ test })),
+  },
 });

@@ -11,14 +11,14 @@ import { LookFailed, pidExists, type Process, programIndexOf, type System, varia
 
 const DEADLINE_MS = 5000;
 const KEEP_MS = 30_000;
-const MIN_RETRY_MS = 1000;
+const RETRY_MS = { min: 1000, max: 10_000 };
 const TTY_CHECK_MS = 250;
 const PATH = '/bin:/usr/bin:/usr/sbin';
 const ENV = { ps: { PATH, LC_CTYPE: 'C.UTF-8', TZ: 'UTC' }, lsof: { PATH, LC_ALL: 'C' } };
 
 const failedAtMs = { ps: -Infinity, lsof: -Infinity };
 /** A program that has failed is tried again no more often than one that works would be run. */
-let retryMs = MIN_RETRY_MS;
+let retryMs = RETRY_MS.max;
 
 async function output(program: 'ps' | 'lsof', args: string[]): Promise<string> {
   if (performance.now() - failedAtMs[program] < retryMs) throw new LookFailed(`${program} has just failed`);
@@ -87,7 +87,7 @@ const readEnvironments = batched((pids) =>
 
 export const ps: System = {
   async list(maxAgeMs) {
-    retryMs = Math.max(MIN_RETRY_MS, maxAgeMs);
+    retryMs = Math.min(RETRY_MS.max, Math.max(RETRY_MS.min, maxAgeMs));
     if (maxAgeMs === 0) {
       open.atMs = -Infinity;
       locks = null;

@@ -1,6 +1,7 @@
 import { entryOf } from '../model/collections.ts';
 import { sameJson } from '../model/patch.ts';
 import type { Client, Opening, SessionProcess, Sighting } from './evidence.ts';
+import { folderKey } from './folder-key.ts';
 import { type Candidate, type Pair, pair, type SessionOpening } from './pair.ts';
 
 /** Linux moves a terminal's access time only every eight seconds, and a prompt is written after it has been routed. */
@@ -153,7 +154,7 @@ function foldersOf(session: Unpaired, clients: Client[]): (string | null)[] {
 function byFolder(clients: Client[], sessions: Unpaired[]): Map<string, Group> {
   const groups = new Map<string, Group>();
   const groupOf = (provider: string | null, cwd: string | null): Group =>
-    entryOf(groups, `${provider}\0${cwd}`, () => ({ clients: [], sessions: [] }));
+    entryOf(groups, `${provider}\0${cwd && folderKey(cwd)}`, () => ({ clients: [], sessions: [] }));
   for (const client of clients) groupOf(client.provider, client.cwd).clients.push(client);
   for (const session of sessions)
     for (const cwd of foldersOf(session, clients)) groupOf(session.provider, cwd).sessions.push(session);

@@ -1,3 +1,4 @@
+import { chmodSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { Frame } from '../../src/protocol/frames.ts';
 import { ScreenReport } from '../../src/model/schema/screen.ts';
@@ -216,4 +217,16 @@ test("v on Live previews the selected session's pane, which is followed only whi
   await viewer.after('1', 'inside second');
   await viewer.after('v', 'FEED');
   await expect.poll(() => followers(client)).toEqual([]);
+});
+
+test('screen works with tmux 3.0, whose capture-pane has no -N', async () => {
+  const { scratch, agent } = await agentInTmux();
+  agent.output('hello');
+  const refusal = `echo 'usage: capture-pane [-aCeJpPq] [-b buffer-name]' >&2; exit 1`;
+  const old = `#!/bin/sh\ncase "$*" in *' -N '*) ${refusal};; esac\nPATH=\${PATH#*:} exec tmux "$@"\n`;
+  chmodSync(scratch.write('old/tmux', old), 0o755);
+  const env = { PATH: `${scratch.path('old')}:${scratch.env.PATH}` };
+  const screen = async () =>
+    (await run(scratch, 'mishkan-watch', ['screen', agent.id], { env })).stdout.trim();
+  await expect.poll(screen).toBe('hello');
 });

@@ -29,6 +29,7 @@ const VARIABLES = [
 const SET_UP = '\x1b)0\x0f\x1b[?7l\x1b[m\x1b[2J';
 /** Newer versions print hyperlinks, which the renderer would store although they are never shown. */
 const HYPERLINK = /\x1b\]8;[^\x07\x1b]*(?:\x07|\x1b\\)/g;
+const BAD_FLAG = /usage: capture-pane|(?:unknown|invalid|illegal) option/;
 
 const logOf = (status: LogState['status'], ...flaws: string[]): LogState => ({
   status,
@@ -42,6 +43,8 @@ export class PaneFollower implements TerminalFollower {
   private readonly differ = new ScreenDiffer();
   private serverPid: number | undefined;
   private tty: string | undefined;
+  /** `-N` keeps the colour of blanks at a row's end. tmux 3.0 refuses it. */
+  private flags = ['-e', '-N', '-p'];
   private size = '';
   private lastCapture = '';
   private lastLog = '';
@@ -85,7 +88,7 @@ export class PaneFollower implements TerminalFollower {
   private async capture(): Promise<LogState> {
     const { home, id } = this.pane;
     // capture-pane comes first: it fails on a pane that is gone, where display-message would not.
-    const capture = ['capture-pane', '-e', '-N', '-p', '-t', id];
+    const capture = ['capture-pane', ...this.flags, '-t', id];
     const result = await tmux(home, [
       ...capture,
       ';',
@@ -96,6 +99,10 @@ export class PaneFollower implements TerminalFollower {
       formatOf(VARIABLES),
     ]);
     if (result.status === 'gone') return this.update(logOf('ended'));
+    if (result.status === 'failed' && BAD_FLAG.test(result.cause) && this.flags.includes('-N')) {
+      this.flags = ['-e', '-p'];
+      return this.capture();
+    }
     if (result.status !== 'ok') return this.update(logOf('unreadable', result.cause));
     if (result.output === this.lastCapture) return this.update(logOf('live'));
 
