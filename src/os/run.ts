@@ -38,6 +38,9 @@ export async function run(program: string, args: string[], options: RunOptions):
     } catch {
       // It has just ended by itself.
     }
+    // Another process may still hold the pipes: a tmux client hands its own to its server.
+    child.stdout.destroy();
+    child.stderr.destroy();
   };
   signal.addEventListener('abort', kill);
   const result = await child;

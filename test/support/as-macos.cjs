@@ -1,6 +1,6 @@
-// Preloaded into every process and worker thread, it makes Linux pass for macOS in the three ways that the code can tell.
+// Preloaded into every process and worker thread, it makes Linux pass for macOS by its name, its lack of /proc and its socket paths.
 const fs = require('node:fs');
-const { syncBuiltinESMExports } = require('node:module');
+const Module = require('node:module');
 const net = require('node:net');
 
 const MAX_SOCKET_PATH_BYTES = 103;
@@ -36,4 +36,9 @@ function checkLength(address) {
 intercept(net.Socket.prototype, 'connect', checkLength);
 intercept(net.Server.prototype, 'listen', checkLength);
 
-syncBuiltinESMExports();
+// The SQLite driver picks its binary by platform, and only Linux's can run here.
+intercept(Module, '_resolveFilename', (name) =>
+  name.replace(/^@libsql\/darwin-(\w+)$/, '@libsql/linux-$1-gnu'),
+);
+
+Module.syncBuiltinESMExports();

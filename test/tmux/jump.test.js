@@ -95,6 +95,8 @@ test('o says why nothing moved', async () => {
   const { scratch, client } = await desk();
   const other = await openServer(scratch, { name: 'other' });
   await other.agent({ title: 'Far away' });
+  // Under a Mac's $TMPDIR, the socket's path is long.
+  await client.resize(160, 40);
   await client.launch('mishkan-watch');
   await client.waitFor(/══ Far away .*work:1/);
   await client.press('o');
