@@ -61,11 +61,13 @@ export class ProcessTable {
       const isLauncher = (child: Process): boolean => argumentsOf(child, program)?.join() === args?.join();
       return !args || this.childrenOf(listed.pid).some(isLauncher) ? [] : { listed, args };
     });
-    // Asked together, they share one run of ps or lsof.
+    // Asked together, they share one run of ps, and then one of lsof.
+    const wanted = await Promise.all(
+      named.map(({ listed }) => pids.includes(listed.pid) || this.isWanted(listed)),
+    );
     const programs = await Promise.all(
-      named.map(async ({ listed, args }): Promise<Program[]> => {
-        const isWanted = pids.includes(listed.pid) || (await this.isWanted(listed));
-        const found = isWanted && (await system.one(listed.pid));
+      named.map(async ({ listed, args }, at): Promise<Program[]> => {
+        const found = wanted[at] && (await system.one(listed.pid));
         if (!found) return [];
         const cwd = await system.folderOf(found);
         return [{ ...found, args: system.splitsArguments ? joinPaths(args) : args, cwd }];
