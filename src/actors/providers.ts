@@ -1,6 +1,7 @@
 import { basename, dirname } from 'node:path';
 import { busRoleOf } from '../formats/bus/layout.ts';
 import { plainText } from '../formats/text.ts';
+import type { Product } from '../model/schema/harness.ts';
 import { PROVIDERS } from '../providers/index.ts';
 import { clientsOfRoot } from '../providers/own-clients.ts';
 import type { Contents, Paths, Provider, SessionFinder, Store } from '../providers/provider.ts';
@@ -19,6 +20,13 @@ export const rootsOf = ({ paths, skipsDatabases }: Config): [Provider, Paths][] 
     const located = paths[provider.id] as Paths;
     return (provider.eachRoot?.(located) ?? [located]).map((each): [Provider, Paths] => [provider, each]);
   });
+
+export const productsOf = (config: Config): Product[] =>
+  rootsOf(config).map(([{ name, variable }, paths]) => ({
+    name,
+    folder: paths.projects ?? paths.root,
+    variable,
+  }));
 
 /**
  * Each root has a login, and so a quota, of its own. That of a product's first root goes by the product's id, and gets

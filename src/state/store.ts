@@ -58,6 +58,7 @@ export class StateStore {
   constructor(
     private readonly options: SessionsOptions,
     private readonly roots: Roots,
+    private readonly products: HarnessState['products'],
   ) {
     this.sessions = new Sessions(options, (session) => this.polled.paneOf(session));
     this.shared = this.deriveShared();
@@ -172,6 +173,7 @@ export class StateStore {
       catching_up: this.catchingUp,
       since: this.options.since,
       roots: this.roots,
+      products: this.products,
       sources: this.sources(),
       quota: this.sessions.quota.value,
       ...this.polled.view(),

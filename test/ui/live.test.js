@@ -1,5 +1,6 @@
 import { createServer } from 'node:net';
 import { expect, test } from 'vitest';
+import { PROVIDERS } from '../../src/providers/index.ts';
 import { FakeSession } from '../support/claude.js';
 import { scratchHome } from '../support/home.js';
 import { connectTo, run, startDaemon } from '../support/programs.js';
@@ -44,8 +45,10 @@ test('who waits comes first with the reason, and agents show their tool until th
 test('an empty home says where it looked, every empty tab what would fill it, and a guess is marked', async () => {
   const home = scratchHome();
   const viewer = await openViewer(home, { cols: 160 });
-  const screen = await viewer.waitFor('No Claude Code session found (last 24h)');
+  const screen = await viewer.waitFor('No session found (last 24h)');
   expect(screen).toContain(home.path('.claude/projects'));
+  expect(screen).toContain(`${home.path('.codex')}  (CODEX_HOME)`);
+  for (const { name } of PROVIDERS) expect(screen).toContain(name);
   for (const tab of ['Agents', 'Workflows', 'Knowledge', 'Activity', 'Org-Ref', 'Usage', 'Skills']) {
     const text = await viewer.tab(tab);
     const panels = text.match(/══ (?!TOTALS|FILTER)[A-Z]/g);

@@ -14,6 +14,7 @@ import type { Summary } from '../../model/schema/summary.ts';
 import { summaryOf } from '../../state/summary.ts';
 import { serveOn } from '../../supervisor/rpc.ts';
 import type { Config } from '../config.ts';
+import { productsOf } from '../providers.ts';
 import { recordedResumeCommand } from '../resume.ts';
 import type { AggregatorApi } from './api.ts';
 import { DeltaPublisher } from './delta-publisher.ts';
@@ -63,6 +64,7 @@ export class Aggregator {
         tickIn: (delayMs) => this.tickIn(delayMs),
       },
       config.roots,
+      productsOf(config),
     );
     this.since = config.since;
     this.publisher = new DeltaPublisher(this.store, broadcaster, (changes) => {

@@ -14,6 +14,13 @@ export const Roots = z.object({
 });
 export type Roots = z.infer<typeof Roots>;
 
+export const Product = z.object({
+  name: z.string(),
+  folder: z.string().describe('Where its sessions are looked for'),
+  variable: z.string().describe('The environment variable that names another folder'),
+});
+export type Product = z.infer<typeof Product>;
+
 export const ActorState = z.enum(['starting', 'running', 'stale', 'restarting', 'degraded']);
 export type ActorState = z.infer<typeof ActorState>;
 
@@ -40,6 +47,7 @@ export const HarnessState = Polled.extend({
   catching_up: z.boolean(),
   since: z.string(),
   roots: Roots,
+  products: z.array(Product).describe('The agent products that are watched, once for each of their roots'),
   sources: z.record(z.string(), Source),
   quota: Quotas,
   sessions: z.record(z.string(), Session),

@@ -90,7 +90,7 @@ export const createTree = (): TreePanel<TreeItem> =>
     roots,
     draw,
     tint: ({ value }) => !isProject(value) && value.agent?.status === 'failed' && 'errorTint',
-    empty: () => ['Projects, their Claude Code sessions and their subagents appear here.'],
+    empty: () => ['Projects, their sessions and their subagents appear here.'],
     rowInfo(item) {
       if (!isProject(item)) return agentInfo(item);
       const { project, entries } = item;
