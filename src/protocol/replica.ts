@@ -27,15 +27,9 @@ export interface Link {
 /** Opens a stream to a daemon, or gives null if there is none yet. It is called again until there is. */
 export type Dial = (link: Link) => Promise<Duplex | null>;
 
-/** What a patch has put in its place, and what was there before. */
-export interface Swap {
-  value: unknown;
-  removed: unknown;
-}
-
 interface ReplicaEvents {
   /** The state or the link has changed. `paths` are the JSON Pointers that were patched; null if anything may differ. */
-  change: [paths: string[] | null, swaps?: Swap[]];
+  change: [paths: string[] | null];
   /** A frame that is no part of the state. */
   frame: [Frame];
   /** A new connection: what was subscribed to on the last one has to be asked for again. */
@@ -121,25 +115,23 @@ export class Replica extends EventEmitter<ReplicaEvents> {
     this.quietChecks = 0;
     this.setStatus('connected');
     const paths: string[] = [];
-    const swaps: Swap[] = [];
     for (const frame of frames) {
       if (frame.type === 'snapshot') [this.incoming, this.awaitsSnapshot] = [frame.state, false];
       else if (frame.type !== 'delta') this.emit('frame', frame);
-      else if (this.apply(frame, swaps)) paths.push(frame.path);
+      else if (this.apply(frame)) paths.push(frame.path);
       // Such as the refusal of a snapshot, which answers no request.
       if (frame.type === 'error' && frame.id === undefined) this.setError(frame.message);
     }
     if (this.incoming === this.state) {
-      if (paths.length > 0) this.emit('change', paths, swaps);
+      if (paths.length > 0) this.emit('change', paths);
     } else if (this.state && this.incoming?.catching_up) this.hold ??= setTimeout(() => this.show(), HOLD_MS);
     else this.show();
   }
 
-  private apply(delta: Extract<Frame, { type: 'delta' }>, swaps: Swap[]): boolean {
+  private apply(delta: Extract<Frame, { type: 'delta' }>): boolean {
     if (!this.incoming || this.awaitsSnapshot) return false;
     try {
-      const { removed } = jsonPatch.applyOperation(this.incoming, delta as Operation);
-      swaps.push({ value: delta.value, removed });
+      jsonPatch.applyOperation(this.incoming, delta as Operation);
       return true;
     } catch {
       this.awaitsSnapshot = true;

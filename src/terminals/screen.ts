@@ -51,7 +51,7 @@ export const wholePatch = (screen: Screen): ScreenPatch => ({
   lines: Object.fromEntries(screen.lines.entries()),
 });
 
-/** Rows that stay or merely move keep their identity, so that what was drawn from them can be reused. */
+/** A row that the patch leaves out stays, and one that it gives as a number has moved from that row. */
 export function patched(screen: Screen | null, patch: ScreenPatch): Screen {
   const lines: Run[][] = [];
   for (let row = 0; row < patch.rows; row++) {

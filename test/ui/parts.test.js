@@ -156,7 +156,7 @@ test('a cursor keeps its item selected and in view, however the list changes', (
 
 test('no keys at any size make a pane throw or overflow, and a troubled source is marked', async () => {
   const state = await snapshot(scratchHome().copyFixture('claude-home', '.claude'));
-  const events = new EventLog().events(state);
+  const events = new EventLog(new EventEmitter(), () => {}).events(state);
   const drawAll = (tabs, size) => {
     const view = new View(state, events, size, tabs.project);
     return widgetsOf(tabs.layout(view)).map((widget) => ({

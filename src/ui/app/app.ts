@@ -3,9 +3,7 @@ import { Help } from '../dialogs/help.ts';
 import type { Drawing } from '../dialogs/ink-root.tsx';
 import { EventLog } from '../model/event-log.ts';
 import { Labels } from '../model/labels.ts';
-import { OldEvents } from '../model/old-events.ts';
 import { ReadMarks } from '../model/read-marks.ts';
-import { SessionIndex } from '../model/session-index.ts';
 import { View } from '../model/view.ts';
 import { Painter } from '../paint/painter.ts';
 import { Theme } from '../paint/theme.ts';
@@ -38,11 +36,9 @@ export interface MainPage extends Page {
 
 /** Runs pages on a terminal: routes input to them, and paints them when something has changed. */
 export class App implements AppApi {
-  private readonly log = new EventLog();
-  private readonly index = new SessionIndex();
+  private readonly log: EventLog;
   private readonly marks = new ReadMarks();
   private readonly scheduler = new FrameScheduler(() => this.guarded(() => this.paint()) ?? IDLE_MS);
-  private readonly oldEvents: OldEvents;
   private readonly labels: Labels;
   private readonly painter: Painter;
   private readonly mainPage: MainPage;
@@ -89,12 +85,10 @@ export class App implements AppApi {
     readonly quit: (error?: Error) => void,
   ) {
     this.painter = new Painter((text) => tty.write(text), theme);
-    this.oldEvents = new OldEvents(replica, this.log, () => this.repaintSoon());
+    this.log = new EventLog(replica, () => this.repaintSoon());
     this.labels = new Labels(replica, () => this.repaintSoon());
     this.mainPage = createMainPage(this);
-    replica.on('change', (paths, swaps) => {
-      this.log.markPatched(paths, swaps);
-      this.index.markPatched(paths);
+    replica.on('change', (paths) => {
       if (!paths) this.scheduler.now();
       else this.scheduler.soon(paths.some((path) => isUrgent(path, replica)));
     });
@@ -159,19 +153,9 @@ export class App implements AppApi {
 
   private view(): View | null {
     const { state } = this.replica;
-    return (
-      state &&
-      new View(
-        state,
-        this.log.events(state),
-        this.tty.size,
-        this.mainPage.project,
-        this.index,
-        this.marks,
-        this.oldEvents.want,
-        this.labels.of,
-      )
-    );
+    if (!state) return null;
+    const { log, tty, mainPage, marks, labels } = this;
+    return new View(state, log.events(state), tty.size, mainPage.project, marks, log.want, labels.of);
   }
 
   /** An error in a page quits the viewer normally, so that its caller can clean up. */

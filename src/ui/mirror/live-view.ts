@@ -2,7 +2,6 @@ import { clamp, type Point, project, type Projection } from '../../terminals/pro
 import { isActive, describeHomes, signalName } from '../../terminals/list.ts';
 import type { Run } from '../../model/schema/screen.ts';
 import { plural } from '../format.ts';
-import { memoEach } from '../model/memo.ts';
 import type { View } from '../model/view.ts';
 import type { Heading } from '../paint/borders.ts';
 import { blank, dotted, type Line, lineWidth, look, type Part, type Span } from '../paint/line.ts';
@@ -29,16 +28,13 @@ const spanOf = ({ text, width = text.length, ...style }: Run): Span => ({
   style: { ...UNSTYLED, ...(style as Style) },
 });
 
-/** Rows keep their identity from one screen to the next, so most are converted only once. */
-const lineOf = memoEach((runs: Run[]): Line => runs.map(spanOf));
-
 /** The projection in the middle of the widget. */
 export function letterboxed({ lines, size }: Projection, { width, height }: Size): Line[] {
   const [left, top] = [(width - size.cols) >> 1, (height - size.rows) >> 1];
   return Array.from({ length: height }, (_, y) => {
     const runs = lines[y - top];
     if (!runs) return [blank(width, LETTERBOX)];
-    const spans = lineOf(runs);
+    const spans = runs.map(spanOf);
     const rest = blank(size.cols - lineWidth(spans), UNSTYLED);
     return [blank(left, LETTERBOX), ...spans, rest, blank(width - left - size.cols, LETTERBOX)];
   });

@@ -108,7 +108,7 @@ export const sessionsByUrgency = perView((view): SessionEntry[] =>
 );
 
 export const liveSessions = perView((view) =>
-  view.currentSessions.filter(({ session }) => session.status !== 'ended'),
+  view.sessions.filter(({ session }) => session.status !== 'ended'),
 );
 
 export const allSubagents = perView((view) => view.sessions.flatMap(subagentsOf));

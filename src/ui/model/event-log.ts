@@ -1,78 +1,77 @@
 import jsonPatch from 'fast-json-patch';
-import type { Swap } from '../../protocol/replica.ts';
 import { compareEvents } from '../../model/events.ts';
 import type { Event, EventRing } from '../../model/schema/event.ts';
 import type { HarnessState } from '../../model/schema/harness.ts';
+import type { Replica } from '../../protocol/replica.ts';
+import { newestFirst } from './agents.ts';
+import type { SessionEntry } from './view.ts';
+
+/** Of the sessions that a list asks for, only this many of the latest. */
+const MAX_WANTED = 50;
+/** More than the lists of one screen can want together. */
+const MAX_KEPT = 3 * MAX_WANTED;
+/** A patch that can change events. It captures their session, if it names one. */
+const EVENTS_PATH = /^\/(?:recent_events|sessions$|sessions\/([^/]+)(?:$|\/recent_events))/;
 
 export const eventKey = (event: Event): string => `${event.session}/${event.id}`;
 
-/** The index of the first event that is not older than `ts`. */
-function indexOfTime(events: Event[], ts: string): number {
-  let [low, high] = [0, events.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if ((events[middle] as Event).ts < ts) low = middle + 1;
-    else high = middle;
-  }
-  return low;
-}
+const lacksEvents = ({ session }: SessionEntry): boolean =>
+  session.status === 'ended' && Object.keys(session.recent_events).length === 0;
 
-/** One event of a session, which is always patched whole. */
-const EVENT_PATH = /^\/sessions\/[^/]+\/recent_events\/[^/]+$/;
-/** Any other patch of events: of those that have no session, or of a session's whole ring. */
-const RING_PATH = /^\/(?:recent_events|sessions\/([^/]+)(?:$|\/recent_events))/;
-
-/** All sessions' `recent_events` in one list, oldest first. Only what a delta has patched is sorted again. */
+/** All sessions' events in one list. The viewer's state lacks those of old sessions, which are fetched when looked at. */
 export class EventLog {
-  private merged: Event[] = [];
-  private swaps: Swap[] = [];
-  /** The sessions whose rings have to be read again, with null for the events of no session. Without a set, all do. */
-  private stale: Set<string | null> | null = null;
+  private sorted: Event[] | null = null;
+  /** By session, the most recently wanted last. Null until the answer has come. */
+  private readonly fetched = new Map<string, EventRing | null>();
+  private fetching: Promise<void> = Promise.resolve();
 
-  /** The events of old sessions, which the state lacks, as far as they have been fetched. */
-  private readonly fetched = new Map<string, EventRing>();
-
-  setFetched(session: string, ring: EventRing | null): void {
-    if (ring) this.fetched.set(session, ring);
-    else this.fetched.delete(session);
-    this.stale?.add(session);
+  constructor(
+    private readonly replica: Replica,
+    private readonly onFetched: () => void,
+  ) {
+    replica.on('change', (paths) => this.forgetPatched(paths));
   }
 
-  markPatched(paths: string[] | null, swaps: Swap[] = []): void {
-    if (!paths || paths.includes('/sessions')) this.stale = null;
-    paths?.forEach((path, index) => {
-      if (EVENT_PATH.test(path)) return void this.swaps.push(swaps[index] as Swap);
-      const match = RING_PATH.exec(path);
-      if (match) this.stale?.add(match[1] === undefined ? null : jsonPatch.unescapePathComponent(match[1]));
-    });
-  }
-
-  /** The same array for as long as no event changes. */
-  events(state: HarnessState): Event[] {
-    if (this.stale?.size === 0 && this.swaps.length === 0) return this.merged;
-    const { swaps, stale } = this;
-    [this.swaps, this.stale] = [[], new Set()];
-    const gone = new Set(swaps.map(({ removed }) => removed));
-    const isKept = (event: Event | undefined): event is Event =>
-      event !== undefined &&
-      stale !== null &&
-      !gone.has(event) &&
-      !(stale.size > 0 && stale.has(event.session));
-    const reread = [...(stale ?? [null, ...Object.keys(state.sessions)])].flatMap((id) =>
-      Object.values(this.ringOf(id, state)),
-    );
-    const added = swaps
-      .map(({ value }) => value as Event | undefined)
-      .filter(isKept)
-      .concat(reread)
+  /** Oldest first. The same array for as long as no event changes. */
+  events({ recent_events, sessions }: HarnessState): Event[] {
+    this.sorted ??= Object.entries(sessions)
+      .flatMap(([id, session]) => Object.values(this.fetched.get(id) ?? session.recent_events))
+      .concat(Object.values(recent_events))
       .sort(compareEvents);
-    const kept = this.merged.filter(isKept);
-    const later = added[0] ? kept.splice(indexOfTime(kept, added[0].ts)) : [];
-    return (this.merged = kept.concat(later.concat(added).sort(compareEvents)));
+    return this.sorted;
   }
 
-  private ringOf(session: string | null, state: HarnessState): EventRing {
-    if (session === null) return state.recent_events;
-    return this.fetched.get(session) ?? state.sessions[session]?.recent_events ?? {};
+  readonly want = (sessions: SessionEntry[]): void => {
+    const latest = sessions
+      .filter(lacksEvents)
+      .sort((a, b) => newestFirst(a.session.last_record_at, b.session.last_record_at))
+      .slice(0, MAX_WANTED);
+    for (const { id } of latest) {
+      const ring = this.fetched.get(id) ?? null;
+      if (!this.fetched.delete(id)) this.fetching = this.fetching.then(() => this.fetch(id));
+      this.fetched.set(id, ring);
+    }
+    for (const id of [...this.fetched.keys()].slice(0, -MAX_KEPT)) {
+      this.fetched.delete(id);
+      this.sorted = null;
+    }
+  };
+
+  private async fetch(session: string): Promise<void> {
+    if (!this.fetched.has(session)) return;
+    // After a lost connection comes a new snapshot, and everything is asked for again.
+    const ring = await this.replica.connection?.request({ op: 'events', session }).catch(() => null);
+    if (!ring || !this.fetched.has(session)) return;
+    this.fetched.set(session, ring);
+    this.sorted = null;
+    this.onFetched();
+  }
+
+  private forgetPatched(paths: string[] | null): void {
+    const patches = paths?.map((path) => EVENTS_PATH.exec(path)).filter((match) => match !== null);
+    if (patches?.length === 0) return;
+    this.sorted = null;
+    if (!patches) return this.fetched.clear();
+    for (const [, id] of patches) if (id) this.fetched.delete(jsonPatch.unescapePathComponent(id));
   }
 }

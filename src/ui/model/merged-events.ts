@@ -1,5 +1,4 @@
 import type { Event } from '../../model/schema/event.ts';
-import { memoEach } from './memo.ts';
 
 // One thing that happened can be several events. These rules keep the one that says most, for lists that are read.
 
@@ -16,9 +15,8 @@ const REPLACE_THEIR_CALL = new Set([
 ]);
 
 /** Null for an event that belongs to no call. */
-export const callKey = memoEach(({ session, payload }: Event): string | null =>
-  typeof payload.tool_use_id === 'string' ? `${session}/${payload.tool_use_id}` : null,
-);
+export const callKey = ({ session, payload }: Event): string | null =>
+  typeof payload.tool_use_id === 'string' ? `${session}/${payload.tool_use_id}` : null;
 
 export const standsForCall = (event: Event): boolean =>
   callKey(event) !== null && (event.type === 'tool_call' || REPLACE_THEIR_CALL.has(event.type));
@@ -50,7 +48,7 @@ class Relations {
   /** The calls that started a subagent whose own error is listed. */
   readonly explained = new Set<string | null>();
   readonly waitingSessions = new Set<string | null>();
-  private asked: Set<string> | undefined;
+  readonly asked = new Set<string>();
 
   constructor(events: Event[]) {
     for (const event of events) {
@@ -59,15 +57,11 @@ class Relations {
       if (type === 'tool_call' && payload.state === 'waiting') this.waitingSessions.add(event.session);
       if (endsAgent(event)) this.addAgentFailure(event);
       if (key === null) continue;
+      if (type === 'tool_call') this.asked.add(askKey(event));
       if (type === 'tool_call') this.calls.set(key, event);
       else if (type === 'error') this.errors.set(key, event);
       else if (REPLACE_THEIR_CALL.has(type) && !isAllow(event) && !isAsk(event)) this.replaced.add(key);
     }
-  }
-
-  hasCallFor(ask: Event): boolean {
-    this.asked ??= new Set([...this.calls.values()].map(askKey));
-    return this.asked.has(askKey(ask));
   }
 
   private addAgentFailure(event: Event): void {
@@ -78,19 +72,9 @@ class Relations {
   }
 }
 
-const failedCalls = new WeakMap<Event, Event>();
-
 /** A failed call is listed at the time of its error: by then, the row of a long call has scrolled away. */
-function failedCall(call: Event, error: Event): Event {
-  const { ts, offset } = error;
-  const merged = failedCalls.get(error) ?? {
-    ...call,
-    ts,
-    offset,
-    payload: { message: error.payload.message, ...call.payload },
-  };
-  failedCalls.set(error, merged);
-  return merged;
+function failedCall(call: Event, { ts, offset, payload }: Event): Event {
+  return { ...call, ts, offset, payload: { message: payload.message, ...call.payload } };
 }
 
 /** A change of status is listed only where no call or error shows it. */
@@ -108,7 +92,7 @@ function listed(event: Event, all: Relations): Event | null {
   const keptIf = (kept: boolean): Event | null => (kept ? event : null);
   if (type === 'session_status') return keptIf(isNews(event, all));
   if (endsAgent(event)) return keptIf(all.agentFailures.get(agentKey(event)) === event && !failed);
-  if (isAsk(event)) return keptIf(!all.hasCallFor(event));
+  if (isAsk(event)) return keptIf(!all.asked.has(askKey(event)));
   if (!call) return event;
   if (type === 'tool_call') {
     if (failed) return keptIf(!all.errors.has(key));
@@ -123,10 +107,5 @@ function listed(event: Event, all: Relations): Event | null {
 /** One event for each call, edit, failure and prompt. */
 export function mergeEvents(events: Event[]): Event[] {
   const relations = new Relations(events);
-  const merged: Event[] = [];
-  for (const event of events) {
-    const kept = listed(event, relations);
-    if (kept) merged.push(kept);
-  }
-  return merged;
+  return events.flatMap((event) => listed(event, relations) ?? []);
 }

@@ -23,18 +23,15 @@ export const runKey = ({ id, runId }: RunEntry): string => `${id}/${runId}`;
 export const runName = ({ workflow, runId }: RunEntry): string => workflow.name ?? runId;
 
 /** Running ones first, then newest first. */
-const runsOf = (entries: SessionEntry[]): RunEntry[] =>
-  entries
+export const allRuns = perView((view): RunEntry[] =>
+  view.sessions
     .flatMap((entry) =>
       Object.entries(entry.session.workflows).map(([runId, workflow]) => ({ ...entry, runId, workflow })),
     )
-    .sort((a, b) => byRecency(a.workflow, b.workflow));
-
-export const allRuns = perView((view) => runsOf(view.sessions));
-
-export const runningRuns = perView((view) =>
-  runsOf(view.currentSessions).filter(({ workflow }) => isRunning(workflow)),
+    .sort((a, b) => byRecency(a.workflow, b.workflow)),
 );
+
+export const runningRuns = perView((view) => allRuns(view).filter(({ workflow }) => isRunning(workflow)));
 
 /** The planned phases in their order, then any other that an agent names. */
 export function phasesOf({ id, session, workflow }: RunEntry): Phase[] {

@@ -2,18 +2,12 @@ import type { Event } from '../../model/schema/event.ts';
 import type { HarnessState } from '../../model/schema/harness.ts';
 import type { Size } from '../paint/painter.ts';
 import type { LabelOf } from './labels.ts';
-import { memo } from './memo.ts';
-import { ReadMarks } from './read-marks.ts';
-import { type SessionEntry, SessionIndex } from './session-index.ts';
+import { ReadMarks, type SessionEntry } from './read-marks.ts';
 
 export type { SessionEntry };
 
 /** Narrower than this, panels are stacked. */
 const COMPACT_BELOW_COLUMNS = 100;
-
-/** A worktree counts as its repository. */
-const isPartOf = (whole: string, project: string | null, worktrees: HarnessState['worktrees']): boolean =>
-  project !== null && (project === whole || worktrees[project]?.repository === whole);
 
 /** The state and the time, as one frame or one key press sees them. */
 export class View {
@@ -29,7 +23,6 @@ export class View {
     readonly size: Size,
     /** The only project to show, if any. */
     readonly project: string | null,
-    readonly index = new SessionIndex(),
     readonly marks = new ReadMarks(),
     /** Has these sessions' events fetched, where the state lacks them. A later view has them. */
     readonly wantEventsOf: (sessions: SessionEntry[]) => void = () => {},
@@ -49,33 +42,24 @@ export class View {
     return this.remembered.get(key) as T;
   }
 
-  /** Whether something of this project is shown. */
+  /** Whether something of this project is shown. A worktree counts as its repository. */
   shows(project: string | null): boolean {
-    return this.project === null || isPartOf(this.project, project, this.state.worktrees);
+    if (this.project === null || project === this.project) return true;
+    return this.state.worktrees[project ?? '']?.repository === this.project;
   }
 
   get sessions(): SessionEntry[] {
     return sessionsOf(this);
   }
 
-  /** The sessions that are live or have died. */
-  get currentSessions(): SessionEntry[] {
-    return splitOf(this).current;
-  }
-
-  /** All the others. The same array for as long as none of them changes. */
-  get pastSessions(): SessionEntry[] {
-    return splitOf(this).past;
-  }
-
-  /** Oldest first. The same array for as long as no event changes, so values derived from it can be cached. */
+  /** Oldest first. */
   get events(): Event[] {
-    return this.project === null ? this.allEvents : eventsOfProject(this.allEvents, this.project, this.state);
+    return this.project === null ? this.allEvents : eventsOfProject(this);
   }
 
   /** The same, and those of the latest old sessions are fetched: for a list that goes back in time. */
   get eventsWithOld(): Event[] {
-    this.wantEventsOf(this.pastSessions);
+    this.wantEventsOf(this.sessions);
     return this.events;
   }
 
@@ -103,28 +87,17 @@ export const perView =
   (view) =>
     view.remember(compute, () => compute(view));
 
-const sessionsOf = perView((view): SessionEntry[] => [...view.currentSessions, ...view.pastSessions]);
+const sessionsOf = perView((view): SessionEntry[] =>
+  Object.entries(view.state.sessions)
+    .filter(([, session]) => session.repository === view.project || view.shows(session.project))
+    .map(([id, session]) => ({ id, session })),
+);
 
-const ofProject = (entries: SessionEntry[], project: string | null, state: HarnessState): SessionEntry[] =>
-  project === null
-    ? entries
-    : entries.filter(
-        ({ session }) =>
-          session.repository === project || isPartOf(project, session.project, state.worktrees),
-      );
-
-const pastOfProject = memo(ofProject);
-
-const splitOf = perView(({ index, state, project }) => {
-  const { current, past } = index.split(state);
-  return { current: ofProject(current, project, state), past: pastOfProject(past, project, state) };
-});
-
-const eventsOfProject = memo((events: Event[], project: string, state: HarnessState): Event[] =>
-  events.filter(
+const eventsOfProject = perView((view): Event[] =>
+  view.allEvents.filter(
     (event) =>
       (event.session ?? event.project) === null ||
-      state.sessions[event.session ?? '']?.repository === project ||
-      isPartOf(project, event.project, state.worktrees),
+      view.state.sessions[event.session ?? '']?.repository === view.project ||
+      view.shows(event.project),
   ),
 );

@@ -108,7 +108,7 @@ function typeStyle(event: Event): Style {
 }
 
 /** An event's text, and apart from it a file change's line counts, which are never cut off. */
-const wordsOf = memoEach((event: Event): { words: Line; counts: Line } => {
+function wordsOf(event: Event): { words: Line; counts: Line } {
   const text = eventText(event);
   const plain = (...parts: Part[]) => ({ words: line(parts), counts: [] });
   if (isFailure(event)) return plain(look.alarm(text));
@@ -119,7 +119,7 @@ const wordsOf = memoEach((event: Event): { words: Line; counts: Line } => {
     (event.type === 'file_change' && /^(.*)( \+\S+)\/(-\S+)$/s.exec(rest)) || [];
   const words = line(span(tool, { fg: 'bright' }), target ?? rest);
   return { words, counts: added && removed ? [look.done(added), look.faint('/'), look.error(removed)] : [] };
-});
+}
 
 const isFlashing = (event: Event, view: View): boolean =>
   event.type === 'skill_invoke' && view.within(event.ts, SKILL_FLASH_MS);
@@ -190,7 +190,7 @@ export const eventTint = (event: Event): Tone | false =>
 export const errorRule = (event: Event, width: number): Line | false =>
   event.type === 'error' && [repeat('━', width, { fg: 'error', dim: true })];
 
-/** What a filter's pattern is tried on. */
+/** What a filter's pattern is tried on. It is kept, since every key typed into a filter goes through all events. */
 export const searchText = memoEach((event: Event): string =>
   [
     event.type,

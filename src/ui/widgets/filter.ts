@@ -1,18 +1,14 @@
-import { createContext, Script } from 'node:vm';
+import { runInNewContext } from 'node:vm';
 
 const MAX_PATTERN_CHARS = 200;
 const MATCH_DEADLINE_MS = 150;
 const MAX_CACHED_RESULTS = 50_000;
 const SPECIAL = /[\\^$.*+?()[\]{}|]/;
 
-let sandbox: { script: Script; context: { work?: () => void } } | undefined;
-
 /** A regular expression cannot be interrupted from JavaScript, but V8 can stop a script that overruns. */
 function finishesInTime(work: () => void): boolean {
-  sandbox ??= { script: new Script('work()'), context: createContext({}) };
-  sandbox.context.work = work;
   try {
-    sandbox.script.runInContext(sandbox.context, { timeout: MATCH_DEADLINE_MS });
+    runInNewContext('work()', { work }, { timeout: MATCH_DEADLINE_MS });
     return true;
   } catch {
     return false;
@@ -26,7 +22,6 @@ export class Filter {
   editing = false;
   private typed = '';
   private pattern: RegExp | null = null;
-  private matches = new WeakMap<unknown[], unknown[]>();
   private readonly results = new Map<string, boolean>();
 
   readonly isActive = (): boolean => this.typed !== '';
@@ -38,7 +33,6 @@ export class Filter {
   set text(text: string) {
     this.typed = Array.from(text).slice(0, MAX_PATTERN_CHARS).join('');
     this.results.clear();
-    this.matches = new WeakMap();
     this.pattern = this.problem = null;
     try {
       if (SPECIAL.test(this.typed)) this.pattern = new RegExp(this.typed, 'i');
@@ -57,14 +51,8 @@ export class Filter {
     else if (Array.from(key).length === 1) this.text += key;
   }
 
-  /** The result is cached while the list and the pattern stay the same. */
   select<T>(items: T[], textOf: (item: T) => string): T[] {
     if (this.typed === '') return items;
-    if (!this.matches.has(items)) this.matches.set(items, this.match(items, textOf));
-    return this.matches.get(items) as T[];
-  }
-
-  private match<T>(items: T[], textOf: (item: T) => string): T[] {
     const texts = items.map(textOf);
     if (this.pattern) this.testAll(this.pattern, texts);
     const needle = this.typed.toLowerCase();

@@ -2,8 +2,7 @@ import type { Event } from '../../../model/schema/event.ts';
 import { eventText } from '../../event-text.ts';
 import { baseName, formatWhen } from '../../format.ts';
 import { eventKey } from '../../model/event-log.ts';
-import { memo } from '../../model/memo.ts';
-import type { View } from '../../model/view.ts';
+import { perView, type View } from '../../model/view.ts';
 import { type Line, line, look, paragraph, repeat, shorten, spread } from '../../paint/line.ts';
 import { eventInfo, isFailure, whoOf } from '../../widgets/event-cells.ts';
 import { ListPanel } from '../../widgets/list.ts';
@@ -11,9 +10,7 @@ import { SYMBOL } from '../../widgets/symbols.ts';
 
 export const isAgentFailure = (event: Event): boolean => event.session !== null && isFailure(event);
 
-const failuresIn = memo((events: Event[]) => events.filter(isAgentFailure).reverse());
-
-export const failures = (view: View): Event[] => failuresIn(view.eventsWithOld);
+export const failures = perView((view) => view.eventsWithOld.filter(isAgentFailure).reverse());
 
 function card(event: Event, view: View, width: number): Line[] {
   const name = [SYMBOL.failed, ' ', look.alarm(whoOf(event, view))];

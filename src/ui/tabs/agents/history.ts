@@ -2,9 +2,8 @@ import type { Event } from '../../../model/schema/event.ts';
 import { baseName, formatElapsed, formatModel, formatPercent, formatTokens, plural } from '../../format.ts';
 import { displayName, agentKey, runTimeMs, sessionTitle, taskOf } from '../../model/agents.ts';
 import { contextShare, costText, sumUsage, tokensText } from '../../model/usage.ts';
-import { memo, memoEach } from '../../model/memo.ts';
 import { callKey, mergeEvents, standsForCall } from '../../model/merged-events.ts';
-import type { View } from '../../model/view.ts';
+import { perView, type View } from '../../model/view.ts';
 import { dotted, type Line, look } from '../../paint/line.ts';
 import { agentCell, EVENT_COLUMN, searchText } from '../../widgets/event-cells.ts';
 import type { Filter } from '../../widgets/filter.ts';
@@ -15,36 +14,26 @@ import { type TreeItem, isProject } from './tree.ts';
 const { time, outcome, captioned, took } = EVENT_COLUMN;
 
 /** Identifies the log record behind an event. A request and its tool call come from one record, and share a row. */
-const recordKey = memoEach(
-  ({ session, subagent_id, offset }: Event) => `${session}/${subagent_id}/${offset}`,
-);
+const recordKey = ({ session, subagent_id, offset }: Event): string => `${session}/${subagent_id}/${offset}`;
 
-/** The events of a project, a session or a subagent, and their requests by record. */
-const historyIn = memo(
-  (all: Event[], project: string | null, session: string | null, agent: string | null) => {
-    const events = all.filter((event) =>
-      session === null
-        ? event.session !== null && event.project === project
-        : event.session === session && (agent === null || event.subagent_id === agent),
-    );
-    const isRequest = ({ type }: Event): boolean => type === 'token_usage';
-    const calls = new Map(
-      events.filter(({ type }) => type === 'tool_call').map((call) => [callKey(call), recordKey(call)]),
-    );
-    const records = new Set(calls.values());
-    const requests = new Map(events.filter(isRequest).map((event) => [recordKey(event), event]));
-    return {
-      events: mergeEvents(events.filter((event) => !isRequest(event) || !records.has(recordKey(event)))),
-      requestOf: (event: Event) => requests.get(calls.get(callKey(event)) ?? ''),
-    };
-  },
-);
-
+/** The events of a project, a session or a subagent, and the request that made each call. */
 function historyOf(item: TreeItem, view: View) {
   view.wantEventsOf(isProject(item) ? item.entries : [item]);
-  return isProject(item)
-    ? historyIn(view.events, item.project, null, null)
-    : historyIn(view.events, null, item.id, item.agentId);
+  const events = view.events.filter((event) =>
+    isProject(item)
+      ? event.session !== null && event.project === item.project
+      : event.session === item.id && (item.agentId === null || event.subagent_id === item.agentId),
+  );
+  const isRequest = ({ type }: Event): boolean => type === 'token_usage';
+  const calls = new Map(
+    events.filter(({ type }) => type === 'tool_call').map((call) => [callKey(call), recordKey(call)]),
+  );
+  const records = new Set(calls.values());
+  const requests = new Map(events.filter(isRequest).map((event) => [recordKey(event), event]));
+  return {
+    events: mergeEvents(events.filter((event) => !isRequest(event) || !records.has(recordKey(event)))),
+    requestOf: (event: Event) => requests.get(calls.get(callKey(event)) ?? ''),
+  };
 }
 
 function columnsWith(requestOf: (call: Event, view: View) => Event | undefined) {
@@ -93,9 +82,8 @@ export function createHistory(filter: Filter, chosen: (view: View) => TreeItem |
     const item = chosen(view);
     return item && tell(item);
   };
-  const { ofMany, ofOne } = columnsWith((call, view) =>
-    about(view, (item) => historyOf(item, view).requestOf(call)),
-  );
+  const history = perView((view) => about(view, (item) => historyOf(item, view)));
+  const { ofMany, ofOne } = columnsWith((call, view) => history(view)?.requestOf(call));
   const columns = (view: View) => (about(view, (item) => !isProject(item) && item.agent) ? ofOne : ofMany);
   return new StreamPanel({
     title: 'HISTORY',
@@ -104,7 +92,7 @@ export function createHistory(filter: Filter, chosen: (view: View) => TreeItem |
     sources: ['transcripts', 'bus'],
     newestFirst: true,
     contentKey: (view) => about(view, (item) => (isProject(item) ? `${item.project}` : agentKey(item))),
-    items: (view) => about(view, (item) => filter.select(historyOf(item, view).events, searchText)) ?? [],
+    items: (view) => filter.select(history(view)?.events ?? [], searchText),
     header: (view, width) => [
       about(view, (item) => summary(item, view)) ?? [],
       ...(view.compact ? [] : [columns(view).header(width)]),

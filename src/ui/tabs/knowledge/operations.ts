@@ -2,8 +2,7 @@ import { string } from '../../../formats/json.ts';
 import type { Event } from '../../../model/schema/event.ts';
 import type { CogneeStore } from '../../../model/schema/polled.ts';
 import { baseName, formatCount } from '../../format.ts';
-import { memo } from '../../model/memo.ts';
-import type { View } from '../../model/view.ts';
+import { perView, type View } from '../../model/view.ts';
 import { look, type Part, span } from '../../paint/line.ts';
 import { change } from '../../widgets/charts.ts';
 import { EVENT_COLUMN, searchText } from '../../widgets/event-cells.ts';
@@ -11,9 +10,9 @@ import type { Filter } from '../../widgets/filter.ts';
 import { StreamPanel } from '../../widgets/stream.ts';
 import { numberColumn, table, tabular } from '../../widgets/table.ts';
 
-const operationsIn = memo((events: Event[]) => events.filter(({ type }) => /^(cognee|graphify)_/.test(type)));
-
-export const operations = (view: View): Event[] => operationsIn(view.eventsWithOld);
+export const operations = perView((view) =>
+  view.eventsWithOld.filter(({ type }) => /^(cognee|graphify)_/.test(type)),
+);
 
 const opOf = ({ type, payload }: Event): string => string(payload.op) ?? type.replace(/^\w+_/, '');
 

@@ -1,7 +1,6 @@
 import type { Event } from '../../../model/schema/event.ts';
 import { baseName } from '../../format.ts';
 import { titleOrLabel } from '../../model/agents.ts';
-import { memo } from '../../model/memo.ts';
 import { mergeEvents } from '../../model/merged-events.ts';
 import { projectOf } from '../../model/projects.ts';
 import type { View } from '../../model/view.ts';
@@ -16,9 +15,8 @@ const FEED_EVENTS = 500;
 /** Bookkeeping, and what a workflow's other events repeat. */
 const LEFT_OUT = new Set(['token_usage', 'workflow_stage']);
 
-const feedEvents = memo((all: Event[]): Event[] =>
-  mergeEvents(all.slice(-FEED_EVENTS).filter(({ type }) => !LEFT_OUT.has(type))),
-);
+const feedEvents = ({ events }: View): Event[] =>
+  mergeEvents(events.slice(-FEED_EVENTS).filter(({ type }) => !LEFT_OUT.has(type)));
 
 const { time, outcome, captioned, took } = EVENT_COLUMN;
 
@@ -49,7 +47,7 @@ export const createFeed = (filter: Filter): StreamPanel =>
     newestFirst: false,
     items: (view) =>
       filter.select(
-        feedEvents(view.events),
+        feedEvents(view),
         (event) => `${searchText(event)} ${titleOrLabel(view, event.session ?? '') ?? ''}`,
       ),
     draw: (event, view, width) => [columns.row(event, view, width)],
