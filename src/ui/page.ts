@@ -84,8 +84,6 @@ export interface AppApi {
   repaint(): void;
   /** Paints as for a change of state: at once if it is quiet, and with the next frame if not. */
   repaintSoon(): void;
-  /** Paints one widget at once, for a change that shows nowhere else. */
-  repaintWidget(widget: Widget): void;
   /** Shows a page in place of the tabs. Null closes it. */
   show(page: Page | null): void;
   showDialog(dialog: Dialog | null): void;

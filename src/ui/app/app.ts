@@ -1,6 +1,6 @@
 import type { Replica } from '../../protocol/replica.ts';
 import { Help } from '../dialogs/help.ts';
-import type { Drawing } from '../dialogs/ink-root.tsx';
+import type { Drawing, InkRoot } from '../dialogs/ink-root.tsx';
 import { EventLog } from '../model/event-log.ts';
 import { Labels } from '../model/labels.ts';
 import { ReadMarks } from '../model/read-marks.ts';
@@ -9,13 +9,12 @@ import { Painter } from '../paint/painter.ts';
 import { Theme } from '../paint/theme.ts';
 import type { AppApi, Binding, Dialog, Layout, Overlay, Page, Widget } from '../page.ts';
 import { presentParts } from '../page.ts';
-import { bodyOf, compose, contains, layerOf } from './compose.ts';
+import { bodyOf, compose, contains } from './compose.ts';
 import { FrameScheduler } from './frame-scheduler.ts';
 import type { Input } from './input.ts';
 import { appKeys, bindingFor, footer, FOOTER_FROM_ROWS } from './keys.ts';
 import { type Placement, placementOf } from './layout.ts';
 import { banner, connectingMessage, linkWarning, tooSmallMessage } from './notices.ts';
-import { Overlays } from './overlays.ts';
 import type { Tty } from './tty.ts';
 
 const IDLE_MS = 250;
@@ -46,10 +45,7 @@ export class App implements AppApi {
   private dialog: Dialog | null = null;
   private notice = { text: '', untilMs: 0 };
   private placement = NOTHING_PLACED;
-  private readonly overlays = new Overlays({
-    loaded: () => this.repaint(),
-    missing: () => this.failToDraw(),
-  });
+  private ink: InkRoot | undefined;
   private drawing: Drawing | null = null;
   /** Tells whether anything has moved since the last frame. */
   private geometry = '';
@@ -108,12 +104,6 @@ export class App implements AppApi {
     this.scheduler.soon();
   }
 
-  repaintWidget(widget: Widget): void {
-    const [view, item] = [this.view(), this.placement.widgets.find((placed) => placed.widget === widget)];
-    if (!view || !item || this.dialog || this.scheduler.imminent) return this.repaint();
-    this.guarded(() => this.painter.paint([layerOf(view, item, this.placement.dividers)]));
-  }
-
   show(page: Page | null): void {
     // Now, so that the old page's widgets let go of the daemon's screen frames before the new one asks for them.
     this.place(NOTHING_PLACED);
@@ -140,7 +130,7 @@ export class App implements AppApi {
     this.scheduler.stop();
     this.place(NOTHING_PLACED);
     this.openPage?.close?.();
-    this.overlays.close();
+    this.ink?.close();
   }
 
   private get page(): Page {
@@ -227,11 +217,21 @@ export class App implements AppApi {
     for (const { widget } of this.placement.widgets)
       if (!placement.widgets.some((item) => item.widget === widget)) widget.hidden?.();
     this.placement = placement;
-    this.drawing = overlay && this.overlays.draw(overlay, this.tty.size);
+    this.drawing = overlay && this.drawOverlay(overlay);
     const rects = placement.widgets.map(({ widget, rect }) => [widget.id, rect]);
     const geometry = JSON.stringify([rects, this.drawing?.rect]);
     if (geometry !== this.geometry) this.painter.invalidate();
     this.geometry = geometry;
+  }
+
+  /** Null until Ink has loaded. Ink and React take 70 ms for that, so they wait for the first overlay. */
+  private drawOverlay(overlay: Overlay): Drawing | null {
+    if (this.ink) return this.ink.draw(overlay, this.tty.size);
+    void import('../dialogs/ink-root.tsx').then(({ InkRoot }) => {
+      this.ink ??= new InkRoot();
+      this.repaint();
+    }, this.failToDraw.bind(this));
+    return null;
   }
 
   private failToDraw(): void {

@@ -12,7 +12,7 @@ export const bodyOf = ({ widget, rect }: Placed): Rect =>
 export const contains = (rect: Rect, { x, y }: { x: number; y: number }): boolean =>
   x >= rect.x && x < rect.x + rect.width && y >= rect.y && y < rect.y + rect.height;
 
-export function layerOf(view: View, item: Placed, dividers: Rect[]): Layer {
+function layerOf(view: View, item: Placed, dividers: Rect[]): Layer {
   const { widget, rect } = item;
   const body = widget.draw(view, bodyOf(item));
   const lines = widget.heading ? [rule(widget.heading(view), rect, dividers), ...body] : body;

@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import { plainText } from '../../formats/text.ts';
 import type { SessionDetail } from '../../model/schema/detail.ts';
 import type { Session } from '../../model/schema/session.ts';
@@ -43,7 +42,7 @@ export class DetailCache {
   private readonly replies = new Map<string, { turn: string; text: string | null; retryAtMs: number }>();
   private readonly inFlight = new Set<string>();
 
-  constructor(private readonly app: Pick<AppApi, 'replica' | 'repaint' | 'repaintSoon'>) {
+  constructor(private readonly app: Pick<AppApi, 'replica' | 'repaint'>) {
     app.replica.on('change', (paths) => this.markChanged(paths));
   }
 
@@ -91,16 +90,11 @@ export class DetailCache {
       (detail): Fetched => ({ detail, problem: null }),
       (error: Error): Fetched => ({ detail: null, problem: error.message }),
     );
-    const othersWait = this.inFlight.size >= MAX_IN_FLIGHT;
     this.inFlight.delete(id);
     const text = plainText(fetched.detail?.last_reply?.text?.slice(0, MAX_REPLY_CHARS) ?? '') || null;
-    const isNewReply = session.attention?.kind === 'done' && this.replies.get(id)?.turn !== turn;
     this.replies.set(id, { turn, text, retryAtMs: fetched.problem ? Date.now() + POLL_MS : Infinity });
-    const isSame = isDeepStrictEqual(fetched, { detail: entry.detail, problem: entry.problem });
-    const isNewOccasion = entry.occasion !== occasion || occasion !== occasionOf(session);
-    Object.assign(entry, isSame ? {} : fetched, { occasion });
-    if (isNewOccasion || isNewReply || othersWait) this.app.repaint();
-    else if (!isSame) this.app.repaintSoon();
+    Object.assign(entry, fetched, { occasion });
+    this.app.repaint();
   }
 
   /** Keeps the details that were asked for last, and the replies of the sessions that are still held. */

@@ -76,9 +76,7 @@ export class Dashboard implements Page, Controls {
   ) {
     const { homes, demo = false, all = false, renderer = DEFAULT_RENDERER } = options;
     this.terminals = new TerminalList(all, homes, opening.selected);
-    this.subscription = new ScreenSubscription(app.replica, renderer, (onlyCells) =>
-      onlyCells ? app.repaintWidget(this.live) : app.repaint(),
-    );
+    this.subscription = new ScreenSubscription(app.replica, renderer, () => app.repaint());
     this.list = new TerminalListWidget(this.terminals);
     this.live = new LiveView(this.terminals, this.subscription);
     this.statusBar = statusBar(demo);

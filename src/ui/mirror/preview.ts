@@ -30,7 +30,7 @@ export class PanePreview implements Widget {
     const { id = '', session } = this.selected(view) ?? {};
     const pane = paneTerminalOf(view.state, session) ?? null;
     this.subscription ??= new ScreenSubscription(this.app.replica, DEFAULT_RENDERER, () =>
-      this.app.repaintWidget(this),
+      this.app.repaint(),
     );
     // A pane leaves the state with its session's process. Its last screen stays while that row is selected.
     if (pane || id !== this.shown?.session) this.subscription.follow(pane);

@@ -20,13 +20,12 @@ export class ScreenSubscription {
   failure: string | null = null;
   private target: TerminalAddress | null = null;
   private outdated = false;
-  private pendingChange: { onlyCells: boolean } | null = null;
   private retry: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly replica: Replica,
     private readonly renderer: RendererName,
-    private readonly changed: (onlyCells: boolean) => void,
+    private readonly changed: () => void,
   ) {
     replica.on('frame', this.receive).on('connect', this.ask);
   }
@@ -68,26 +67,16 @@ export class ScreenSubscription {
         if (target !== this.target || connection.stream.destroyed) return;
         this.failure = error.message;
         this.retry = setTimeout(this.ask, RETRY_MS);
-        this.changed(false);
+        this.changed();
       });
   };
 
   private readonly receive = (frame: Frame): void => {
     if (frame.type !== 'screen' || !sameTerminal({ ...frame, id: frame.terminal }, this.target)) return;
-    this.announce(frame.log.status === this.log?.status);
     this.log = frame.log;
     this.outdated = frame.stale;
     this.failure = frame.failure && `The follower keeps crashing: ${frame.failure}`;
     if (frame.patch) this.screen = patched(this.screen, frame.patch);
+    this.changed();
   };
-
-  /** Frames that arrive together are announced once, after the last. */
-  private announce(onlyCells: boolean): void {
-    if (this.pendingChange) return void (this.pendingChange.onlyCells &&= onlyCells);
-    const pendingChange = (this.pendingChange = { onlyCells });
-    queueMicrotask(() => {
-      this.pendingChange = null;
-      this.changed(pendingChange.onlyCells);
-    });
-  }
 }

@@ -1,6 +1,6 @@
 import { UNSAFE } from '../../formats/text.ts';
 import { blank, crop, type Line, lineWidth, type Span } from './line.ts';
-import type { Style, Theme } from './theme.ts';
+import type { Theme } from './theme.ts';
 
 export interface Size {
   width: number;
@@ -26,35 +26,7 @@ const SURE_WIDTH = /^[\x20-\x7e\u2500-\u259f]*$/;
 const CONTROLS = new RegExp(UNSAFE, 'g');
 const [BEGIN_FRAME, END_FRAME] = ['\x1b[?2026h', '\x1b[0m\x1b[?2026l'];
 
-function sameStyle(a: Style = {}, b: Style = {}): boolean {
-  for (const name in a) if (a[name as keyof Style] !== b[name as keyof Style]) return false;
-  for (const name in b) if (!(name in a)) return false;
-  return true;
-}
-
-const sameSpan = ({ text, width, style }: Span, other: Span): boolean =>
-  text === other.text && width === other.width && (style === other.style || sameStyle(style, other.style));
-
 const isSure = ({ text, width }: Span): boolean => text.length === width && SURE_WIDTH.test(text);
-
-/** The spans that differ, with their columns, as when a clock ticks. Null if the whole row has to be written. */
-function changedSpans(spans: Line, before: Line | undefined, rowWidth: number): [Line, number][] | null {
-  if (spans === before) return [];
-  if (spans.length !== before?.length) return null;
-  const runs: [Line, number][] = [];
-  // A run goes on until the old and the new spans end in the same column again.
-  let [column, oldColumn, run] = [0, 0, null as Line | null];
-  for (let index = 0; index < spans.length; index++) {
-    const [span, old] = [spans[index] as Span, before[index] as Span];
-    if (column === oldColumn && (span === old || sameSpan(span, old))) run = null;
-    else if (!isSure(span) || !isSure(old) || column + span.width > rowWidth) return null;
-    else if (run) run.push(span);
-    else runs.push([(run = [span]), column]);
-    column += span.width;
-    oldColumn += old.width;
-  }
-  return column === oldColumn ? runs : null;
-}
 
 function padded(spans: Line, width: number): Line {
   const cropped = crop(spans, width);
@@ -62,9 +34,9 @@ function padded(spans: Line, width: number): Line {
   return cropped;
 }
 
-/** Writes layers to a terminal: only what differs from the last frame's. */
+/** Writes layers to a terminal: only the rows that differ from the last frame's. */
 export class Painter {
-  private readonly painted = new Map<string, Line[]>();
+  private readonly painted = new Map<string, string[]>();
 
   constructor(
     private readonly write: (text: string) => void,
@@ -84,12 +56,10 @@ export class Painter {
       this.painted.set(id, rows);
       for (let row = 0; row < rect.height; row++) {
         const y = rect.y + row;
-        const spans = lines[row] ?? [];
-        const runs = onTop && touchedRows.has(y) ? null : changedSpans(spans, rows[row], rect.width);
-        if (runs?.length === 0) continue;
-        rows[row] = spans;
-        if (runs) for (const [run, column] of runs) output += this.encode(run, rect.x + column, y);
-        else output += this.encode(padded(spans, rect.width), rect.x, y);
+        const text = this.encode(padded(lines[row] ?? [], rect.width), rect.x, y);
+        if (text === rows[row] && !(onTop && touchedRows.has(y))) continue;
+        rows[row] = text;
+        output += text;
         touchedRows.add(y);
       }
     }
