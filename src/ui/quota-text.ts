@@ -14,7 +14,7 @@ export interface ShownWindow {
 }
 
 /** `5h`, `1h30m`, `2d07h`, `12m` */
-export function formatMinutes(total: number): string {
+function formatMinutes(total: number): string {
   const [large, small, units] =
     total >= 1440
       ? [Math.floor(total / 1440), Math.floor((total % 1440) / 60), 'dh']

@@ -12,6 +12,7 @@ import { cutoffMs } from '../../model/since.ts';
 import { Tally } from '../../model/usage/tally.ts';
 import { UserError } from '../errors.ts';
 import {
+  labelsOf,
   nothingFound,
   outputWidth,
   printProblems,
@@ -20,7 +21,6 @@ import {
   readPrices,
   unpricedNote,
 } from '../history/common.ts';
-import { labelsOf } from '../history/labels.ts';
 import { examples, printJson, settingsFor } from '../program.ts';
 import type { Settings } from '../settings.ts';
 

@@ -14,6 +14,7 @@ import { caughtUpState, withDaemon, withEmbeddedDaemon } from '../daemon/fetch-s
 import { UserError } from '../errors.ts';
 import { examples, printJson, settingsFor } from '../program.ts';
 import type { Settings } from '../settings.ts';
+import { lineText } from '../../ui/paint/line.ts';
 
 const PATIENCE_MS = 1000;
 
@@ -93,17 +94,7 @@ async function show(settings: Settings, wanted: string, json: boolean): Promise<
     { detail, problem: null },
     { width, nowMs: Date.now(), printed: true, label },
   );
-  console.log(
-    '%s',
-    lines
-      .map((spans) =>
-        spans
-          .map(({ text }) => text)
-          .join('')
-          .trimEnd(),
-      )
-      .join('\n'),
-  );
+  console.log('%s', lines.map((spans) => lineText(spans).trimEnd()).join('\n'));
 }
 
 export function register(program: Command): void {

@@ -7,6 +7,7 @@ import { type Grouping, GROUPINGS, usageReport } from '../../history/usage-repor
 import { cutoffMs, endMs } from '../../model/since.ts';
 import { UserError } from '../errors.ts';
 import {
+  labelsOf,
   nothingFound,
   outputWidth,
   printProblems,
@@ -52,7 +53,6 @@ async function usage(settings: Settings, { by, until, provider, json }: UsageOpt
   if (json) return printJson(report);
   if (report.rows.length === 0) return console.error(nothingFound('requests', settings, { until, provider }));
   const { usageText } = await import('../history/usage-text.ts');
-  const { labelsOf } = await import('../history/labels.ts');
   const listed = by === 'session' ? report.rows.flatMap(({ key }) => sessions.get(key) ?? []) : [];
   for (const [id, title] of await labelsOf(listed))
     sessions.set(id, { ...(sessions.get(id) as PastSession), title });

@@ -4,7 +4,11 @@ import { plainText } from '../../formats/text.ts';
 import { PROVIDERS } from '../../providers/index.ts';
 import { PriceList } from '../../prices/price-list.ts';
 import type { Roots } from '../../model/schema/harness.ts';
+import type { Usage } from '../../model/schema/usage.ts';
+import { formatUsd } from '../../ui/numbers.ts';
 import type { Settings } from '../settings.ts';
+import { readLabel } from '../../actors/detail/label.ts';
+import type { PastSession } from '../../history/history.ts';
 
 // What `usage` and `sessions` have alike.
 
@@ -34,6 +38,10 @@ export function printProblems(problems: string[]): void {
 /** The terminal's width. A pipe gets $COLUMNS, or 80. */
 export const outputWidth = (): number => process.stdout.columns || Number(process.env.COLUMNS) || 80;
 
+/** A star marks a cost that leaves out unpriced requests. */
+export const costCell = (usage: Pick<Usage, 'cost_usd' | 'unpriced_models'>): string =>
+  formatUsd(usage.cost_usd) + (usage.unpriced_models.length > 0 ? '*' : ' ');
+
 export const unpricedNote = (models: string[], modelFile: string): string =>
   `* Leaves out unpriced requests to ${models.join(', ')}.\n  Add prices in ${plainText(modelFile)}.`;
 
@@ -56,4 +64,12 @@ export const providerOption = (): Option =>
 export async function readPrices(roots: Roots): Promise<{ prices: PriceList; problems: string[] }> {
   const { models, problems } = await readModels(roots);
   return { prices: new PriceList(models), problems };
+}
+
+/** The labels of those sessions that have no title, by id. */
+export async function labelsOf(sessions: PastSession[]): Promise<Map<string, string | null>> {
+  const labels = new Map<string, string | null>();
+  for (const { id, title, transcripts } of sessions)
+    if (title === null) labels.set(id, await readLabel(transcripts));
+  return labels;
 }

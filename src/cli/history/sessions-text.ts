@@ -1,7 +1,8 @@
 import chalk from 'chalk';
 import type { SessionsReport } from '../../model/schema/sessions-report.ts';
 import { baseName, formatDate, jumpCommandOf } from '../../ui/format.ts';
-import { costCell, fitColumns } from './columns.ts';
+import { fitColumns } from '../table.ts';
+import { costCell } from './common.ts';
 
 /** Two lines for each session. The second is its command, which is never cut, so that it can be copied. */
 export function sessionsText(rows: SessionsReport['rows'], width: number): string {

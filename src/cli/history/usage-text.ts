@@ -4,7 +4,9 @@ import type { Usage, UsageReport } from '../../model/schema/usage.ts';
 import type { Grouping } from '../../history/usage-report.ts';
 import { baseName, formatCount, formatTokens } from '../../ui/format.ts';
 import { widthOf } from '../../ui/text.ts';
-import { type Column, costCell, fitColumns, leastWidth } from './columns.ts';
+import { type Column, fitColumns, leastWidth } from '../table.ts';
+import { costCell } from './common.ts';
+import { allTokens, cacheWrites } from '../../model/usage/tokens.ts';
 
 const [MIN_BAR, MAX_BAR] = [8, 24];
 const MIN_ID_CHARS = 8;
@@ -44,20 +46,16 @@ function countColumns(usages: Usage[]): Column[][] {
     cells: [heading, ...usages.map((usage) => format(count(usage)))],
     align: 'right',
   });
-  const written = (usage: Usage): number => usage.cache_write_5m + usage.cache_write_1h;
   const requests = column('requests', (usage) => usage.requests, formatCount);
   const split = (format: typeof formatTokens): Column[] => [
     requests,
     column('input', (usage) => usage.tokens_in, format),
     column('output', (usage) => usage.tokens_out, format),
     column('cache read', (usage) => usage.cache_read, format),
-    column('cache write', written, format),
+    column('cache write', cacheWrites, format),
   ];
-  const all = column(
-    'tokens',
-    (usage) => usage.tokens_in + usage.tokens_out + usage.cache_read + written(usage),
-  );
-  const cache = column('cache', (usage) => usage.cache_read + written(usage));
+  const all = column('tokens', allTokens);
+  const cache = column('cache', (usage) => usage.cache_read + cacheWrites(usage));
   const rounded = split(formatTokens);
   return [split(formatCount), rounded, [...rounded.slice(0, 3), cache], [requests, all], [all], []];
 }

@@ -39,7 +39,7 @@ function commandLine(argv: unknown): string | null {
   return summary(words.map(quoteWord).join(' '), MAX_COMMAND_CHARS);
 }
 
-export function parseManifest(text: string): Manifest {
+function parseManifest(text: string): Manifest {
   const json = parseObject(text);
   const { status } = json;
   if (!isStatus(status)) throw new BadRecord(`unknown status ${identifier(status, 40) ?? '(none)'}`);

@@ -1,4 +1,4 @@
-import { parseEvent } from './event.ts';
+import { type LogEntry, parseEvent, type ReadResult, type SessionEventSource } from './source.ts';
 import { eventLogPath } from './layout.ts';
 import type { Size } from '../size.ts';
 import { badRecordCause } from '../../formats/json.ts';
@@ -8,7 +8,6 @@ import { bareBackend } from '../../tail/watch-backend.ts';
 import { MAX_LINE_BYTES, readLines } from '../../tail/lines.ts';
 import { LogTail } from '../../tail/log-tail.ts';
 import { loadManifest } from './manifest.ts';
-import type { LogEntry, ReadResult, SessionEventSource } from './source.ts';
 
 /** Small enough for the young heap to collect each slice, which keeps memory flat during a long replay. */
 const SLICE_BYTES = 96 * 1024;

@@ -8,6 +8,7 @@ import { SYMBOL } from '../widgets/symbols.ts';
 import type { Fetched } from './cache.ts';
 import { callLines, callText, outputLines, subjectOf } from './call.ts';
 import { hanging, indented, perWidth, problemLines } from './text.ts';
+import { lineCounts } from '../widgets/charts.ts';
 
 /** Under the table there is room for few rows of output, and the newest must not be the ones cut off. */
 const BRIEF_OUTPUT_ROWS = 4;
@@ -156,21 +157,14 @@ const tasks: Section = ({ session, agent, detail, width }) => {
   ];
 };
 
-const counts = (added: number | null, removed: number | null): Line =>
-  line(look.done(`+${formatCount(added)}`), look.faint('/'), look.error(`-${formatCount(removed)}`));
-
 const changes: Section = ({ session, agent, detail, width }) => {
   if (agent || !detail || detail.changed_files.length === 0) return [];
-  const { files, lines_added, lines_removed } = session.changes;
+  const { files } = session.changes;
   const more = files - detail.changed_files.length;
   return [
-    line(look.info(`Changed ${plural(files, 'file')} `), counts(lines_added, lines_removed)),
+    line(look.info(`Changed ${plural(files, 'file')} `), lineCounts(session.changes)),
     ...detail.changed_files.flatMap((file) =>
-      hanging(
-        ['  ', counts(file.lines_added, file.lines_removed), ' '],
-        relativeTo(session.project, file.path),
-        width,
-      ),
+      hanging(['  ', lineCounts(file), ' '], relativeTo(session.project, file.path), width),
     ),
     ...(more > 0 ? [line(look.dim(`  … and ${formatCount(more)} more`))] : []),
   ];
@@ -194,11 +188,8 @@ export function explanation(entry: AgentEntry, { detail, problem }: Fetched, opt
   const context = { ...entry, ...options, detail, calls };
   const inTurn = status === 'busy' || status === 'waiting';
   const parts = (inTurn ? DURING_TURN : AFTER_TURN).map((section) => section(context));
-  if (problem) parts.push(noDetail(problem, options.width));
+  if (problem) parts.push(paragraph(`No detail: ${problem}`, options.width, { fg: 'warn' }));
   const filled = parts.filter((part) => part.length > 0);
   if (filled.length === 0) return detail ? [quietLine(entry)] : [];
   return filled.flatMap((part, index) => (options.full && index > 0 ? [[], ...part] : part));
 }
-
-const noDetail = (problem: string, width: number): Line[] =>
-  paragraph(`No detail: ${problem}`, width, { fg: 'warn' });

@@ -1,6 +1,6 @@
 import { formatElapsed } from '../format.ts';
 import { displayName, runTimeMs, sessionTitle, taskOf } from '../model/agents.ts';
-import type { RunEntry } from '../model/runs.ts';
+import { agentsOfRun, type RunEntry } from '../model/runs.ts';
 import { costText } from '../model/usage.ts';
 import type { View } from '../model/view.ts';
 import { type Line, line } from '../paint/line.ts';
@@ -11,10 +11,6 @@ import { field } from '../widgets/text-panel.ts';
 export function runLines(run: RunEntry, view: View, width: number): Line[] {
   const { workflow, session, runId } = run;
   const { status, description, error, result, phases, usage } = workflow;
-  const agents = workflow.agents.flatMap((agentId) => {
-    const agent = session.agents[agentId];
-    return agent ? { id: run.id, session, agentId, agent } : [];
-  });
   const rows = {
     status: `${status} · ${formatElapsed(runTimeMs(view, workflow))} · est. ${costText(usage)}`,
     error,
@@ -24,7 +20,7 @@ export function runLines(run: RunEntry, view: View, width: number): Line[] {
   };
   return [
     ...Object.entries(rows).flatMap(([name, value]) => field(name, value, width)),
-    ...agents.flatMap((entry, index) => {
+    ...agentsOfRun(run).flatMap((entry, index) => {
       const { agent } = entry;
       const name = [agent.phase, taskOf(entry, view) ?? displayName(agent).name].filter(Boolean).join(': ');
       return field(index === 0 ? 'agents' : '', line(RUN_SYMBOL[agent.status], ' ', name), width);

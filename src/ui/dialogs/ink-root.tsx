@@ -1,17 +1,64 @@
 import { Writable } from 'node:stream';
 import chalk from 'chalk';
-import { Box, type DOMElement, type Instance, measureElement, render } from 'ink';
-import { createRef } from 'react';
-import type { Overlay } from '../page.ts';
-import { parseInkRow } from '../paint/ink-colours.ts';
+import { Box, type DOMElement, type Instance, measureElement, render, Text } from 'ink';
+import { createRef, type ReactNode } from 'react';
+import type { DialogContent, MessageContent, Overlay } from '../page.ts';
+import { inkColour, parseInkRow } from '../paint/ink-colours.ts';
 import type { Layer, Rect, Size } from '../paint/painter.ts';
-import { DialogBox, Message } from './components.tsx';
+import { type Line, line, look } from '../paint/line.ts';
+import { label } from '../text.ts';
+import { COLUMN_GAP } from './sizes.ts';
 
 const MAX_DRAWINGS = 32;
 const INK_OPTIONS = { debug: true, exitOnCtrlC: false, patchConsole: false, isScreenReaderEnabled: false };
 
 /** What Ink has drawn, and where it goes. */
 export type Drawing = Pick<Layer, 'rect' | 'lines'>;
+
+/** One row of styled text. Spans are already safe to print, so pass text from logs this way. */
+const Row = ({ spans }: { spans: Line }): ReactNode => (
+  <Text wrap="truncate">
+    {spans.map(({ text, style }, index) => (
+      <Text
+        key={index}
+        color={inkColour(style?.fg)}
+        backgroundColor={inkColour(style?.bg)}
+        bold={style?.bold}
+      >
+        {text}
+      </Text>
+    ))}
+  </Text>
+);
+
+/** A rounded border, with a title and a hint on its top edge. */
+const DialogBox = ({ title, hint, columns }: DialogContent): ReactNode => (
+  <Box flexDirection="column" borderStyle="round" borderColor={inkColour('focus')} paddingX={1}>
+    <Box marginTop={-1}>
+      <Row spans={line(' ', look.strong(title), look.dim(`  ${hint} `))} />
+    </Box>
+    <Box columnGap={COLUMN_GAP}>
+      {columns.map(({ width, rows }, column) => (
+        <Box key={column} flexDirection="column" width={width}>
+          {rows.map((spans, row) => (
+            <Row key={row} spans={spans} />
+          ))}
+        </Box>
+      ))}
+    </Box>
+  </Box>
+);
+
+/** Shown in place of the page, when that cannot be drawn. */
+const Message = ({ sentences }: MessageContent): ReactNode => (
+  <Box flexDirection="column" alignItems="center" paddingX={1}>
+    {sentences.map((sentence, index) => (
+      <Text key={index} color={inkColour('dim')}>
+        {label(sentence) || ' '}
+      </Text>
+    ))}
+  </Box>
+);
 
 function centre({ width, height }: Size, within: Size): Rect {
   const rows = Math.min(height, within.height);

@@ -4,6 +4,7 @@ import type { Agent, Session } from '../../model/schema/session.ts';
 import { baseName } from '../format.ts';
 import { groupBy } from './group.ts';
 import { perView, type SessionEntry, type View } from './view.ts';
+import { countSessions } from '../../model/counts.ts';
 
 /** A session's main conversation, or one of its subagents. */
 export interface AgentEntry extends SessionEntry {
@@ -109,6 +110,18 @@ export const sessionsByUrgency = perView((view): SessionEntry[] =>
 
 export const liveSessions = perView((view) =>
   view.sessions.filter(({ session }) => session.status !== 'ended'),
+);
+
+/** The sessions of the Live table: the live ones, and those that died until the user has seen them. */
+export const listedSessions = perView((view) =>
+  view.sessions.filter(
+    (entry) => entry.session.status !== 'ended' || (entry.session.attention && view.marks.keepsPlace(entry)),
+  ),
+);
+
+/** The counts of the tab bar, the table's heading and the status bar. */
+export const listedCounts = perView((view) =>
+  countSessions(listedSessions(view).map(({ session }) => session)),
 );
 
 export const allSubagents = perView((view) => view.sessions.flatMap(subagentsOf));

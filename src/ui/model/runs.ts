@@ -1,3 +1,4 @@
+import { entryOf } from '../../model/collections.ts';
 import type { RunStatus, Workflow } from '../../model/schema/session.ts';
 import { isRunning, type SubagentEntry, byRecency } from './agents.ts';
 import { perView, type SessionEntry } from './view.ts';
@@ -33,15 +34,17 @@ export const allRuns = perView((view): RunEntry[] =>
 
 export const runningRuns = perView((view) => allRuns(view).filter(({ workflow }) => isRunning(workflow)));
 
-/** The planned phases in their order, then any other that an agent names. */
-export function phasesOf({ id, session, workflow }: RunEntry): Phase[] {
-  const byTitle = new Map<string | null, SubagentEntry[]>(workflow.phases?.map((title) => [title, []]));
-  for (const agentId of workflow.agents) {
+export const agentsOfRun = ({ id, session, workflow }: RunEntry): SubagentEntry[] =>
+  workflow.agents.flatMap((agentId) => {
     const agent = session.agents[agentId];
-    if (!agent) continue;
-    if (!byTitle.has(agent.phase)) byTitle.set(agent.phase, []);
-    byTitle.get(agent.phase)?.push({ id, session, agentId, agent });
-  }
+    return agent ? { id, session, agentId, agent } : [];
+  });
+
+/** The planned phases in their order, then any other that an agent names. */
+export function phasesOf(run: RunEntry): Phase[] {
+  const { workflow } = run;
+  const byTitle = new Map<string | null, SubagentEntry[]>(workflow.phases?.map((title) => [title, []]));
+  for (const entry of agentsOfRun(run)) entryOf(byTitle, entry.agent.phase, () => []).push(entry);
   const reached = [...byTitle].findLastIndex(([title, subagents]) => title !== null && subagents.length > 0);
   return [...byTitle].map(([title, subagents], index) => {
     const planned = title === null ? undefined : workflow.planned_agents[title];

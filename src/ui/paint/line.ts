@@ -37,6 +37,8 @@ export const line = (...parts: Part[]): Line => gather(parts, []);
 
 export const lineWidth = (spans: Line): number => spans.reduce((sum, { width }) => sum + width, 0);
 
+export const lineText = (spans: Line): string => spans.map(({ text }) => text).join('');
+
 export const joined = (parts: Part[], separator: Part): Line =>
   line(parts.filter(Boolean).map((part, index) => [index > 0 && separator, part]));
 
@@ -67,9 +69,7 @@ export function shorten(part: Part, width: number): Line {
 export function fit(part: Part, width: number, align: 'left' | 'right' = 'left'): Line {
   const spans = shorten(part, width);
   const fill = blank(width - lineWidth(spans));
-  if (align === 'left') spans.push(fill);
-  else spans.unshift(fill);
-  return spans;
+  return align === 'left' ? [...spans, fill] : [fill, ...spans];
 }
 
 /** One part at each end of a line. The left one gives way. */

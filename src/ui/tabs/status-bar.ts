@@ -1,6 +1,5 @@
 import { baseName, formatElapsed, periodOf, plural } from '../format.ts';
-import { liveSessions } from '../model/agents.ts';
-import { listedCounts } from '../model/listed.ts';
+import { listedCounts, liveSessions } from '../model/agents.ts';
 import { quotaWindows } from '../model/quota.ts';
 import { runningRuns } from '../model/runs.ts';
 import { costText, totalUsage, tokensText } from '../model/usage.ts';

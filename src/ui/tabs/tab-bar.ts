@@ -1,5 +1,5 @@
 import { baseName, formatClock, plural } from '../format.ts';
-import { listedCounts, listedSessions } from '../model/listed.ts';
+import { listedCounts, listedSessions } from '../model/agents.ts';
 import type { View } from '../model/view.ts';
 import { dotted, type Line, line, lineWidth, look, span, spread, tint } from '../paint/line.ts';
 import type { Size } from '../paint/painter.ts';

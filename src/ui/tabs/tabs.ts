@@ -4,7 +4,7 @@ import { line, look, spread } from '../paint/line.ts';
 import { type Binding, type Layout, type Widget, presentParts } from '../page.ts';
 import type { MainPage } from '../app/app.ts';
 import { LEGEND } from '../widgets/symbols.ts';
-import { filterField, filterProblem } from './filter-line.ts';
+import { filterField, filterProblem } from '../widgets/filter.ts';
 import { tabKeys } from './keys.ts';
 import { Navigation } from './navigation.ts';
 import { statusBar } from './status-bar.ts';

@@ -22,6 +22,13 @@ export function sparkline(values: (number | null)[], fg: Tone): Line {
 export const change = (delta: number): Part =>
   delta === 0 ? look.dim('±0') : `${delta > 0 ? '▲ +' : '▼ -'}${formatCount(Math.abs(delta))}`;
 
+/** `+12/-3` */
+export const lineCounts = (edits: Record<'lines_added' | 'lines_removed', number | null>): Line => [
+  look.done(`+${formatCount(edits.lines_added)}`),
+  look.faint('/'),
+  look.error(`-${formatCount(edits.lines_removed)}`),
+];
+
 /** Columns that rise from zero, `rows` lines high. */
 export function columnChart(values: number[], rows: number, fg: Tone): Line[] {
   const greatest = Math.max(...values) || 1;

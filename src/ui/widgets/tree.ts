@@ -89,10 +89,8 @@ export class TreePanel<T> extends ListPanel<TreeRow<T>> {
     }
     if (open !== false || row.depth === 0) return false;
     const rows = this.items(view);
-    this.cursor.pin(
-      rows,
-      rows.slice(0, this.cursor.index).findLastIndex(({ depth }) => depth < row.depth),
-    );
+    const parent = rows.slice(0, this.cursor.index).findLastIndex(({ depth }) => depth < row.depth);
+    this.cursor.pin(rows, parent);
     return true;
   }
 
@@ -106,10 +104,8 @@ export class TreePanel<T> extends ListPanel<TreeRow<T>> {
     const row = super.selected(view);
     if (this.cursor.pinned || !this.tree.search?.filter.text) return row;
     const rows = this.items(view);
-    this.cursor.pin(
-      rows,
-      rows.findIndex(({ open }) => open !== true),
-    );
+    const firstMatch = rows.findIndex(({ open }) => open !== true);
+    this.cursor.pin(rows, firstMatch);
     return rows[this.cursor.index];
   }
 
@@ -117,10 +113,8 @@ export class TreePanel<T> extends ListPanel<TreeRow<T>> {
     const { roots, search } = this.tree;
     const nodes = roots(view);
     if (!search?.filter.text) return nodes;
-    return pruned(
-      nodes,
-      new Set(search.filter.select(descendants(nodes), ({ value }) => search.text(value))),
-    );
+    const matches = search.filter.select(descendants(nodes), ({ value }) => search.text(value));
+    return pruned(nodes, new Set(matches));
   }
 
   private rows(nodes: TreeNode<T>[], depth: number): TreeRow<T>[] {

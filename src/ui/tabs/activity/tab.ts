@@ -9,7 +9,7 @@ import { agentCell, agentOf, errorRule, EVENT_COLUMN, searchText } from '../../w
 import { type Choice, Picker } from '../../dialogs/picker.ts';
 import { StreamPanel } from '../../widgets/stream.ts';
 import { table, tabular } from '../../widgets/table.ts';
-import { filterField, filterProblem } from '../filter-line.ts';
+import { filterField, filterProblem } from '../../widgets/filter.ts';
 import type { CreateTab } from '../tab.ts';
 
 /** A drop-down filter. */

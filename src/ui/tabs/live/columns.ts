@@ -5,12 +5,12 @@ import {
   type AgentEntry,
   displayName,
   drivesTerminal,
+  listedSessions,
   roleOf,
   runTimeMs,
   sessionTitle,
   taskOf,
 } from '../../model/agents.ts';
-import { listedSessions } from '../../model/listed.ts';
 import { projectOf, worktreeBranch } from '../../model/projects.ts';
 import { contextShare, costText } from '../../model/usage.ts';
 import type { View } from '../../model/view.ts';
@@ -28,7 +28,7 @@ import {
 } from '../../paint/line.ts';
 import type { Tone } from '../../paint/theme.ts';
 import { widthOf } from '../../text.ts';
-import { fullness } from '../../widgets/charts.ts';
+import { fullness, lineCounts } from '../../widgets/charts.ts';
 import { agentSymbol, SYMBOL } from '../../widgets/symbols.ts';
 import { nowCell, type ReplyOf } from './now.ts';
 import { type Order, stateSince } from './order.ts';
@@ -104,13 +104,7 @@ function subagentCell(row: Row, view: View, width: number): Line {
 
 function changesCell({ session: { changes }, agent }: AgentEntry): Part {
   if (agent || changes.files === 0) return null;
-  const { files, lines_added, lines_removed } = changes;
-  const lines = [
-    look.done(`+${formatCount(lines_added)}`),
-    look.faint('/'),
-    look.error(`-${formatCount(lines_removed)}`),
-  ];
-  return [lines, look.dim(` in ${formatCount(files)}`)];
+  return [lineCounts(changes), look.dim(` in ${formatCount(changes.files)}`)];
 }
 
 /** The columns to the right of NOW. */

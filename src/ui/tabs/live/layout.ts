@@ -1,5 +1,5 @@
 import { FOOTER_FROM_ROWS } from '../../app/keys.ts';
-import { listedSessions } from '../../model/listed.ts';
+import { listedSessions } from '../../model/agents.ts';
 import { runningRuns } from '../../model/runs.ts';
 import { linkedWorktrees } from '../../model/services.ts';
 import type { View } from '../../model/view.ts';

@@ -3,10 +3,11 @@ import {
   agentKey,
   byParent,
   isRunning,
+  listedSessions,
+  mainOf,
   newestFirst,
-  type SubagentEntry,
+  subagentsOf,
 } from '../../model/agents.ts';
-import { listedSessions } from '../../model/listed.ts';
 import { perView, type SessionEntry, type View } from '../../model/view.ts';
 
 /** Long enough to be seen, as the end of an agent is read a moment after it happens. */
@@ -21,18 +22,16 @@ export interface Row extends AgentEntry {
 }
 
 /** A session's running subagents, each followed by its own. */
-function subagentRows({ id, session }: SessionEntry, view: View): Row[] {
-  const shown: SubagentEntry[] = [];
-  for (const [agentId, agent] of Object.entries(session.agents)) {
-    if (isRunning(agent) || view.within(agent.ended_at, END_FLASH_MS))
-      shown.push({ id, session, agentId, agent });
-  }
+function subagentRows(entry: SessionEntry, view: View): Row[] {
+  const shown = subagentsOf(entry).filter(
+    ({ agent }) => isRunning(agent) || view.within(agent.ended_at, END_FLASH_MS),
+  );
   // A new one comes last, and so moves none of the others.
   const children = byParent(shown.sort((a, b) => newestFirst(b.agent.started_at, a.agent.started_at)));
   const below = (parent: string | null, depth: number): Row[] =>
-    (children.get(parent) ?? []).flatMap(({ agentId, agent }) => [
-      { id, session, agentId, agent, depth: Math.min(depth, MAX_DEPTH), folded: 0 },
-      ...below(agentId, depth + 1),
+    (children.get(parent) ?? []).flatMap((child) => [
+      { ...child, depth: Math.min(depth, MAX_DEPTH), folded: 0 },
+      ...below(child.agentId, depth + 1),
     ]);
   return below(null, 1);
 }
@@ -42,11 +41,8 @@ export const subagentRowsOf = perView(
   (view) => new Map(listedSessions(view).map((entry) => [entry.id, subagentRows(entry, view)])),
 );
 
-const sessionRow = ({ id, session }: SessionEntry, hidden: Row[]): Row => ({
-  id,
-  session,
-  agentId: null,
-  agent: null,
+const sessionRow = (entry: SessionEntry, hidden: Row[]): Row => ({
+  ...mainOf(entry),
   depth: 0,
   folded: hidden.filter(({ agent }) => agent && isRunning(agent)).length,
 });

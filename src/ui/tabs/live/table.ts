@@ -1,11 +1,18 @@
 import { groupOf, needsUser } from '../../../model/counts.ts';
 import { baseName, plural } from '../../format.ts';
-import { agentKey, agentLabel, isRunning, mainOf, sessionTitle } from '../../model/agents.ts';
-import { listedCounts, listedSessions } from '../../model/listed.ts';
+import {
+  agentKey,
+  agentLabel,
+  isRunning,
+  listedCounts,
+  listedSessions,
+  mainOf,
+  sessionTitle,
+} from '../../model/agents.ts';
 import { memo } from '../../model/memo.ts';
 import { projectOf } from '../../model/projects.ts';
 import type { SessionEntry, View } from '../../model/view.ts';
-import { dotted, look, type Part } from '../../paint/line.ts';
+import { dotted, lineText, look, type Part } from '../../paint/line.ts';
 import type { Tone } from '../../paint/theme.ts';
 import type { Filter } from '../../widgets/filter.ts';
 import { ListPanel } from '../../widgets/list.ts';
@@ -46,11 +53,7 @@ function countsText(view: View): Part {
 function searchText(entry: SessionEntry, view: View, replyOf: ReplyOf): string {
   const { id, session } = entry;
   const subagents = subagentRowsOf(view).get(id) ?? [];
-  const now = [mainOf(entry), ...subagents].map((row) =>
-    nowText(row, view, replyOf)
-      .map(({ text }) => text)
-      .join(''),
-  );
+  const now = [mainOf(entry), ...subagents].map((row) => lineText(nowText(row, view, replyOf)));
   return [
     stateWord(session),
     groupOf(session),
