@@ -28,7 +28,8 @@ const finderScript = (name: string): string =>
 
 /** Hooks and services may run without the user's PATH, so they name Node and the program in full. */
 function lastingCommand(name: string, extension: string): [string, ...string[]] {
-  const [node, program] = [nodePath(), installed(name + extension)];
+  const node = nodePath();
+  const program = installed(name + extension);
   return LASTING.test(node) ? [node, program] : ['/bin/sh', '-c', finderScript(name), node, program];
 }
 
@@ -41,6 +42,6 @@ export const transientWarning = (): string | null =>
     ? 'This copy lies in the cache of npx, which npm may clear. Install the package with npm install -g, and run this again.'
     : null;
 
-/** For `sh` alone, in the form that hooks/ reads back. */
-export const shWord = (word: string): string =>
+/** For a hook stored in a client's settings. Unlike `shellWord` it suits `sh` alone, and installed hooks are compared in this form. */
+export const storedShWord = (word: string): string =>
   /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;

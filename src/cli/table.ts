@@ -41,7 +41,8 @@ export function fitColumns(columns: Column[], width: number): string[] {
   return (columns[0]?.cells ?? []).map((_, row) =>
     columns
       .map(({ cells, align, isPath }, index) => {
-        const [cell, cellWidth] = [cells[row] ?? '', widths[index] ?? 0];
+        const cell = cells[row] ?? '';
+        const cellWidth = widths[index] ?? 0;
         return pad(isPath ? tailOf(cell, cellWidth) : cell, cellWidth, align);
       })
       .join(GAP),

@@ -81,7 +81,8 @@ export function* devServer(terminal: DemoTerminal): Coroutine {
 /** A full-screen chart that scrolls a column at a time. */
 export function* loadTest(terminal: DemoTerminal): Coroutine {
   const { sim } = terminal;
-  const [width, height] = [COLS - 8, ROWS - 6];
+  const width = COLS - 8;
+  const height = ROWS - 6;
   const sample = (tick: number): number => 0.5 + 0.28 * Math.sin(tick / 7) + sim.between(-14, 14) / 100;
   const samples = Array.from({ length: width }, (_, tick) => sample(tick));
   terminal.print(FULL_SCREEN);

@@ -41,7 +41,8 @@ export class DemoTranscript {
 
   record(type: string, fields: Json): void {
     const { id, cwd, branch, sim } = this.context;
-    const [parentUuid, uuid] = [this.lastUuid, randomUUID()];
+    const parentUuid = this.lastUuid;
+    const uuid = randomUUID();
     const origin = { sessionId: id, cwd, gitBranch: branch, version: CLIENT_VERSION, entrypoint: 'cli' };
     const side = { isSidechain: this.agent !== null, agentId: this.agent?.id };
     this.append({ type, uuid, parentUuid, timestamp: sim.nowIso, ...origin, ...side, ...fields });

@@ -34,7 +34,9 @@ export function scriptOf({ name, description, phases }: WorkflowPlan): string {
 /** Runs a workflow from its launch to its summary, and returns its result. */
 export function* runWorkflow(parent: DemoTranscript, plan: WorkflowPlan): Coroutine<string> {
   const { sim, home } = parent.context;
-  const [runId, taskId, script] = [`wf_${hexId(8)}-${hexId(3)}`, `w${hexId(8)}`, scriptOf(plan)];
+  const runId = `wf_${hexId(8)}-${hexId(3)}`;
+  const taskId = `w${hexId(8)}`;
+  const script = scriptOf(plan);
   const call = yield* parent.startCall('Workflow', { name: plan.name });
   const startTime = sim.nowMs;
   const scriptFile = `${home}/workflows/scripts/${plan.name}-${runId}.js`;
@@ -57,7 +59,9 @@ export function* runWorkflow(parent: DemoTranscript, plan: WorkflowPlan): Corout
   const workflowProgress: Json[] = [];
   function* runStep(phase: string, { label, role, work }: Step): Coroutine {
     yield sim.between(0, 1500);
-    const [agentId, key, model] = [newAgentId(), `v2:${hexId(16)}`, modelOf(role)];
+    const agentId = newAgentId();
+    const key = `v2:${hexId(16)}`;
+    const model = modelOf(role);
     const meta = { agentType: role, description: label, workflowPhase: phase, model, inWorkflowRun: true };
     journal({ type: 'started', key, agentId, label, phase });
     const { agent } = openAgent(parent, agents, agentId, meta);

@@ -2,8 +2,13 @@ import { BadRecord, object, parseObject } from './json.ts';
 
 const MAX_PIECE_CHARS = 16 * 2 ** 20;
 const MAX_COMMUNITIES = 1_000_000;
-const [QUOTE, COMMA, BACKSLASH] = [0x22, 0x2c, 0x5c];
-const [OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
+const QUOTE = 0x22;
+const COMMA = 0x2c;
+const BACKSLASH = 0x5c;
+const OPEN_ARRAY = 0x5b;
+const CLOSE_ARRAY = 0x5d;
+const OPEN_OBJECT = 0x7b;
+const CLOSE_OBJECT = 0x7d;
 
 export interface GraphSize {
   nodes: number;

@@ -32,8 +32,10 @@ export class FactCollector {
   /** Nearly every record says when and where. Of consecutive ones that differ only in time, the first and last are kept. */
   private see(fact: RecordFact): void {
     const last = this.runEnd ?? this.runStart;
-    if (!last || !samePlace(last, fact)) [this.runStart, this.runEnd] = [fact, undefined];
-    else if (this.runEnd) return void Object.assign(this.runEnd, fact);
+    if (!last || !samePlace(last, fact)) {
+      this.runStart = fact;
+      this.runEnd = undefined;
+    } else if (this.runEnd) return void Object.assign(this.runEnd, fact);
     else this.runEnd = fact;
     this.facts.push(fact);
   }

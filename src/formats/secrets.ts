@@ -56,7 +56,8 @@ class Search {
     }
     for (const pattern of DELIMITED)
       for (const { 0: match, 1: lead = '', index } of text.matchAll(pattern)) {
-        const [start, end] = [index + lead.length, index + match.length];
+        const start = index + lead.length;
+        const end = index + match.length;
         const isWhole = this.isInert(start, end, false) && !matchAt(MASKED, text, start);
         yield isWhole ? [start, end] : this.wordAt(start, end);
       }
@@ -80,7 +81,8 @@ class Search {
     if (quote === '`' && this.isCommand) return [at, at];
     // Python's triple quotes read as an empty string, the value, and another empty string.
     const open = text.startsWith(quote.repeat(3), at) ? at + 2 * quote.length : at;
-    const [start, close] = [open + quote.length, this.quotes.closers.get(open)];
+    const start = open + quote.length;
+    const close = this.quotes.closers.get(open);
     if (close === start || matchAt(MASKED, text, start)) return [at, at];
     if (close !== undefined && this.isInert(start, close, true)) return [open, close + quote.length];
     const [, end] = this.wordAt(start);

@@ -16,11 +16,9 @@ export function parseStatusLine(text: string): StatusLine {
   const windows = list(saved.windows)
     .map(object)
     .flatMap((window) => {
-      const [minutes, usedPercent, seenMs] = [
-        amount(window.minutes),
-        percent(window.usedPercent),
-        time(window.seenMs),
-      ];
+      const minutes = amount(window.minutes);
+      const usedPercent = percent(window.usedPercent);
+      const seenMs = time(window.seenMs);
       if (!minutes || usedPercent === null || seenMs === null) return [];
       return {
         minutes,

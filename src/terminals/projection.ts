@@ -36,7 +36,8 @@ function sliceRow(runs: Run[], from: number, to: number): Run[] {
   for (const run of runs) {
     if (start >= to) break;
     const length = runWidth(run);
-    const [first, last] = [Math.max(from - start, 0), Math.min(to - start, length)];
+    const first = Math.max(from - start, 0);
+    const last = Math.min(to - start, length);
     start += length;
     if (last - first === length) slice.push(run);
     else if (first < last) {
@@ -52,7 +53,8 @@ function withCursor(runs: Run[], col: number): Run[] {
   for (const run of runs) {
     const end = start + runWidth(run);
     if (col < end) {
-      const [from, to] = run.width ? [start, end] : [col, col + 1];
+      const from = run.width ? start : col;
+      const to = run.width ? end : col + 1;
       const under = sliceRow(runs, from, to).map(({ inverse, ...rest }): Run =>
         inverse ? rest : { ...rest, inverse: true },
       );
@@ -81,7 +83,8 @@ function clip(
     const marked = row === cursorRow ? withCursor(runs, cursor.col) : runs;
     return size.cols === screen.cols ? marked : sliceRow(marked, pan.col, pan.col + size.cols);
   });
-  const [right, below] = [screen.cols - size.cols - pan.col, screen.rows - size.rows - pan.row];
+  const right = screen.cols - size.cols - pan.col;
+  const below = screen.rows - size.rows - pan.row;
   return { size, lines, pan, hidden: { left: pan.col, right, above: pan.row, below } };
 }
 
@@ -113,7 +116,8 @@ function overview(screen: Screen, view: Size): Projection {
       const first = Math.floor((at * 2 * to) / from);
       return Math.floor(((at + 1) * 2 * to) / from) - first > 1 ? [first, first + 1] : [first];
     });
-  const [across, down] = [halves(screen.cols, size.cols), halves(screen.rows, size.rows)];
+  const across = halves(screen.cols, size.cols);
+  const down = halves(screen.rows, size.rows);
   screen.lines.forEach((runs, row) =>
     eachVisibleCell(runs, (col, colour) => {
       for (const y of down[row] ?? []) {
@@ -128,7 +132,9 @@ function overview(screen: Screen, view: Size): Projection {
   const lines = Array.from({ length: size.rows }, (_, row) => {
     const runs: Run[] = [];
     for (let cell = row * size.cols; cell < (row + 1) * size.cols; cell++) {
-      const [text, fg, last] = [QUADRANTS.charAt(quarters[cell] ?? 0), colours.get(cell), runs.at(-1)];
+      const text = QUADRANTS.charAt(quarters[cell] ?? 0);
+      const fg = colours.get(cell);
+      const last = runs.at(-1);
       if (last && last.fg === fg) last.text += text;
       else runs.push(fg === undefined ? { text } : { text, fg });
     }

@@ -68,7 +68,8 @@ export class ScreenDiffer {
 
   /** Null if nothing has changed. */
   next({ lines, ...rest }: Screen): ScreenPatch | null {
-    const [before, head] = [this.rows, JSON.stringify(rest)];
+    const before = this.rows;
+    const head = JSON.stringify(rest);
     const changed: ScreenPatch['lines'] = {};
     let same = head === this.head;
     this.head = head;

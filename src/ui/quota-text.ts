@@ -15,12 +15,11 @@ export interface ShownWindow {
 
 /** `5h`, `1h30m`, `2d07h`, `12m` */
 function formatMinutes(total: number): string {
-  const [large, small, units] =
-    total >= 1440
-      ? [Math.floor(total / 1440), Math.floor((total % 1440) / 60), 'dh']
-      : [Math.floor(total / 60), total % 60, 'hm'];
-  if (large === 0) return `${small}m`;
-  return `${large}${units[0]}${small > 0 ? `${String(small).padStart(2, '0')}${units[1]}` : ''}`;
+  const hours = Math.floor(total / 60);
+  const rest = (count: number, unit: string): string =>
+    count > 0 ? String(count).padStart(2, '0') + unit : '';
+  if (hours >= 24) return `${Math.floor(hours / 24)}d${rest(hours % 24, 'h')}`;
+  return hours > 0 ? `${hours}h${rest(total % 60, 'm')}` : `${total}m`;
 }
 
 export const formatWait = (ms: number): string => formatMinutes(Math.ceil(ms / 60_000));

@@ -31,7 +31,8 @@ export function widthOf(text: string): number {
 
 /** The longest start of a label that fits. */
 export function headOf(text: string, cells: number): string {
-  let [used, end] = [0, 0];
+  let used = 0;
+  let end = 0;
   for (const character of text) {
     used += cellsOf(character.codePointAt(0) ?? 0);
     if (used > cells) break;

@@ -14,7 +14,7 @@ import { execa } from 'execa';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import * as status from '../../src/cli/hooks/status.ts';
-import { shWord } from '../../src/cli/installed.ts';
+import { storedShWord } from '../../src/cli/installed.ts';
 import { editUserFile } from '../../src/cli/user-file.ts';
 import * as settings from '../../src/formats/hook-settings.ts';
 import { hookNames } from '../../src/providers/claude/hook-payload.ts';
@@ -130,7 +130,7 @@ test("replaces its hooks from another place, and leaves the user's own uses of m
   const own = ['mishkan-emit hook_fire --from-hook', 'tee copy | mishkan-emit hook', 'my-mishkan-emit hook'];
   const old = [
     'mishkan-emit hook',
-    `/old/node ${shWord("/it's old/mishkan-emit.cjs")} hook --log-dir '/a b'`,
+    `/old/node ${storedShWord("/it's old/mishkan-emit.cjs")} hook --log-dir '/a b'`,
   ];
   const text = JSON.stringify({
     hooks: { PreToolUse: [group(...old, ...own)], Stop: [group(old[0])], Setup: [] },

@@ -176,9 +176,9 @@ test('a value is worked out once for a view, and the next frame is due on the se
   const compute = vi.fn((each) => each.msSince(new Date(599_000).toISOString()));
   const age = perView(compute);
   expect([age(view), age(view), compute.mock.calls.length]).toEqual([1200, 1200, 1]);
-  expect([view.isBefore(602_500), view.restMs]).toEqual([true, 800]);
-  expect([view.isBefore(600_500), view.restMs]).toEqual([true, 300]);
-  expect([view.isBefore(600_100), view.restMs]).toEqual([false, 300]);
+  expect([view.isBefore(602_500), view.nextFrameInMs]).toEqual([true, 800]);
+  expect([view.isBefore(600_500), view.nextFrameInMs]).toEqual([true, 300]);
+  expect([view.isBefore(600_100), view.nextFrameInMs]).toEqual([false, 300]);
 });
 
 test('a reply that could not be fetched is asked for again after 2 s, although only the time has moved', async () => {

@@ -11,7 +11,7 @@ import { UserError } from '../errors.ts';
 import { editStatusLine, hasOurStatusLine } from '../hooks/status-line.ts';
 import { hooksStatus } from '../hooks/status.ts';
 import { type HookTarget, hookTarget } from '../hooks/target.ts';
-import { emitCommand, shWord, transientWarning } from '../installed.ts';
+import { emitCommand, storedShWord, transientWarning } from '../installed.ts';
 import { examples, settingsFor } from '../program.ts';
 import type { Settings } from '../settings.ts';
 import { editUserFile, fileProblem, readUserFile } from '../user-file.ts';
@@ -103,7 +103,7 @@ async function installHooks({ config, flags }: Settings, options: HookOptions): 
     ...(flags.logDir ? ['--log-dir', config.roots.log_dir] : []),
   ];
   const missing = missingFolder(target, config);
-  report(target, words.map(shWord).join(' '), options);
+  report(target, words.map(storedShWord).join(' '), options);
   const { state, detail, remedy } = hooksStatus(target);
   const warning = state === 'disabled' ? `They will not run: ${detail}. ${remedy}.` : transientWarning();
   for (const line of [warning, missing, leftOut(target), !dryRun && target.afterInstall])

@@ -32,7 +32,8 @@ function serviceOf({ config, socket, flags }: Settings, env: NodeJS.ProcessEnv):
       .join(delimiter),
     ...Object.fromEntries(
       PROVIDERS.map(({ id, variable, eachRoot }) => {
-        const [value, paths] = [env[variable], config.paths[id] as Paths];
+        const value = env[variable];
+        const paths = config.paths[id] as Paths;
         const roots = eachRoot?.(paths).map(({ root }) => root);
         return [variable, value && (roots?.join(',') ?? fullPath(value))];
       }),
@@ -65,7 +66,8 @@ function write(path: string, text: string): string {
 function installService(settings: Settings, name: keyof typeof MANAGERS, dryRun: boolean): void {
   const manager = MANAGERS[name];
   const service = serviceOf(settings, process.env);
-  const [path, text] = [manager.path(service.home, process.env), manager.text(service)];
+  const path = manager.path(service.home, process.env);
+  const text = manager.text(service);
   if (dryRun) {
     process.stdout.write(text);
     return console.error(`Dry run: ${path} was not written.`);

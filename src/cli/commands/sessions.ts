@@ -49,7 +49,8 @@ async function sessions(
     text,
     onProgress: progressMeter(),
   });
-  const [sinceMs, pattern] = [cutoffMs(since, Date.now()), text ? patternOf(text) : null];
+  const sinceMs = cutoffMs(since, Date.now());
+  const pattern = text ? patternOf(text) : null;
   const isWanted = ({ id, title, project, branch, lastMs, isMatch }: PastSession): boolean =>
     (open.has(id) || (lastMs !== null && lastMs >= sinceMs)) &&
     (!pattern ||

@@ -16,7 +16,7 @@ import { examples, printJson, settingsFor } from '../program.ts';
 import type { Settings } from '../settings.ts';
 import { lineText } from '../../ui/paint/line.ts';
 
-const PATIENCE_MS = 1000;
+const DAEMON_WAIT_MS = 1000;
 
 type Shown = { id: string; session: Session; detail: SessionDetail; label: string | null };
 
@@ -59,7 +59,7 @@ async function askOrReadFiles(
   wanted: string,
 ): Promise<Shown | string> {
   const asked = ask(connection, wanted);
-  const answer = await within(PATIENCE_MS, () => asked);
+  const answer = await within(DAEMON_WAIT_MS, () => asked);
   if (typeof answer === 'object') return answer;
   const inFiles = { ...settings, config: { ...settings.config, skipsDatabases: true } };
   const [id, another] = await idsOnDisk(inFiles, wanted);

@@ -11,8 +11,8 @@ import { examples, settingsFor } from '../program.ts';
 import type { Settings } from '../settings.ts';
 import { FORMATS, type SummaryOptions, summaryText } from '../summary/text.ts';
 
-/** Far longer than a status bar's interval, and short enough not to outlast the tmux server by much. */
-const LINGER = '10m';
+/** The daemon has to stay between a status bar's calls, and should exit soon after the last one. */
+const IDLE_TIMEOUT = '10m';
 
 /** A status bar comes back every few seconds, so it must not take the daemon away from another build's viewers. */
 async function servesOtherBuild(socket: string): Promise<boolean> {
@@ -25,27 +25,27 @@ async function servesOtherBuild(socket: string): Promise<boolean> {
 }
 
 /** Makes sure of a daemon on the socket. False if the one there does not suit. */
-async function provide(settings: Settings): Promise<boolean> {
+async function ensureDaemon(settings: Settings): Promise<boolean> {
   if (await servesOtherBuild(settings.socket)) return false;
   const running = await connectToOwnBuild(settings);
   running?.connection.close();
   if (running) return suitsSummary(running.about, settings);
   if (settings.flags.autostart === false) throw new UserError(`no daemon is running on ${settings.socket}`);
-  await spawnDaemon(settings, ['--idle-timeout', LINGER]);
+  await spawnDaemon(settings, ['--idle-timeout', IDLE_TIMEOUT]);
   return true;
 }
 
 /** Settings whose socket has a daemon that suits, if one can be had. Without one, every call would read all history. */
-async function served(settings: Settings): Promise<Settings | null> {
-  if (await provide(settings)) return settings;
+async function withSuitableDaemon(settings: Settings): Promise<Settings | null> {
+  if (await ensureDaemon(settings)) return settings;
   const socket = settings.flags.autostart !== false && sideSockets(settings).find(makePrivateFolder);
   if (!socket) return null;
   const beside = { ...settings, socket, flags: { ...settings.flags, socket } };
-  return (await provide(beside)) ? beside : null;
+  return (await ensureDaemon(beside)) ? beside : null;
 }
 
 async function printSummary(settings: Settings, options: SummaryOptions): Promise<void> {
-  const shared = await served(settings);
+  const shared = await withSuitableDaemon(settings);
   const ask = async (connection: Connection): Promise<Summary> => {
     await connection.request({ op: 'sync' });
     return connection.request({ op: 'summary' });

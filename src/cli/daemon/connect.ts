@@ -82,7 +82,7 @@ export function matchesSettings(
   );
 }
 
-/** A period that the user has started a daemon with holds for the status bar too. One that a viewer chose does not. */
+/** `summary` accepts any `--since` of a daemon that the user started, but not of one that a viewer started. */
 export const suitsSummary = (about: About, settings: Settings): boolean =>
   about.build === BUILD && matchesSettings(about, settings, !about.on_demand);
 

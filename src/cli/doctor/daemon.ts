@@ -51,12 +51,12 @@ function daemon({ daemon: found, settings }: Observations): Finding | Finding[] 
       RESTART,
     );
   const others = otherPaths(status, settings.config);
-  const ailing = status.actors.filter(({ state }) => state === 'degraded' || state === 'stale');
+  const unhealthy = status.actors.filter(({ state }) => state === 'degraded' || state === 'stale');
   return [
     others.length === 0
       ? ok(`pid ${status.pid}, version ${version}, ${plural(status.viewers, 'viewer')}`)
       : warn(`pid ${status.pid} watches other folders: ${others.join('; ')}`, SAME_FOLDERS),
-    ...ailing.map(({ name, state, last_error }) =>
+    ...unhealthy.map(({ name, state, last_error }) =>
       (state === 'degraded' ? fail : warn)(
         `${name} is ${state}: ${last_error ?? 'no cause was given'}`,
         `Mend the cause, then run mishkan-watchd restart ${name}`,

@@ -12,4 +12,6 @@ const withRemedy =
   (status: Check['status']) =>
   (detail: string, remedy: string): Finding => ({ status, detail, remedy });
 
-export const [info, warn, fail] = [withRemedy('info'), withRemedy('warn'), withRemedy('fail')];
+export const info = withRemedy('info');
+export const warn = withRemedy('warn');
+export const fail = withRemedy('fail');

@@ -8,7 +8,8 @@ import { type Column, fitColumns, leastWidth } from '../table.ts';
 import { costCell } from './common.ts';
 import { allTokens, cacheWrites } from '../../model/usage/tokens.ts';
 
-const [MIN_BAR, MAX_BAR] = [8, 24];
+const MIN_BAR = 8;
+const MAX_BAR = 24;
 const MIN_ID_CHARS = 8;
 
 /** The start of each id that tells it from all the others, as `show` takes it. */
@@ -81,7 +82,7 @@ export function usageText(
   const cost: Column = { cells: ['cost ', ...[...rows, totals].map(costCell)], align: 'right' };
   const room = width - MIN_BAR - 1;
   const layouts = countColumns([...rows, totals]).map((counts) => [...names, ...counts, cost]);
-  // Exact counts are not worth a cut name.
+  // The first layout has exact counts, and is used only if no name has to be cut for it.
   const fitting = layouts.find(
     (columns, index) => leastWidth(index === 0 ? columns.map(({ cells }) => ({ cells })) : columns) <= room,
   );

@@ -1,7 +1,7 @@
 import { parseSettings, withoutFinder, wordsOf } from '../../formats/hook-settings.ts';
 import { withoutValue, withValue } from '../../formats/json-edit.ts';
 import { BadRecord, type Json, object, string } from '../../formats/json.ts';
-import { shWord } from '../installed.ts';
+import { storedShWord } from '../installed.ts';
 
 const WORD = String.raw`(?:'[^']*'|"[^"]*"|\\.|[^\s'"\\;&|])+`;
 const EMIT = String.raw`(?:${WORD} )?(?=['"]?(?:[^;&|]*/)?mishkan-emit(?:\.c?js)?['"]? )${WORD}`;
@@ -13,10 +13,10 @@ const PLAIN = new RegExp(`^${EMIT} statusline(?: -- (.*))?$`, 's');
  * Node or this package has gone, as after an upgrade. The dot keeps the input's last newlines.
  */
 function commandFor(emit: string[], own: string | null): string {
-  const ours = [...emit, 'statusline'].map(shWord).join(' ');
+  const ours = [...emit, 'statusline'].map(storedShWord).join(' ');
   if (own === null) return ours;
   const input = 'printf %s "${mw_in%.}"';
-  const read = `mw_own=${shWord(own)}; mw_in=$(command -p cat; echo .)`;
+  const read = `mw_own=${storedShWord(own)}; mw_in=$(command -p cat; echo .)`;
   return `${read}; (${input} | ${ours}) >/dev/null 2>&1 & ${input} 2>/dev/null | (eval "$mw_own")`;
 }
 

@@ -20,7 +20,8 @@ export interface HookTarget extends Pick<
 export async function hookTarget({ paths }: Config, id = DEFAULT_PROVIDER.id): Promise<HookTarget> {
   const { hooks, variable } = PROVIDERS.find((provider) => provider.id === id) ?? {};
   if (!hooks || !variable) throw new UserError(`${id} has no hooks`, 2);
-  const [path, unknown] = [hooks.settingsPath(paths[id] as Paths), await hooks.unknown?.(paths[id] as Paths)];
+  const path = hooks.settingsPath(paths[id] as Paths);
+  const unknown = await hooks.unknown?.(paths[id] as Paths);
   const events = (await hooks.payloads()).hookNames().filter((name) => !unknown?.events.includes(name));
   const flags = id === DEFAULT_PROVIDER.id ? [] : ['--provider', id];
   const { entry, allowsComments, afterInstall, statusLineOf } = hooks;

@@ -9,7 +9,8 @@ import { FORMATS, summaryText } from './text.ts';
 
 const ANSWER_MS = 1000;
 
-const [flag, value] = [{ type: 'boolean' }, { type: 'string' }] as const;
+const flag = { type: 'boolean' } as const;
+const value = { type: 'string' } as const;
 const OPTIONS = {
   json: flag,
   format: value,

@@ -61,7 +61,8 @@ class DemoThread {
   }
 
   private *exec(tool: string, argument: unknown, runMs: number, item: Json): Coroutine {
-    const [call_id, cached_input_tokens] = [`call_${hexId(24)}`, this.promptTokens];
+    const call_id = `call_${hexId(24)}`;
+    const cached_input_tokens = this.promptTokens;
     const input = `text(await tools.${tool}(${JSON.stringify(argument)}));`;
     this.add('response_item', { type: 'custom_tool_call', name: 'exec', call_id, input });
     const usage = { input_tokens: (this.promptTokens += 1700), cached_input_tokens, output_tokens: 240 };

@@ -32,7 +32,8 @@ class DemoChat {
   *work(): Coroutine {
     this.log(this.message('user', [{ text: 'Mend the dead links' }]));
     for (const page of PAGES) {
-      const [file_path, link] = [`guides/${page}.md`, `https://docs.example.com/${page}`];
+      const file_path = `guides/${page}.md`;
+      const link = `https://docs.example.com/${page}`;
       yield* this.call('web_fetch', { prompt: `Find where ${link} has moved` }, 15_000);
       const edit = { file_path, old_string: link, new_string: link.replace('.com/', '.com/v2/') };
       yield* this.call('replace', edit, 300, { diffStat: { model_added_lines: 1, model_removed_lines: 1 } });
@@ -46,7 +47,8 @@ class DemoChat {
   }
 
   private *call(name: string, args: Json, runMs: number, resultDisplay?: Json): Coroutine {
-    const [reply, call] = [this.reply(''), { id: `${name}_${this.sim.nowMs}_0`, name, args }];
+    const reply = this.reply('');
+    const call = { id: `${name}_${this.sim.nowMs}_0`, name, args };
     this.log({ ...reply, toolCalls: [{ ...call, status: 'scheduled' }] });
     yield runMs;
     this.log({

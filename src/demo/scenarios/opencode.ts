@@ -40,7 +40,8 @@ class DemoChat {
     for (const page of PAGES) {
       const filePath = `docs/${page}.md`;
       yield* this.step('bash', { command: `lychee ${filePath}` }, 25_000, { output: 'Checking…\n' });
-      const [oldString, newString] = ['](/v1/', '](/v2/'];
+      const oldString = '](/v1/';
+      const newString = '](/v2/';
       const diff = `@@ -9 +9 @@\n-${oldString}\n+${newString}\n`;
       yield* this.step('edit', { filePath, oldString, newString }, 300, { diff });
     }
@@ -55,7 +56,8 @@ class DemoChat {
 
   private *step(tool: string, input: Json, runMs: number, metadata: Json): Coroutine {
     const reply = this.message({ role: 'assistant' });
-    const [call, start] = [this.part(reply.id), Date.now()];
+    const call = this.part(reply.id);
+    const start = Date.now();
     call({ type: 'tool', tool, state: { status: 'running', input, metadata, time: { start } } });
     yield runMs;
     call({
@@ -105,7 +107,7 @@ function* repeat(sim: Simulation, project: DemoProject): Coroutine {
     project.path,
     clientScript(sim.folder.path(`${ROOT}/opencode.db`)),
   );
-  // A turn has to be clearly younger than its process.
+  // A turn counts as this process's only if it began clearly after the process did.
   yield 100;
   yield* inTurn(() => new DemoChat(sim, execute, project.path));
 }

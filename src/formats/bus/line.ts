@@ -31,8 +31,10 @@ function requestIn(record: Json, id: string, offset: number, ms: number): Reques
     if (value === null) throw new BadRecord(`${key} is not a count`);
     return value;
   };
-  const [input, output] = [count('tokens_in'), count('tokens_out')];
-  const [cacheRead, cacheWrite5m] = [count('cache_read'), count('cache_write')];
+  const input = count('tokens_in');
+  const output = count('tokens_out');
+  const cacheRead = count('cache_read');
+  const cacheWrite5m = count('cache_write');
   if (input + output + cacheRead + cacheWrite5m === 0) return null;
   const counts = { model: identifier(payload.model) ?? '?', input, output, cacheRead, cacheWrite5m };
   // The original hook writes a line for each record of a message, without its id. A cache grows with every

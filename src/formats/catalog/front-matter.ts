@@ -20,7 +20,7 @@ function parseYaml(text: string): Json | null {
 }
 
 /** People write `description: Use when: …`, which is not YAML. Such a file is read a field at a time. */
-function salvage(text: string): Json {
+function parseEachField(text: string): Json {
   const fields: Json = {};
   for (const { 0: whole, 1: key = '', 2: value = '', index } of text.matchAll(FIELD)) {
     if (key in fields) continue;
@@ -46,5 +46,8 @@ export function splitFrontMatter(source: string): { fields: Json | null; body: s
     throw new BadRecord('its front matter is larger than the limit of 64 KiB');
   }
   const head = rest.slice(0, closing.index);
-  return { fields: parseYaml(head) ?? salvage(head), body: rest.slice(closing.index + closing[0].length) };
+  return {
+    fields: parseYaml(head) ?? parseEachField(head),
+    body: rest.slice(closing.index + closing[0].length),
+  };
 }

@@ -12,7 +12,8 @@ export function parseSkillIndex(text: string): IndexedSkill[] {
   const { entries } = parseObject(text.trimStart().startsWith('[') ? `{"entries":${text}}` : text);
   if (!Array.isArray(entries)) throw new BadRecord('has no list of entries');
   return entries.map(object).flatMap((entry) => {
-    const [name, path] = [identifier(entry.name), pathText(entry.source_path)];
+    const name = identifier(entry.name);
+    const path = pathText(entry.source_path);
     if (!name || !path) return [];
     return {
       name,

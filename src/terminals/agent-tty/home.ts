@@ -55,7 +55,9 @@ export class AgentTtyHome {
     const folder = sessionsFolder(this.path);
     const stamp = settledStampOf(folder);
     if (!thorough && stamp && stamp === this.stamp) return false;
-    [this.stamp, this.problem, this.ids] = [stamp, null, []];
+    this.stamp = stamp;
+    this.problem = null;
+    this.ids = [];
     try {
       // ULIDs sort by time.
       const ids = readdirSync(folder).filter((name) => TERMINAL_ID.test(name));

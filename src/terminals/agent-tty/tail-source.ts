@@ -40,7 +40,8 @@ export class EventLogTailSource implements SessionEventSource {
   read(): ReadResult {
     const poll = this.tail.poll((file, _previousEnd, { end }): ReadResult => {
       const entries: LogEntry[] = [];
-      const [from, to] = [this.position, Math.min(this.position + SLICE_BYTES, end)];
+      const from = this.position;
+      const to = Math.min(this.position + SLICE_BYTES, end);
       if (from < to) readLines(file, { from, to, end }, (line) => entries.push(entryOf(line)));
       this.position = to;
       this.seen = true;

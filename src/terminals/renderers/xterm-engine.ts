@@ -59,7 +59,8 @@ export function resize(terminal: Terminal, { cols, rows }: Size): void {
   if (buffer.type === 'alternate') return terminal.resize(cols, rows);
   const cursor = coreOf(terminal).buffer;
   const lineAt = (row: number) => buffer.getLine(buffer.baseY + row);
-  let [first, last] = [cursor.y, terminal.rows - 1];
+  let first = cursor.y;
+  let last = terminal.rows - 1;
   while (first > -buffer.baseY && lineAt(first)?.isWrapped) first--;
   while (last > cursor.y && !lineAt(last)?.translateToString(true)) last--;
   const offset = (cursor.y - first) * terminal.cols + cursor.x;
@@ -67,8 +68,10 @@ export function resize(terminal: Terminal, { cols, rows }: Size): void {
   if (rows < terminal.rows) cursor.y = last;
   terminal.resize(cols, rows);
   if (!lineStart || lineStart.isDisposed) return;
-  let [row, col] = [lineStart.line - buffer.baseY, offset];
+  let row = lineStart.line - buffer.baseY;
+  let col = offset;
   for (; col >= terminal.cols && lineAt(row + 1)?.isWrapped; col -= terminal.cols) row++;
-  [cursor.y, cursor.x] = row < 0 ? [0, 0] : [Math.min(row, rows - 1), Math.min(col, terminal.cols)];
+  cursor.y = row < 0 ? 0 : Math.min(row, rows - 1);
+  cursor.x = row < 0 ? 0 : Math.min(col, terminal.cols);
   lineStart.dispose();
 }

@@ -26,9 +26,13 @@ function styleOf(cell: Cell): Style {
 
 function runsOf(line: IBufferLine | undefined, cols: number, cell: Cell): Run[] {
   const row = new RowBuilder();
-  let [fg, bg, style] = [0, 0, PLAIN];
+  let fg = 0;
+  let bg = 0;
+  let style = PLAIN;
   for (let col = 0; col < cols && line?.getCell(col, cell);) {
-    if (cell.fg !== fg || cell.bg !== bg) [fg, bg, style] = [cell.fg, cell.bg, styleOf(cell)];
+    if (cell.fg !== fg || cell.bg !== bg) style = styleOf(cell);
+    fg = cell.fg;
+    bg = cell.bg;
     // A resize can cut a wide glyph in half, and a combining mark can be left with nothing to sit on.
     const whole = cell.getWidth() > 0 && col + cell.getWidth() <= cols;
     const width = whole ? cell.getWidth() : 1;

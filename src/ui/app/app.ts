@@ -173,7 +173,8 @@ export class App implements AppApi {
   }
 
   private point(mouse: Extract<Input, { x: number }>): void {
-    const [view, target] = [this.view(), this.placement.widgets.find(({ rect }) => contains(rect, mouse))];
+    const view = this.view();
+    const target = this.placement.widgets.find(({ rect }) => contains(rect, mouse));
     if (!view || !target) return;
     if (this.dialog) {
       const rect = this.drawing?.rect;
@@ -254,6 +255,6 @@ export class App implements AppApi {
     this.place(placementOf(this.layout(view), size), this.dialog?.content(size));
     this.painter.paint(compose(view, this.placement, this.drawing));
     // A timer can fire a millisecond early, and would then draw the same second again.
-    return view.restMs + 2;
+    return view.nextFrameInMs + 2;
   }
 }

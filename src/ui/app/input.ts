@@ -8,11 +8,14 @@ export type Input =
   | { kind: 'paste'; text: string; orKeys?: Input[] };
 
 const WHEEL_ROWS = 3;
-const [PASTE_START, PASTE_END] = ['\x1b[200~', '\x1b[201~'];
+const PASTE_START = '\x1b[200~';
+const PASTE_END = '\x1b[201~';
 /** No more than this is kept of a paste, or of a sequence that does not end. */
 const MAX_HELD_CHARS = 4096;
-/** How long to wait for the rest of what may be only Esc, and of what is surely a sequence or a paste. */
-const [ESCAPE_MS, REST_MS] = [20, 1000];
+/** How long to wait after an Esc, which may be the key or the start of a sequence. */
+const ESCAPE_MS = 20;
+/** How long to wait for the rest of what is surely a sequence or a paste. */
+const REST_MS = 1000;
 
 /** An old-style mouse report, a control sequence, a keypad or function key, a terminal's reply, or one character. */
 const TOKEN = /\x1b(?:\[M[^\x1b]{3}|\[\[?[0-?]*[ -/]*[@-~]|O\d*[@-~]|[\]P_][^\x07\x1b]*(?:\x07|\x1b\\))|./suy;

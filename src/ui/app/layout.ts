@@ -34,9 +34,11 @@ function shares(parts: Layout[], cells: number): number[] {
 function place(layout: Layout, rect: Rect, placement: Placement): void {
   if ('widget' in layout) return void placement.widgets.push({ widget: layout.widget, rect });
   const isRow = 'row' in layout;
-  const [parts, gap] = isRow ? [layout.row, 1] : [layout.column, 0];
+  const parts = isRow ? layout.row : layout.column;
+  const gap = isRow ? 1 : 0;
   const slice = (from: number, to: number): Rect => {
-    const [start, cells] = [Math.round(from), Math.round(to) - Math.round(from)];
+    const start = Math.round(from);
+    const cells = Math.round(to) - Math.round(from);
     return isRow
       ? { ...rect, x: rect.x + start, width: cells }
       : { ...rect, y: rect.y + start, height: cells };

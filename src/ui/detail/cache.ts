@@ -5,7 +5,7 @@ import { memoEach } from '../model/memo.ts';
 import type { SessionEntry, View } from '../model/view.ts';
 import type { AppApi } from '../page.ts';
 
-/** A busy session changes many times a second. A new prompt does not wait for this. */
+/** A busy session changes many times a second, so its detail is fetched at most this often. A new prompt is fetched at once. */
 const CHANGED_MS = 500;
 /** Output grows, and a failed request may succeed, with no change in the state to tell of it. */
 const POLL_MS = 2000;
@@ -20,18 +20,18 @@ export interface Fetched {
 }
 
 interface Entry extends Fetched {
-  occasion: string;
+  attentionKey: string;
   askedMs: number;
   changed: boolean;
 }
 
 const NOTHING: Fetched = { detail: null, problem: null };
 
-const occasionOf = ({ attention }: Session): string =>
+const attentionKeyOf = ({ attention }: Session): string =>
   attention ? `${attention.kind} ${attention.since} ${attention.call_id}` : '';
 
 /** The status can reach us before the reply's record does, so a later record counts as a new turn. */
-const turnOf = (session: Session): string => `${occasionOf(session)} ${session.last_record_at}`;
+const turnOf = (session: Session): string => `${attentionKeyOf(session)} ${session.last_record_at}`;
 
 const showsOutput = ({ calls, background }: SessionDetail): boolean =>
   [...calls, ...background].some(({ output }) => output !== null);
@@ -49,15 +49,15 @@ export class DetailCache {
   /** What is known now. If that is out of date it is fetched again, and the viewer repainted. */
   get(view: View, { id, session }: SessionEntry): Fetched {
     const entry = this.entries.get(id);
-    if (entry?.occasion !== occasionOf(session)) {
+    if (entry?.attentionKey !== attentionKeyOf(session)) {
       void this.fetch(id, session);
       // The last turn's reply must not pass for this one's.
       return entry?.detail ? { detail: { ...entry.detail, last_reply: null }, problem: null } : NOTHING;
     }
     const polls = entry.detail === null || showsOutput(entry.detail);
-    const restMs = entry.changed ? CHANGED_MS : polls ? POLL_MS : Infinity;
-    // While the rest lasts, the next second's frame asks again.
-    if (Math.abs(view.nowMs - entry.askedMs) >= restMs) void this.fetch(id, session);
+    const maxAgeMs = entry.changed ? CHANGED_MS : polls ? POLL_MS : Infinity;
+    // No timer is needed: a frame is painted every second, and calls this again.
+    if (Math.abs(view.nowMs - entry.askedMs) >= maxAgeMs) void this.fetch(id, session);
     return entry;
   }
 
@@ -82,8 +82,16 @@ export class DetailCache {
   private async fetch(id: string, session: Session): Promise<void> {
     const { connection } = this.app.replica;
     if (!connection || this.inFlight.has(id) || this.inFlight.size >= MAX_IN_FLIGHT) return;
-    const [occasion, turn, before] = [occasionOf(session), turnOf(session), this.entries.get(id)];
-    const entry: Entry = { ...NOTHING, occasion: 'none yet', ...before, askedMs: Date.now(), changed: false };
+    const attentionKey = attentionKeyOf(session);
+    const turn = turnOf(session);
+    const before = this.entries.get(id);
+    const entry: Entry = {
+      ...NOTHING,
+      attentionKey: 'none yet',
+      ...before,
+      askedMs: Date.now(),
+      changed: false,
+    };
     this.keep(id, entry);
     this.inFlight.add(id);
     const fetched = await connection.request({ op: 'detail', session: id }).then(
@@ -93,7 +101,7 @@ export class DetailCache {
     this.inFlight.delete(id);
     const text = plainText(fetched.detail?.last_reply?.text?.slice(0, MAX_REPLY_CHARS) ?? '') || null;
     this.replies.set(id, { turn, text, retryAtMs: fetched.problem ? Date.now() + POLL_MS : Infinity });
-    Object.assign(entry, fetched, { occasion });
+    Object.assign(entry, fetched, { attentionKey });
     this.app.repaint();
   }
 

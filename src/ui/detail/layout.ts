@@ -170,7 +170,7 @@ const changes: Section = ({ session, agent, detail, width }) => {
   ];
 };
 
-/** After a turn its reply is the news. During one, an old reply would push the work out of sight. */
+/** After a turn its reply comes early. During one it comes last, or an old reply would push the running calls out of sight. */
 const AFTER_TURN = [attention, resume, warnings, reply, cache, running, queued, background, tasks, changes];
 const DURING_TURN = [attention, queued, cache, warnings, running, background, tasks, changes, reply];
 

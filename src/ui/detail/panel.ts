@@ -29,7 +29,8 @@ export class SelectionPanel extends TextPanel {
   }
 
   override heading(view: View): Heading {
-    const [entry, heading] = [this.selected(view), super.heading(view)];
+    const entry = this.selected(view);
+    const heading = super.heading(view);
     if (!entry) return heading;
     const { session, agent } = entry;
     const { model } = agent ?? session;

@@ -30,7 +30,8 @@ const spanOf = ({ text, width = text.length, ...style }: Run): Span => ({
 
 /** The projection in the middle of the widget. */
 export function letterboxed({ lines, size }: Projection, { width, height }: Size): Line[] {
-  const [left, top] = [(width - size.cols) >> 1, (height - size.rows) >> 1];
+  const left = (width - size.cols) >> 1;
+  const top = (height - size.rows) >> 1;
   return Array.from({ length: height }, (_, y) => {
     const runs = lines[y - top];
     if (!runs) return [blank(width, LETTERBOX)];

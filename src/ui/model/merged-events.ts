@@ -78,7 +78,7 @@ function failedCall(call: Event, { ts, offset, payload }: Event): Event {
 }
 
 /** A change of status is listed only where no call or error shows it. */
-function isNews({ session, payload }: Event, { waitingSessions }: Relations): boolean {
+function isListedStatus({ session, payload }: Event, { waitingSessions }: Relations): boolean {
   if (payload.status === 'waiting') return !waitingSessions.has(session);
   return payload.attention === 'done' || payload.attention === 'died';
 }
@@ -90,7 +90,7 @@ function listed(event: Event, all: Relations): Event | null {
   const call = all.calls.get(key);
   const failed = call?.outcome === 'errored';
   const keptIf = (kept: boolean): Event | null => (kept ? event : null);
-  if (type === 'session_status') return keptIf(isNews(event, all));
+  if (type === 'session_status') return keptIf(isListedStatus(event, all));
   if (endsAgent(event)) return keptIf(all.agentFailures.get(agentKey(event)) === event && !failed);
   if (isAsk(event)) return keptIf(!all.asked.has(askKey(event)));
   if (!call) return event;

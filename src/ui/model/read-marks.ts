@@ -1,9 +1,4 @@
-import type { Session } from '../../model/schema/session.ts';
-
-export interface SessionEntry {
-  id: string;
-  session: Session;
-}
+import type { SessionEntry } from './session-index.ts';
 
 /** Names a finished turn, a death or a failed run. Null for a session that has none to be read. */
 function occasionOf({ session: { attention, status } }: SessionEntry): string | null {

@@ -19,7 +19,9 @@ const isMeasured = (usage: Usage): boolean => usage.requests > 0 || usage.cost_u
 
 export function sumUsage(usages: Usage[]): Usage {
   const sum = Object.fromEntries(COUNTS.map((key) => [key, 0])) as Pick<Usage, (typeof COUNTS)[number]>;
-  let [usd, priced, unknown] = [0, false, false];
+  let usd = 0;
+  let priced = false;
+  let unknown = false;
   const unpriced = new Set<string>();
   for (const usage of usages) {
     for (const key of COUNTS) sum[key] += usage[key];

@@ -33,7 +33,7 @@ export class View {
   }
 
   /** How long until the next frame is due if nothing happens: on the next second, unless a flash ends before. */
-  get restMs(): number {
+  get nextFrameInMs(): number {
     return this.nextFrameMs - this.nowMs;
   }
 

@@ -16,7 +16,7 @@ export interface Message {
   body: string;
 }
 
-const inert = (text: string, cells: number): string =>
+const safeField = (text: string, cells: number): string =>
   clip(label(plainText(text).replace(/[;<>&]/g, (sign) => LOOKALIKES[sign] ?? '')), cells);
 
 function reasonOf({ kind, tool, target }: NonNullable<Session['attention']>): string {
@@ -39,7 +39,8 @@ export function messageOf(entry: SessionEntry): Message {
 
 /** The escape sequence with which a terminal of this TERM shows a desktop notification. */
 export function notificationSequence(term: string, message: Message): string {
-  const [title, body] = [inert(message.title, MAX_TITLE_CELLS), inert(message.body, MAX_BODY_CELLS)];
+  const title = safeField(message.title, MAX_TITLE_CELLS);
+  const body = safeField(message.body, MAX_BODY_CELLS);
   if (term.includes('kitty')) return `\x1b]99;;${title}: ${body}\x1b\\`;
   if (/^(foot|rxvt)/.test(term)) return `\x1b]777;notify;${title};${body}\x1b\\`;
   // OSC 9 that starts with a number is a command in some terminals, so it starts with our name.

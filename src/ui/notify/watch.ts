@@ -3,17 +3,17 @@ import { groupOf, needsUser } from '../../model/counts.ts';
 import type { Pane, Session } from '../../model/schema/session.ts';
 import { type Message, messageOf, windowTitle } from './text.ts';
 
-/** A prompt that is answered this soon was being watched. The wait also lets the call that asks become known. */
+/** A user who answers this soon needs no notification. The delay also gives time to learn which call asks. */
 const DELAY_MS = 1000;
 const MAY_CHANGE_NEED = /^\/(?:catching_up$|sessions\/[^/]+(?:$|\/status$|\/attention))/;
 
-/** The way to the user's desktop. The command line provides it. */
+/** Sends desktop notifications. The command line provides it. */
 export interface Notifier {
   isLookedAt(pane: Pane): Promise<boolean>;
   send(message: Message): Promise<void>;
 }
 
-/** One spell of needing the user. */
+/** One period in which a session needs the user. It gets at most one notification. */
 interface Occasion {
   kind: string;
   callId: string | null;

@@ -13,12 +13,12 @@ export interface Heading {
   focused?: boolean;
 }
 
-const RESTING: Style = { fg: 'faint' };
+const UNFOCUSED: Style = { fg: 'faint' };
 const FOCUSED: Style = { fg: 'focus' };
 
 /** `══ TITLE ═══╧═ note ═`, with a joint under each divider that ends on it. */
 export function rule({ title, badge, note, focused }: Heading, rect: Rect, dividers: Rect[]): Line {
-  const style = focused ? FOCUSED : RESTING;
+  const style = focused ? FOCUSED : UNFOCUSED;
   const padded = (part: Part, room: number): Line => {
     const spans = room > 4 ? shorten(part, room - 2) : [];
     return spans.length > 0 ? line(' ', spans, ' ') : [];
@@ -43,7 +43,7 @@ export function divider({ x, y: top, height }: Rect, ruled: Rect[], dividers: Re
     const left = level.some((widget) => widget.x + widget.width === x);
     const right = level.some((widget) => widget.x === x + 1);
     const joints = row === 0 && !continues ? '│╕╒╤' : '│╡╞╪';
-    return [repeat(joints.charAt(Number(left) + 2 * Number(right)), 1, RESTING)];
+    return [repeat(joints.charAt(Number(left) + 2 * Number(right)), 1, UNFOCUSED)];
   });
 }
 

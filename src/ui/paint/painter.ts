@@ -24,9 +24,10 @@ export interface Layer {
 /** ASCII, box drawing and blocks: one cell each in every terminal. */
 const SURE_WIDTH = /^[\x20-\x7e\u2500-\u259f]*$/;
 const CONTROLS = new RegExp(UNSAFE, 'g');
-const [BEGIN_FRAME, END_FRAME] = ['\x1b[?2026h', '\x1b[0m\x1b[?2026l'];
+const BEGIN_FRAME = '\x1b[?2026h';
+const END_FRAME = '\x1b[0m\x1b[?2026l';
 
-const isSure = ({ text, width }: Span): boolean => text.length === width && SURE_WIDTH.test(text);
+const hasSureWidth = ({ text, width }: Span): boolean => text.length === width && SURE_WIDTH.test(text);
 
 function padded(spans: Line, width: number): Line {
   const cropped = crop(spans, width);
@@ -69,14 +70,14 @@ export class Painter {
   private encode(spans: Line, x: number, y: number): string {
     let text = `\x1b[${y + 1};${x + 1}H`;
     let column = x + 1;
-    let pen = '';
+    let lastSequence = '';
     for (const span of spans) {
       if (span.width === 0) continue;
       column += span.width;
       const sequence = this.theme.sequence(span.style);
-      if (sequence !== pen) text += pen = sequence;
+      if (sequence !== lastSequence) text += lastSequence = sequence;
       // A terminal may measure other characters differently: clear their cells first, and go on from a known column.
-      if (isSure(span)) text += span.text;
+      if (hasSureWidth(span)) text += span.text;
       else text += `\x1b[${span.width}X${span.text.replace(CONTROLS, '\ufffd')}\x1b[${column}G`;
     }
     return text;

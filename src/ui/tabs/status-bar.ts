@@ -71,7 +71,8 @@ export const statusBar = (demo: boolean): Widget => ({
   id: 'status bar',
   draw(view, { width }): Line[] {
     const label = demo && [span(' DEMO ', { fg: 'warn', bold: true, inverse: true }), ' '];
-    const [left, right] = [figures(view), [...quota(view), ...notes(view)]];
+    const left = figures(view);
+    const right = [...quota(view), ...notes(view)];
     const side = (items: Item[], least: number): Line =>
       dotted(...items.filter(([priority]) => priority >= least).map(([, part]) => part));
     let least = 0;

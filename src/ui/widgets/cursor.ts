@@ -47,7 +47,8 @@ export class Cursor<T> {
   window(count: number, height: number, draw: (index: number) => Line[]): Line[] {
     const rows: [owner: number, line: Line][] = [];
     const rowsOf = (index: number): typeof rows => draw(index).map((line) => [index, line]);
-    let [first, next] = [this.index + 1, this.index + 1];
+    let first = this.index + 1;
+    let next = this.index + 1;
     if (count === 0 || height < 1) return (this.owners = []);
     do rows.unshift(...rowsOf(--first));
     while (first > this.top && rows.length < height);

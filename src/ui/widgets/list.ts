@@ -24,7 +24,9 @@ export interface ListSpec<T> extends PanelSpec {
 /** A row's tint shows its state, so the selection deepens it and does not replace it. */
 const SELECTED_TINTS: Partial<Record<Tone, Tone>> = { warnTint: 'warnSelected', errorTint: 'errorSelected' };
 const NO_MATCH = 'Nothing matches the filter. Esc clears it.';
-const [SPACE, FOCUS_MARK, UNFOCUSED_MARK] = [span(' '), span('┃', { fg: 'focus' }), look.dim('│')];
+const SPACE = span(' ');
+const FOCUS_MARK = span('┃', { fg: 'focus' });
+const UNFOCUSED_MARK = look.dim('│');
 
 /** A panel of rows, one of which is selected. */
 export class ListPanel<T> extends Panel {

@@ -23,11 +23,11 @@ export function runCard(run: RunEntry, view: View, width: number): Line[] {
     current?.title && (running ? look.strong : look.dim)(current.title),
   );
   const spent = dotted(costText(workflow.usage), look.dim(`${tokensText(workflow.usage)} tok`));
-  const flying = line(inFlight > 0 && look.running(`${inFlight} in flight`));
+  const inFlightText = line(inFlight > 0 && look.running(`${inFlight} in flight`));
   const time = look.dim(formatElapsed(runTimeMs(view, workflow)));
   return [
     spread([running ? edge : [RUN_SYMBOL[workflow.status], ' '], name], time, width),
     spread([edge, phase], bar, width),
-    spread([edge, spent], shorten(flying, Math.max(0, width - 3 - lineWidth(spent))), width),
+    spread([edge, spent], shorten(inFlightText, Math.max(0, width - 3 - lineWidth(spent))), width),
   ];
 }

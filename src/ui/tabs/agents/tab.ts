@@ -4,7 +4,8 @@ import { createHistory } from './history.ts';
 import { createTree } from './tree.ts';
 
 export const agentsTab: CreateTab = (filter) => {
-  const [tree, errors] = [createTree(), createErrors()];
+  const tree = createTree();
+  const errors = createErrors();
   const history = createHistory(filter, (view) => tree.value(view));
   return {
     name: 'Agents',

@@ -5,8 +5,10 @@ import { createStores, storeLines } from './stores.ts';
 import { createGraphs, createServers } from './tables.ts';
 
 export const knowledgeTab: CreateTab = (filter) => {
-  const [stores, recent] = [createStores(), createOperations(filter)];
-  const [graphify, servers] = [createGraphs(), createServers()];
+  const stores = createStores();
+  const recent = createOperations(filter);
+  const graphify = createGraphs();
+  const servers = createServers();
   return {
     name: 'Knowledge',
     filtered: recent,

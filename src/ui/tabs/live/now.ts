@@ -11,7 +11,7 @@ import { SYMBOL } from '../../widgets/symbols.ts';
 
 /** A call that has run for less than this gets no clock, which would only flicker. */
 const CALL_CLOCK_FROM_MS = 3000;
-/** What a subagent asks matters more than which one asks. */
+/** The name of a subagent that asks is cut to this, to leave room for what it asks. */
 const ASKER_CELLS = 14;
 
 /** The reply that ended a session's turn, once it has been fetched. */

@@ -69,7 +69,8 @@ function storeSize(service: Service): Part {
 }
 
 export function knowledgeLines(view: View): Line[] {
-  const [stores, servers] = [cogneeStores(view), mcpServers(view)];
+  const stores = cogneeStores(view);
+  const servers = mcpServers(view);
   const sizes = graphs(view).map(({ key, nodes }) => [
     `${baseName(key)} `,
     look.strong(formatCount(nodes)),

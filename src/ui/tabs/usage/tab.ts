@@ -6,12 +6,16 @@ import { createAgents, createModels, createSessions, createTools } from './table
 import { createTotals, totalLines } from './totals.ts';
 
 export const usageTab: CreateTab = (filter) => {
-  const [totals, quota, sessions] = [createTotals(), createQuota(), createSessions(filter)];
+  const totals = createTotals();
+  const quota = createQuota();
+  const sessions = createSessions(filter);
   const scope = (view: View): SessionEntry[] => {
     const row = sessions.selected(view);
     return !row ? [] : row.entry ? [row.entry] : view.sessions;
   };
-  const [agents, models, tools] = [createAgents(scope), createModels(scope), createTools(scope)];
+  const agents = createAgents(scope);
+  const models = createModels(scope);
+  const tools = createTools(scope);
   function breakdowns(view: View): Layout {
     const { width, height } = view.size;
     const all = [

@@ -55,8 +55,8 @@ function fanOut({ subagents, running, total }: Phase, width: number): Line {
   const ended = subagents.length - running;
   const whole = total ?? subagents.length;
   const bar = progressBar(ended / whole, running / whole, Math.min(MAX_BAR_CELLS, width >> 2), 'workflow');
-  const flying = span(`${running} in flight`, { fg: 'running', bold: true });
-  return line('  ', bar, '  ', dotted(flying, `${ended}/${total ?? '?'} complete`));
+  const inFlightText = span(`${running} in flight`, { fg: 'running', bold: true });
+  return line('  ', bar, '  ', dotted(inFlightText, `${ended}/${total ?? '?'} complete`));
 }
 
 function phaseLines(phase: PhaseRow, view: View, width: number): Line[] {
@@ -90,12 +90,12 @@ function phaseLines(phase: PhaseRow, view: View, width: number): Line[] {
 function agentLine(entry: SubagentEntry, view: View, width: number): Line {
   const { agent } = entry;
   const { name: shownName, task } = displayName(agent, taskOf(entry, view));
-  const [text, type] = task ? [task, shownName] : [shownName, null];
+  const text = task || shownName;
   const name = [
     RUN_SYMBOL[agent.status],
     ' ',
     isRunning(agent) ? look.strong(text) : text,
-    type && look.dim(` ${type}`),
+    task && look.dim(` ${shownName}`),
     agent.current_tool && look.dim(` → ${toolName(agent.current_tool.tool)}`),
   ];
   const figures = {
