@@ -23,8 +23,5 @@ export function register(program: Command): void {
     )
     .addOption(new Option('--on-demand', 'exit after the last viewer').hideHelp())
     .addHelpText('after', examples('mishkan-watchd start --since 7d'))
-    .action(async (options: ServeOptions, command: Command) => {
-      const settings = settingsFor(command);
-      await serve(settings, options);
-    });
+    .action((options: ServeOptions, command: Command) => serve(settingsFor(command), options));
 }

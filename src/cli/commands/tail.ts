@@ -43,11 +43,8 @@ async function tail(settings: Settings, { json, project, session }: TailOptions)
       console.error(`Missed ${plural(frame.count, 'event')}: the output was not read in time.`);
     if (frame.type !== 'event') return;
     const stream = replica.connection?.stream;
-    if (
-      process.stdout.write(`${json ? JSON.stringify(frame.event) : lineOf(frame.event)}\n`) ||
-      stream?.isPaused()
-    )
-      return;
+    const text = json ? JSON.stringify(frame.event) : lineOf(frame.event);
+    if (process.stdout.write(`${text}\n`) || stream?.isPaused()) return;
     stream?.pause();
     process.stdout.once('drain', () => stream?.resume());
   });

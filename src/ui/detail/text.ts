@@ -20,7 +20,7 @@ export const indented = (text: string, width: number, style?: Style): Line[] =>
 export const problemLines = (problem: string | null, width: number): Line[] =>
   problem ? indented(`? ${problem}`, width, { fg: 'warn' }) : [];
 
-/** Wrapping a long text takes milliseconds, and every frame draws it. */
+/** Wrapping the longest text can take 300 ms, and every frame draws it, so the result is kept. */
 export function perWidth<T extends object>(
   lay: (value: T, width: number) => Line[],
 ): (value: T, width: number) => Line[] {

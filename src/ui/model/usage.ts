@@ -30,10 +30,7 @@ export function sumUsage(usages: Usage[]): Usage {
     unknown ||= usage.cost_usd === null;
     priced ||= usage.cost_usd !== null && usage.requests > 0;
   }
-  return Object.assign(sum, {
-    cost_usd: unknown && !priced ? null : usd,
-    unpriced_models: [...unpriced].sort(),
-  });
+  return { ...sum, cost_usd: unknown && !priced ? null : usd, unpriced_models: [...unpriced].sort() };
 }
 
 /** What a session used apart from its subagents. */

@@ -81,7 +81,7 @@ function isUnderWay({ session: id, subagent_id, type }: Event, view: View): bool
 }
 
 /** Whether a call that has not returned waits for the user or for its turn, and so is not running. */
-const blockedStateOf = ({ outcome, payload: { state } }: Event): 'waiting' | 'queued' | null =>
+const whyNotRunning = ({ outcome, payload: { state } }: Event): 'waiting' | 'queued' | null =>
   outcome === 'started' && (state === 'waiting' || state === 'queued') ? state : null;
 
 function statusSymbol({ payload: { status, attention } }: Event): Part {
@@ -95,8 +95,8 @@ function symbolOf(event: Event, view: View): Part {
   if (event.type === 'permission' && event.payload.decision === 'ask') return SYMBOL.waiting;
   if (event.outcome === null || isQuiet(event)) return null;
   if (event.outcome === 'started' && !isUnderWay(event, view)) return SYMBOL.idle;
-  const blocked = blockedStateOf(event);
-  return blocked ? (blocked === 'waiting' ? SYMBOL.waiting : SYMBOL.idle) : OUTCOME_SYMBOL[event.outcome];
+  const reason = whyNotRunning(event);
+  return reason ? (reason === 'waiting' ? SYMBOL.waiting : SYMBOL.idle) : OUTCOME_SYMBOL[event.outcome];
 }
 
 function typeStyle(event: Event): Style {
@@ -155,8 +155,8 @@ function captionedCell(event: Event, view: View, width: number): Line {
 function tookCell(event: Event, view: View): Part {
   if (event.duration_ms !== undefined) return look.dim(formatDuration(event.duration_ms));
   if (event.type !== 'tool_call' || event.outcome !== 'started' || !isUnderWay(event, view)) return null;
-  const blocked = blockedStateOf(event);
-  if (blocked) return blocked === 'waiting' ? look.warn('asks') : look.dim('queued');
+  const reason = whyNotRunning(event);
+  if (reason) return reason === 'waiting' ? look.warn('asks') : look.dim('queued');
   // The call's own time may lie before a wait for permission.
   const session = view.state.sessions[event.session ?? ''];
   const call = (session?.agents[event.subagent_id ?? ''] ?? session)?.current_tool;

@@ -54,7 +54,6 @@ export const activityTab: CreateTab = (filter, app) => {
   const active = (): boolean => filter.text !== '' || dropdowns.some(({ chosen }) => chosen !== null);
   const narrowed = (view: View, except?: Dropdown): Event[] => {
     const used = dropdowns.filter((each) => each !== except && each.chosen !== null);
-    if (used.length === 0) return view.eventsWithOld;
     return view.eventsWithOld.filter((event) => used.every(({ of, chosen }) => of(event) === chosen));
   };
   const matches = perView((view) => filter.select(narrowed(view), searchText));

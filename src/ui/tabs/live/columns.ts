@@ -17,8 +17,9 @@ import type { View } from '../../model/view.ts';
 import {
   blank,
   fit,
-  type Line,
+  joined,
   line,
+  type Line,
   lineWidth,
   look,
   type Part,
@@ -38,7 +39,6 @@ import type { Row } from './rows.ts';
 const NOW_CELLS = 36;
 /** In a very narrow table, the columns to its left give way to leave it this much. */
 const LEAST_NOW_CELLS = 16;
-const GAP = blank(1);
 
 interface Column {
   title: string;
@@ -186,40 +186,29 @@ function leadingColumns(view: View, width: number): Column[] {
   return columns;
 }
 
-/** The columns of the table in one frame. */
-export class Columns {
-  private readonly leading: Column[];
-  private readonly trailing: Column[];
+const rowOfCells = (columns: Column[], content: (column: Column) => Part): Line =>
+  joined(
+    columns.map((column) => fit(content(column), column.width, column.align)),
+    ' ',
+  );
 
-  constructor(
-    private readonly view: View,
-    width: number,
-    replyOf: ReplyOf,
-  ) {
-    this.leading = leadingColumns(view, width);
-    const room = width - cellsOf(this.leading);
-    const figures = [...FIGURES];
-    while (figures.length > 0 && room - cellsOf(figures) < NOW_CELLS) figures.pop();
-    const cell: Column['cell'] = (row, _, cells) => nowCell(row, view, cells, replyOf);
-    this.trailing = [{ title: 'NOW', width: room - cellsOf(figures), cell }, ...figures];
-  }
-
-  header(order: Order): Line {
-    const titleOf = ({ title }: Column): Part => (title === order ? look.key(title) : look.dim(title));
-    return line(this.cells([...this.leading, ...this.trailing], titleOf));
-  }
-
-  row(row: Row): Line {
-    const { view, leading, trailing } = this;
-    const cellOf = ({ cell, width }: Column): Part => cell(row, view, width);
-    const who = row.agent ? subagentCell(row, view, cellsOf(leading) - 1) : this.cells(leading, cellOf);
-    return line(who, GAP, this.cells(trailing, cellOf));
-  }
-
-  private cells(columns: Column[], content: (column: Column) => Part): Part {
-    return columns.map((column, index) => [
-      index > 0 && GAP,
-      fit(content(column), column.width, column.align),
-    ]);
-  }
+/** The table's header and rows in one frame. */
+export function columnsOf(view: View, width: number, replyOf: ReplyOf) {
+  const leading = leadingColumns(view, width);
+  const room = width - cellsOf(leading);
+  const figures = [...FIGURES];
+  while (figures.length > 0 && room - cellsOf(figures) < NOW_CELLS) figures.pop();
+  const cell: Column['cell'] = (row, _, nowCells) => nowCell(row, view, nowCells, replyOf);
+  const trailing = [{ title: 'NOW', width: room - cellsOf(figures), cell }, ...figures];
+  return {
+    header: (order: Order): Line =>
+      rowOfCells([...leading, ...trailing], ({ title }) =>
+        title === order ? look.key(title) : look.dim(title),
+      ),
+    row(row: Row): Line {
+      const cellOf = (column: Column): Part => column.cell(row, view, column.width);
+      const who = row.agent ? subagentCell(row, view, cellsOf(leading) - 1) : rowOfCells(leading, cellOf);
+      return line(who, ' ', rowOfCells(trailing, cellOf));
+    },
+  };
 }

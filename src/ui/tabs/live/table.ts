@@ -18,7 +18,7 @@ import type { Filter } from '../../widgets/filter.ts';
 import { ListPanel } from '../../widgets/list.ts';
 import type { Motion } from '../../widgets/panel.ts';
 import { agentInfo } from '../../widgets/row-info.ts';
-import { Columns, stateWord } from './columns.ts';
+import { columnsOf, stateWord } from './columns.ts';
 import { noSessionsText } from './no-sessions.ts';
 import { nowText, type ReplyOf } from './now.ts';
 import { nextOrder, type Order, sorted } from './order.ts';
@@ -80,8 +80,8 @@ export class SessionTable extends ListPanel<Row> {
   private hold: { rows: Row[]; untilMs: number } | null = null;
   /** The session that the user has moved to, and when it counts as read. */
   private visit: { id: string; readAtMs: number } | null = null;
-  private readonly columns = memo(
-    (view: View, width: number) => new Columns(view, width, this.options.replyOf),
+  private readonly columns = memo((view: View, width: number) =>
+    columnsOf(view, width, this.options.replyOf),
   );
 
   constructor(private readonly options: TableOptions) {
