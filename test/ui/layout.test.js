@@ -98,8 +98,8 @@ test('escape sequences in a title, command, path or name show as harmless text',
   const viewer = await openViewer(home, { cols: 200 });
   await viewer.tmux('pipe-pane', `cat > '${home.path('written')}'`);
   const screen = await viewer.waitFor(/value ?-end/);
-  for (const word of ['dir', 'title', 'agent', 'command', 'file'])
-    expect(screen).toMatch(new RegExp(`${word} ?-end`));
+  for (const word of ['dir', 'title', 'agent', 'file']) expect(screen).toMatch(new RegExp(`${word} ?-end`));
+  expect(screen).toContain('command␛]2;owned');
   for (const [index, title] of TITLES.entries()) {
     await viewer.after(`${index + 1} Enter`, (text) => text.includes(title) && text.includes('DETAIL'));
   }

@@ -12,10 +12,10 @@ test('appended lines appear, and go on appearing after the reader is restarted',
   const session = liveSession(home, 'shop');
   const viewer = await openViewer(home);
   session.append(...bash(session, 'make first'));
-  await viewer.waitFor(/✓ shop \w{4} +Bash make first/);
+  await viewer.waitFor(/✓ Go on +Bash make first/);
   expect((await run(home, 'mishkan-watchd', ['restart', 'transcripts'])).exitCode).toBe(0);
   session.append(...bash(session, 'make second'));
-  const screen = await viewer.waitFor(/✓ shop \w{4} +Bash make second/);
+  const screen = await viewer.waitFor(/✓ Go on +Bash make second/);
   expect(screen.match(/make first/g)).toHaveLength(1);
   await viewer.waitFor('20 in · 10 out');
 });
@@ -31,7 +31,7 @@ test('who waits comes first with the reason, and agents show their tool until th
   const viewer = await openViewer(home);
   const screen = await viewer.waitFor(/reviewer.*Read[^]*2 active · 0 wf · ⏸ 1 waiting +last 24h/);
   expect(tableRows(screen)).toEqual([
-    expect.stringMatching(/^⏸ approve 3m\d\ds docs \w+ \? the call is not known/),
+    expect.stringMatching(/^⏸ approve 3m\d\ds docs (Go on|\w+) \? the call is not known/),
     expect.stringMatching(/^● busy \w+ shop Fix the cart Agent Check totals/),
     expect.stringMatching(/^└ ● reviewer Check totals \d+s Read src\/cart.ts/),
     expect.stringMatching(/^○ idle \w+ resting /),
