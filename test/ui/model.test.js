@@ -9,6 +9,7 @@ import { describeEvent } from '../../src/ui/event-text.ts';
 import { EventLog } from '../../src/ui/model/event-log.ts';
 import { mergeEvents } from '../../src/ui/model/merged-events.ts';
 import { perView, View } from '../../src/ui/model/view.ts';
+import { SessionIndex } from '../../src/ui/model/session-index.ts';
 import { ReadMarks } from '../../src/ui/model/read-marks.ts';
 import { widgetsOf } from '../../src/ui/page.ts';
 import { Tabs } from '../../src/ui/tabs/tabs.ts';
@@ -129,16 +130,17 @@ async function liveTab(...titles) {
   const home = scratchHome();
   for (const title of titles) liveSession(home, 'shop', { title });
   const state = await snapshot(home);
-  const [marks, size] = [new ReadMarks(), { width: 160, height: 40 }];
+  const [index, marks, size] = [new SessionIndex(), new ReadMarks(), { width: 160, height: 40 }];
   const tabs = new Tabs({ replica: { state, on() {} } }, {});
   const view = (laterMs = 0) =>
-    Object.assign(new View(state, [], size, null, marks), { nowMs: Date.now() + laterMs });
+    Object.assign(new View(state, [], size, null, index, marks), { nowMs: Date.now() + laterMs });
   return {
     state,
     press: (key) => tabs.bindings.find(({ keys }) => keys.includes(key)).run(view(), key),
     change(title, fields) {
-      const session = Object.values(state.sessions).find((each) => each.title === title);
+      const [id, session] = Object.entries(state.sessions).find(([, each]) => each.title === title);
       Object.assign(session, fields);
+      index.markPatched([`/sessions/${id}/status`]);
     },
     draw(laterMs) {
       const frame = view(laterMs);
@@ -160,13 +162,18 @@ test('rows keep their places just after a move, and name their products once the
   expect(tab.draw()).toMatch(new RegExp(`codex +shop +${third}[^]*┃.*claude +shop +${second}`));
 });
 
-test('the Live tab leaves out ended sessions', async () => {
+test('a frame of the Live tab does not look at ended sessions', async () => {
   const tab = await liveTab('T-live', 'T-over');
   tab.change('T-over', { status: 'ended' });
+  const [id, over] = Object.entries(tab.state.sessions).find(([, { title }]) => title === 'T-over');
+  let reads = 0;
+  tab.state.sessions[id] = new Proxy(over, { get: (target, key) => (reads++, target[key]) });
   tab.change('T-live', { status: 'idle' });
   expect(tab.draw()).not.toContain('T-over');
   tab.change('T-live', { status: 'busy' });
+  reads = 0;
   expect(tab.draw()).toContain('● busy');
+  expect(reads).toBe(0);
 });
 
 test('a value is worked out once for a view, and the next frame is due on the second or when a flash ends', () => {

@@ -4,6 +4,7 @@ import type { Drawing, InkRoot } from '../dialogs/ink-root.tsx';
 import { EventLog } from '../model/event-log.ts';
 import { Labels } from '../model/labels.ts';
 import { ReadMarks } from '../model/read-marks.ts';
+import { SessionIndex } from '../model/session-index.ts';
 import { View } from '../model/view.ts';
 import { Painter } from '../paint/painter.ts';
 import { Theme } from '../paint/theme.ts';
@@ -36,6 +37,7 @@ export interface MainPage extends Page {
 /** Runs pages on a terminal: routes input to them, and paints them when something has changed. */
 export class App implements AppApi {
   private readonly log: EventLog;
+  private readonly index = new SessionIndex();
   private readonly marks = new ReadMarks();
   private readonly scheduler = new FrameScheduler(() => this.guarded(() => this.paint()) ?? IDLE_MS);
   private readonly labels: Labels;
@@ -85,6 +87,7 @@ export class App implements AppApi {
     this.labels = new Labels(replica, () => this.repaintSoon());
     this.mainPage = createMainPage(this);
     replica.on('change', (paths) => {
+      this.index.markPatched(paths);
       if (!paths) this.scheduler.now();
       else this.scheduler.soon(paths.some((path) => isUrgent(path, replica)));
     });
@@ -144,8 +147,8 @@ export class App implements AppApi {
   private view(): View | null {
     const { state } = this.replica;
     if (!state) return null;
-    const { log, tty, mainPage, marks, labels } = this;
-    return new View(state, log.events(state), tty.size, mainPage.project, marks, log.want, labels.of);
+    const { log, tty, mainPage, index, marks, labels } = this;
+    return new View(state, log.events(state), tty.size, mainPage.project, index, marks, log.want, labels.of);
   }
 
   /** An error in a page quits the viewer normally, so that its caller can clean up. */

@@ -109,14 +109,12 @@ export const sessionsByUrgency = perView((view): SessionEntry[] =>
 );
 
 export const liveSessions = perView((view) =>
-  view.sessions.filter(({ session }) => session.status !== 'ended'),
+  view.currentSessions.filter(({ session }) => session.status !== 'ended'),
 );
 
 /** The sessions of the Live table: the live ones, and those that died until the user has seen them. */
 export const listedSessions = perView((view) =>
-  view.sessions.filter(
-    (entry) => entry.session.status !== 'ended' || (entry.session.attention && view.marks.keepsPlace(entry)),
-  ),
+  view.currentSessions.filter((entry) => entry.session.status !== 'ended' || view.marks.keepsPlace(entry)),
 );
 
 /** The counts of the tab bar, the table's heading and the status bar. */

@@ -24,15 +24,18 @@ export const runKey = ({ id, runId }: RunEntry): string => `${id}/${runId}`;
 export const runName = ({ workflow, runId }: RunEntry): string => workflow.name ?? runId;
 
 /** Running ones first, then newest first. */
-export const allRuns = perView((view): RunEntry[] =>
-  view.sessions
+const runsOf = (entries: SessionEntry[]): RunEntry[] =>
+  entries
     .flatMap((entry) =>
       Object.entries(entry.session.workflows).map(([runId, workflow]) => ({ ...entry, runId, workflow })),
     )
-    .sort((a, b) => byRecency(a.workflow, b.workflow)),
-);
+    .sort((a, b) => byRecency(a.workflow, b.workflow));
 
-export const runningRuns = perView((view) => allRuns(view).filter(({ workflow }) => isRunning(workflow)));
+export const allRuns = perView((view) => runsOf(view.sessions));
+
+export const runningRuns = perView((view) =>
+  runsOf(view.currentSessions).filter(({ workflow }) => isRunning(workflow)),
+);
 
 export const agentsOfRun = ({ id, session, workflow }: RunEntry): SubagentEntry[] =>
   workflow.agents.flatMap((agentId) => {

@@ -3,6 +3,7 @@ import type { Usage } from '../../model/schema/usage.ts';
 import { cutoffMs } from '../../model/since.ts';
 import { allTokens, promptTokens } from '../../model/usage/tokens.ts';
 import { formatTokens, formatUsd } from '../format.ts';
+import { memo } from './memo.ts';
 import { perView, type SessionEntry } from './view.ts';
 
 const COUNTS = [
@@ -52,7 +53,12 @@ export function ownUsage({ session }: SessionEntry): Usage {
   return own;
 }
 
-export const totalUsage = perView((view) => sumUsage(view.sessions.map(({ session }) => session.usage)));
+const usagesOf = (entries: SessionEntry[]): Usage[] => entries.map(({ session }) => session.usage);
+const pastUsage = memo((past: SessionEntry[]) => sumUsage(usagesOf(past)));
+
+export const totalUsage = perView((view) =>
+  sumUsage([pastUsage(view.pastSessions), ...usagesOf(view.currentSessions)]),
+);
 
 export const tokensText = (usage: Usage, count = allTokens): string =>
   formatTokens(isMeasured(usage) ? count(usage) : null);

@@ -2,12 +2,18 @@ import type { Event } from '../../model/schema/event.ts';
 import type { HarnessState } from '../../model/schema/harness.ts';
 import type { Size } from '../paint/painter.ts';
 import type { LabelOf } from './labels.ts';
-import { ReadMarks, type SessionEntry } from './read-marks.ts';
+import { memo } from './memo.ts';
+import { ReadMarks } from './read-marks.ts';
+import { type SessionEntry, SessionIndex } from './session-index.ts';
 
 export type { SessionEntry };
 
 /** Narrower than this, panels are stacked. */
 const COMPACT_BELOW_COLUMNS = 100;
+
+/** A worktree counts as its repository. */
+const isPartOf = (whole: string, project: string | null, worktrees: HarnessState['worktrees']): boolean =>
+  project !== null && (project === whole || worktrees[project]?.repository === whole);
 
 /** The state and the time, as one frame or one key press sees them. */
 export class View {
@@ -23,6 +29,7 @@ export class View {
     readonly size: Size,
     /** The only project to show, if any. */
     readonly project: string | null,
+    readonly index = new SessionIndex(),
     readonly marks = new ReadMarks(),
     /** Has these sessions' events fetched, where the state lacks them. A later view has them. */
     readonly wantEventsOf: (sessions: SessionEntry[]) => void = () => {},
@@ -42,24 +49,33 @@ export class View {
     return this.remembered.get(key) as T;
   }
 
-  /** Whether something of this project is shown. A worktree counts as its repository. */
+  /** Whether something of this project is shown. */
   shows(project: string | null): boolean {
-    if (this.project === null || project === this.project) return true;
-    return this.state.worktrees[project ?? '']?.repository === this.project;
+    return this.project === null || isPartOf(this.project, project, this.state.worktrees);
   }
 
   get sessions(): SessionEntry[] {
     return sessionsOf(this);
   }
 
-  /** Oldest first. */
+  /** The sessions that are live or have died. */
+  get currentSessions(): SessionEntry[] {
+    return splitOf(this).current;
+  }
+
+  /** All the others. The same array for as long as none of them changes. */
+  get pastSessions(): SessionEntry[] {
+    return splitOf(this).past;
+  }
+
+  /** Oldest first. The same array for as long as no event changes, so values derived from it can be cached. */
   get events(): Event[] {
-    return this.project === null ? this.allEvents : eventsOfProject(this);
+    return this.project === null ? this.allEvents : eventsOfProject(this.allEvents, this.project, this.state);
   }
 
   /** The same, and those of the latest old sessions are fetched: for a list that goes back in time. */
   get eventsWithOld(): Event[] {
-    this.wantEventsOf(this.sessions);
+    this.wantEventsOf(this.pastSessions);
     return this.events;
   }
 
@@ -87,17 +103,28 @@ export const perView =
   (view) =>
     view.remember(compute, () => compute(view));
 
-const sessionsOf = perView((view): SessionEntry[] =>
-  Object.entries(view.state.sessions)
-    .filter(([, session]) => session.repository === view.project || view.shows(session.project))
-    .map(([id, session]) => ({ id, session })),
-);
+const sessionsOf = perView((view): SessionEntry[] => [...view.currentSessions, ...view.pastSessions]);
 
-const eventsOfProject = perView((view): Event[] =>
-  view.allEvents.filter(
+const ofProject = (entries: SessionEntry[], project: string | null, state: HarnessState): SessionEntry[] =>
+  project === null
+    ? entries
+    : entries.filter(
+        ({ session }) =>
+          session.repository === project || isPartOf(project, session.project, state.worktrees),
+      );
+
+const pastOfProject = memo(ofProject);
+
+const splitOf = perView(({ index, state, project }) => {
+  const { current, past } = index.split(state);
+  return { current: ofProject(current, project, state), past: pastOfProject(past, project, state) };
+});
+
+const eventsOfProject = memo((events: Event[], project: string, state: HarnessState): Event[] =>
+  events.filter(
     (event) =>
       (event.session ?? event.project) === null ||
-      view.state.sessions[event.session ?? '']?.repository === view.project ||
-      view.shows(event.project),
+      state.sessions[event.session ?? '']?.repository === project ||
+      isPartOf(project, event.project, state.worktrees),
   ),
 );

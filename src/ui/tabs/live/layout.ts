@@ -46,7 +46,7 @@ export class LiveLayout {
 
   of(view: View): Layout {
     const { table, knowledge } = this.panels;
-    if (view.sessions.length === 0) {
+    if (view.currentSessions.length + view.pastSessions.length === 0) {
       const rows = knowledgeLines(view).length;
       return { column: presentParts({ widget: table }, rows > 0 && fitToRows(knowledge, rows, 3)) };
     }
