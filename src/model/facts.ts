@@ -130,9 +130,11 @@ export interface CallStartFact extends InLog {
   id: string;
 }
 
-/** What is left to do of a call that runs several tools. */
+/** What is left to do of a call that runs several tools, or what a call asks the user about. */
 export interface CallStepFact extends InLog, Pick<CallFact, 'id' | 'tool' | 'target'> {
   kind: 'call_step';
+  /** Its client has recorded a prompt for it, which the next step or the result ends. */
+  asks?: boolean;
 }
 
 /** The whole task list, where it does not depend on a call's outcome. */

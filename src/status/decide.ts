@@ -123,7 +123,7 @@ function attentionOf(known: Case, finding: Finding, calls: OpenCall[]): Attentio
 
 function isInDoubt(known: Case, needs: Attention | null): boolean {
   const { main, evidence } = known;
-  if (evidence.process?.state !== 'alive') return false;
+  if (evidence.process?.state !== 'alive' || evidence.process.recordsAll) return false;
   // A client may hold a reply back until its prompt is answered, and then only the pane names the call.
   if (evidence.stated)
     return evidence.stated.status === 'waiting' && (!needs?.call_id || Boolean(evidence.pane));
@@ -176,7 +176,8 @@ export function decide(facts: SessionFacts, evidence: Evidence, nowMs: number): 
     isPastPrompt: (call) => subagents.byCall.has(call.id) || surelyRuns(evidence, call),
   };
   const openCalls = openCallsOf(actives, status === 'waiting' ? wait : null, evidence.asksAtLead);
-  const isExact = status === 'ended' || (finding.isExact && evidence.process?.state === 'alive');
+  const isKnown = finding.isExact || evidence.process?.recordsAll;
+  const isExact = status === 'ended' || (isKnown && evidence.process?.state === 'alive');
   const needs = attentionOf(known, { ...finding, isExact }, openCalls);
   return {
     status,

@@ -60,6 +60,8 @@ export interface SessionProcess {
   isStopped?: boolean;
   /** Its client would have opened a session by now, had no dialog held it up. */
   isStarting?: boolean;
+  /** It records each turn and each prompt as it happens, so what its records say is no guess. */
+  recordsAll?: boolean;
 }
 
 /** What a client says of itself, in a registry. */

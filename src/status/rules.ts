@@ -74,6 +74,7 @@ function workOf(known: Case): string | null {
   if (known.hasWorkingAgent && phase !== 'open') return 'a subagent works';
   if (isLeftOver(known) || (evidence.process && !main)) return null;
   if (pause ? !hasLapsed(known) : phase === 'open') return 'its turn is open';
+  if (evidence.process?.recordsAll) return phase === 'answered' ? 'its turn is open' : null;
   // Some clients write a call only when it has ended.
   if (pause && phase === 'answered' && commandsSince(evidence, pause.ms).length > 0)
     return 'a command has begun since its last reply';
@@ -163,6 +164,19 @@ export const RULES: Record<string, Rule> = {
     const plan = !showsNoPrompt(evidence) && main?.turn.proposedPlan;
     if (!plan || !process?.pid || plan.ms < (process.startedMs ?? -Infinity)) return null;
     return { status: 'waiting', saw: 'its turn ended with a plan', waitKind: 'plan', sinceMs: plan.ms };
+  },
+
+  // Without a terminal to state its status, a client records prompts that it answers by itself.
+  'prompt recorded': ({ calls, evidence, isPast }) => {
+    const [asking] = calls
+      .flatMap(({ call, conversation }) => {
+        const step = conversation.steps.get(call.id);
+        return step?.asks ? { call, step } : [];
+      })
+      .sort((a, b) => a.step.offset - b.step.offset);
+    if (!asking || !(evidence.stated || isPast(asking.step.ms + CALL_START_MS))) return null;
+    const saw = 'its client has recorded a prompt, and no answer';
+    return { status: 'waiting', saw, isExact: true, sinceMs: asking.step.ms, call: asking.call };
   },
 
   // A lead says that it is busy for as long as it has a team.

@@ -4,6 +4,7 @@ import { RULES } from '../../src/status/rules.ts';
 import {
   alive,
   ask,
+  asks,
   call,
   closed,
   decided,
@@ -36,6 +37,7 @@ const fatal = (seconds, more) => ({
   payload: { context: 'api', severity: 'fatal', message: 'Over the limit' },
   ...more,
 });
+const recordsAll = { process: { ...alive.process, recordsAll: true } };
 const pause = (seconds, nextWithinMs) => ({ ...turn(seconds, 'paused'), nextWithinMs });
 
 // Each row: the records, the evidence, and at second 100 the rule, the status and the attention.
@@ -58,6 +60,10 @@ const CASES = [
   ['a limit that it waits out', [prompt(1), fatal(2, { resetsMs: 200_000 }), turn(2, 'deferred')], alive, 'at rest', 'idle', null],
   ['a limit that it has given up on', [prompt(1), fatal(2), turn(2, 'deferred'), turn(3, 'given up')], alive, 'at rest', 'idle', 'failed Over the limit'],
   ['a limit that ended long ago', [prompt(-900), fatal(-899, { resetsMs: -800_000 }), turn(-899, 'deferred')], alive, 'at rest', 'idle', 'failed Over the limit'],
+  ['a recorded prompt, while its client says busy', [prompt(1), rm(2), asks(99, 'rm', 'rm x')], { ...recordsAll, stated: stated('busy') }, 'prompt recorded', 'waiting', 'permission rm x'],
+  ['a recorded prompt that a client without a terminal is about to answer', [prompt(1), rm(2), asks(99, 'rm', 'rm x')], recordsAll, 'at work', 'busy', null],
+  ['a recorded prompt that was answered', [prompt(1), rm(2), asks(3, 'rm', 'rm x'), asks(4, 'rm', 'rm x', false)], recordsAll, 'at work', 'busy', null],
+  ['a late record outside a turn, where every turn is recorded', [turn(99, 'reply')], recordsAll, 'at rest', 'idle', null],
   ['Ctrl+Z', [prompt(1)], { process: { ...alive.process, isStopped: true } }, 'suspended', 'idle', null],
   ['a plan that was declined', [prompt(1), turn(2, 'planned'), turn(3, 'ended')], { ...alive, pane: { shows: 'idle' } }, 'pane at rest', 'idle', 'done'],
   ['the pane chooses among the calls', [prompt(1), call(2, 'a', 'rm -r build/a'), rm(2)], { ...alive, pane: { shows: 'prompt', call: 'rm -r bu ild' } }, 'pane', 'waiting', 'permission rm -r build'],

@@ -22,6 +22,8 @@ export const call = (seconds, id, target, more) =>
     ...more,
   });
 export const started = (seconds, id) => fact('call_start', seconds, { id });
+export const asks = (seconds, id, target, asks = true) =>
+  fact('call_step', seconds, { id, tool: 'sh', target, asks });
 export const result = (seconds, id) => fact('result', seconds, { id, outcome: 'ok', detail: null });
 export const closed = () => ({ kind: 'closed' });
 export const ask = (seconds, target) =>

@@ -29,7 +29,11 @@ export function conversationView(
   prices: PriceList,
   call: OpenCall | undefined,
 ) {
-  const model = (conversation?.lastNamed ?? conversation?.lastRequest)?.model ?? null;
+  // Some clients keep a conversation's requests apart from its transcript.
+  const isApart = ({ file, lastRequest }: Conversation): boolean =>
+    file.kind === 'side_requests' && file.agent === conversation?.file.agent && lastRequest !== null;
+  const measured = conversation?.lastRequest ? conversation : (counted.find(isApart) ?? conversation);
+  const model = (measured?.lastNamed ?? measured?.lastRequest)?.model ?? null;
   const tool_outcomes = noOutcomes();
   const tool_calls: Record<string, number> = {};
   for (const { outcomes, toolCalls } of counted) {
@@ -39,7 +43,7 @@ export function conversationView(
   return {
     transcript: conversation?.file.provider ? conversation.file.path : null,
     model,
-    context: contextView(conversation, prices),
+    context: contextView(measured, prices),
     current_tool: call
       ? { tool: call.tool, target: call.target, since: isoTime(call.ms), state: call.state }
       : null,

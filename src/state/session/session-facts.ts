@@ -121,7 +121,7 @@ export class SessionFacts {
       const recents: RecentFact[] = [];
       for (const fact of document.facts) this.add(file, fact, recents);
       this.documentRecents.set(keyOf(file), recents);
-    } else this.documentByPath.set(file.path, { file, document });
+    } else this.documentByPath.set(keyOf(file), { file, document });
     this.sortedDocuments = this.sortedConversations = undefined;
     this.touch(true);
   }

@@ -101,6 +101,7 @@ function gather(facts: SessionFacts): Subagents {
       continue;
     const found = subagent(conversation.file.agent, conversation.file.run);
     found.conversations.push(conversation);
+    if (conversation.file.kind === 'side_requests') continue;
     if (!found.conversation || compareOrigins(conversation.file, found.conversation.file) > 0)
       found.conversation = conversation;
   }
