@@ -3,6 +3,7 @@ import { appendFileSync, mkdirSync } from 'node:fs';
 import { execa } from 'execa';
 import { FakeSession } from '../test/support/claude.js';
 import { FakeThread } from '../test/support/codex.js';
+import { FakeCopilot } from '../test/support/copilot.js';
 import { FakeChat } from '../test/support/gemini.js';
 import { Database, ROOT } from '../test/support/opencode.js';
 import { openServer } from '../test/support/panes.js';
@@ -62,7 +63,24 @@ function gemini(home, startClient) {
   };
 }
 
-const PRODUCTS = { 'Claude Code': claude, Codex: codex, OpenCode: openCode, 'Gemini CLI': gemini };
+function copilot(home, startClient) {
+  return async (cwd) => {
+    const session = new FakeCopilot(home, { cwd }).lock(await startClient('copilot', cwd)).begin();
+    return {
+      id: session.id,
+      begin: () => session.prompt().working(true),
+      end: () => session.request().row().finish().working(false),
+    };
+  };
+}
+
+const PRODUCTS = {
+  'Claude Code': claude,
+  Codex: codex,
+  OpenCode: openCode,
+  'Gemini CLI': gemini,
+  'Copilot CLI': copilot,
+};
 
 /** Live sessions of each product in turn, each in a pane and a folder of its own, with one turn behind it. */
 export async function sessionsInPanes(home, count = Object.keys(PRODUCTS).length) {

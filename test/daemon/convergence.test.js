@@ -24,6 +24,11 @@ function recordedFiles() {
   const gemini = fixture('gemini-home');
   for (const name of readdirSync(gemini, { recursive: true }).filter((each) => /\.jsonl?$|_root$/.test(each)))
     files.set(`../.gemini/${name}`, readFileSync(join(gemini, name)));
+  const copilot = fixture('copilot-home');
+  for (const name of readdirSync(copilot, { recursive: true }).filter((each) =>
+    /\.(jsonl|yaml|db)$/.test(each),
+  ))
+    files.set(`../.copilot/${name}`, readFileSync(join(copilot, name)));
   const hooks = readFileSync(fixture('hook-payloads.jsonl'), 'utf8').trim().split('\n');
   for (const [index, event] of hooks.flatMap((line) => eventsOfHook(JSON.parse(line))).entries()) {
     const path = `mishkan/logs/${event.session}.jsonl`;

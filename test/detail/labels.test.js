@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { ago, FakeSession } from '../support/claude.js';
 import { FakeThread } from '../support/codex.js';
+import { FakeCopilot } from '../support/copilot.js';
 import { FakeChat } from '../support/gemini.js';
 import { scratchHome } from '../support/home.js';
 import { Database } from '../support/opencode.js';
@@ -33,6 +34,13 @@ const UNTITLED = {
     thread.event('user_message', { message: '<environment_context>/work/shop</environment_context>' });
     thread.prompt(`# Context from my IDE setup:\n\n## My request for Codex:\n${PROMPT}`).request().finish();
     return thread.id;
+  },
+  copilot(home) {
+    const session = new FakeCopilot(home)
+      .begin()
+      .add('user.message', { content: 'Skill', source: 'skill-pdf' });
+    home.write(`${session.folder}/workspace.yaml`, `name: ${WORDS}\nuser_named: false\n`);
+    return session.prompt(PROMPT).request().finish().id;
   },
   gemini(home) {
     const chat = new FakeChat(home).begin(ago(1000));

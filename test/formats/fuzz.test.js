@@ -209,6 +209,23 @@ test('mutated lines of a Gemini CLI log give a valid state, and their neighbours
   fc.assert(property, { seed: 7, numRuns: Number(process.env.FUZZ_RUNS ?? 300) });
 });
 
+test('mutated lines of a Copilot CLI log give a valid state, and their neighbours still count', async () => {
+  const log = await storeOf({ provider: 'copilot', kind: 'transcript' });
+  const root = fixture('copilot-home');
+  const names = readdirSync(root, { recursive: true }).filter((name) => name.endsWith('.jsonl'));
+  const lines = linesOf(names.map((name) => readFileSync(join(root, name), 'utf8')));
+  const data = { usage: { model: 'neighbour', inputTokens: 1 } };
+  const neighbour = JSON.stringify({ type: 'session.usage_record', timestamp: '2026-01-01T00:00:00Z', data });
+  const telling = lines.filter((text) => !/^\{"type":"(hook|model|system)\./.test(text));
+  // A call's start comes first, without which its prompts and its end would be passed over.
+  const starts = lines.filter((text) => text.includes('"tool.execution_start"'));
+  const property = fc.property(fc.array(mutationOf(telling), { minLength: 1, maxLength: 12 }), (mutated) => {
+    const state = stateOf('transcript', [neighbour, ...starts, ...mutated, neighbour], 'copilot', log);
+    expect(state.usage_by_model.neighbour.requests).toBe(2);
+  });
+  fc.assert(property, { seed: 8, numRuns: Number(process.env.FUZZ_RUNS ?? 300) });
+});
+
 test.each(
   [
     ['agent_meta', parseAgentMeta, textsOf('agent_meta')],

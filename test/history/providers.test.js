@@ -7,6 +7,7 @@ const everyProduct = () =>
   scratchHome()
     .copyFixture('codex/0.177', '.codex')
     .copyFixture('codex/0.130', '.codex')
+    .copyFixture('copilot-home', '.copilot')
     .copyFixture('gemini-home', '.gemini')
     .copyFixture('opencode-home', ROOT);
 const rowsOf = async (home, ...args) => (await json(home, 'mishkan-watch', [...args, '--json'])).rows;
@@ -22,7 +23,7 @@ test("every product's sessions are listed as the daemon has them, and found by t
     expect.soft(Math.abs(Date.parse(last_record_at) - Date.parse(row.last_record_at))).toBeLessThan(2000);
     expect.soft(row.resume).toMatch(new RegExp(`^(mkdir -p .+ && )?cd .+ && ${provider} .+ ${row.id}$`));
   }
-  for (const provider of ['codex', 'gemini', 'opencode']) {
+  for (const provider of ['codex', 'copilot', 'gemini', 'opencode']) {
     const { id } = rows.find((row) => row.provider === provider && sessions[row.id].changes.files > 0);
     const { changed_files } = await json(home, 'mishkan-watch', ['show', id, '--json']);
     const found = await rowsOf(home, 'sessions', changed_files.at(-1).path, '--provider', provider);
@@ -33,5 +34,5 @@ test("every product's sessions are listed as the daemon has them, and found by t
 
 test('usage has a row for each product', async () => {
   const rows = await rowsOf(everyProduct(), 'usage', '--by', 'provider');
-  expect(rows.map(({ key }) => key).sort()).toEqual(['codex', 'gemini', 'opencode']);
+  expect(rows.map(({ key }) => key).sort()).toEqual(['codex', 'copilot', 'gemini', 'opencode']);
 });

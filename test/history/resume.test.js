@@ -4,6 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { UNSAFE } from '../../src/formats/text.ts';
 import { ago, DEAD_PID, FakeSession } from '../support/claude.js';
 import { FakeThread } from '../support/codex.js';
+import { FakeCopilot } from '../support/copilot.js';
 import { FakeChat } from '../support/gemini.js';
 import { scratchHome } from '../support/home.js';
 import { Database } from '../support/opencode.js';
@@ -27,6 +28,11 @@ const PRODUCTS = {
     variable: 'CODEX_HOME',
     usual: '.codex',
     write: (home, cwd) => new FakeThread(home, { cwd }).prompt().finish().id,
+  },
+  copilot: {
+    variable: 'COPILOT_HOME',
+    usual: '.copilot',
+    write: (home, cwd) => new FakeCopilot(home, { cwd }).begin().prompt().finish().id,
   },
   gemini: {
     variable: 'GEMINI_CLI_HOME',

@@ -7,7 +7,7 @@ const STRUCTURE = /[[{]|[-?:]\s/g;
 const MAX_STRUCTURE_MARKS = 300;
 const FIELD = /^(name|description|model|tools|category|when_to_use):(.*(?:\n(?:[ \t-].*|$))*)/gm;
 
-function parseYaml(text: string): Json | null {
+export function parseYaml(text: string): Json | null {
   if ((text.match(STRUCTURE)?.length ?? 0) > MAX_STRUCTURE_MARKS) return null;
   try {
     // The failsafe schema keeps `name: 1.10` a string.
