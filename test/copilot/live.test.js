@@ -72,7 +72,8 @@ test('background work keeps a session busy, and a subagent may ask after the tur
   session.result('t').finish().prompt('Look', fields);
   const agents = { helper: { name: 'explore', status: 'running' } };
   await becomes(session, { status: 'busy', background_commands: [{ command: 'serve' }], agents });
-  session.calls([bash('m', 'mkdir z')], fields).ask('m', {}, fields);
+  // The client may write a subagent's prompt before its call.
+  session.ask('m', {}, fields).calls([bash('m', 'mkdir z')], fields);
   await becomes(session, { attention: { kind: 'permission', target: 'mkdir z', agent_id: 'helper' } });
   session
     .answer('m')

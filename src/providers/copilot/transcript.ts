@@ -41,6 +41,8 @@ class EventsParser {
   private readonly threads = new Map<string | null, Thread>();
   private readonly requests: Requests;
   private readonly usageIds = new Set<string>();
+  /** The prompts that have no answer, by call. A subagent's may be written before its call is. */
+  private readonly prompts = new Map<unknown, Json>();
   private context: Json = {};
   /** A fork begins with copies of its origin's records, which are older than its own start. */
   private copiesBeforeMs = -Infinity;
@@ -138,10 +140,15 @@ class EventsParser {
         ];
       case 'tool.execution_start':
         thread.inTurn = true;
-        return thread.calls.start(data, string(this.context.cwd), place);
+        return [
+          ...thread.calls.start(data, string(this.context.cwd), place),
+          ...thread.calls.asked(object(this.prompts.get(data.toolCallId)), place),
+        ];
       case 'permission.requested':
+        this.prompts.set(object(data.permissionRequest).toolCallId, data);
         return this.inAnyThread(source, (calls) => calls.asked(data, place));
       case 'permission.completed':
+        this.prompts.delete(data.toolCallId);
         return this.inAnyThread(source, (calls) => calls.answered(data, place));
       case 'tool.execution_complete':
         return thread.calls.end(data, place);
