@@ -73,7 +73,7 @@ function askingByHook(actives: Active[], unstarted: OpenCall[], { asks, sinceMs 
     const named = unstarted.find(
       ({ agentId, call, ms }) => call && isAbout(ask, agentId, call) && ask.ms > ms - PROMPT_DELAY_MS,
     );
-    // A client whose calls end together reports all their prompts at once, and none of the answers.
+    // A client whose calls end together may report all their prompts at once, and reports no answer.
     const isOneOfSeveral = named?.call?.endsWithOthers && asks.filter(({ ms }) => ms >= named.ms).length > 1;
     if (named) return isOneOfSeveral ? null : named;
   }

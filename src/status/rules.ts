@@ -3,7 +3,7 @@ import type { Session } from '../model/schema/session.ts';
 import type { Conversation } from '../state/session/conversation.ts';
 import type { SessionFacts } from '../state/session/session-facts.ts';
 import { commandsSince, mayRun } from './commands.ts';
-import type { Evidence, WaitKind } from './evidence.ts';
+import type { Evidence, RunningCommand, WaitKind } from './evidence.ts';
 import { loggedCall } from './logged.ts';
 import { isAbout } from './open-calls.ts';
 
@@ -75,8 +75,9 @@ function workOf(known: Case): string | null {
   if (isLeftOver(known) || (evidence.process && !main)) return null;
   if (pause ? !hasLapsed(known) : phase === 'open') return 'its turn is open';
   if (evidence.process?.recordsAll) return phase === 'answered' ? 'its turn is open' : null;
-  // Some clients write a call only when it has ended.
-  if (pause && phase === 'answered' && commandsSince(evidence, pause.ms).length > 0)
+  // Some clients write a call only when it has ended. A command from before the last result runs in the background.
+  const isNew = ({ startedMs }: RunningCommand): boolean => startedMs > (main?.turn.progressMs ?? -Infinity);
+  if (pause && phase === 'answered' && commandsSince(evidence, pause.ms).some(isNew))
     return 'a command has begun since its last reply';
   const isUnclear = !pause && (phase === 'none' || phase === 'answered');
   const hasLaterAgent = facts.conversations.some(({ lastMs }) => lastMs > (main?.lastMs ?? 0));
@@ -95,7 +96,7 @@ const showsNoPrompt = ({ pane }: Evidence): boolean => /^(?:busy|idle|answered)$
 const hasStarted = ({ call, conversation }: Case['calls'][number]): boolean =>
   Boolean(conversation.calls.get(call.id)?.start);
 
-/** A call and those that end together with it. None of them runs before each has been answered. */
+/** A call and those that end together with it. None of them asks while another runs. */
 const batchOf = ({ call, conversation }: Case['calls'][number], calls: Case['calls']): CallFact[] =>
   call.endsWithOthers
     ? calls.flatMap((other) => (other.conversation === conversation ? other.call : []))

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { ago } from '../support/claude.js';
@@ -176,6 +177,59 @@ test('a session whose file a later client deleted goes on under its short id, wi
   expect([sessions[first.id], sessions[second.id].pid]).toEqual([undefined, second.pid]);
 });
 
+test('a typed !command opens no turn, and a quit after it is no death', async () => {
+  const chat = await open();
+  chat.append(chat.prompt(), chat.reply());
+  chat.append(
+    chat.prompt('I ran the following shell command:\n```sh\nls\n```\n\nThis produced the following result:'),
+  );
+  await becomes(chat, { status: 'idle', prompts: 1, attention: { kind: 'done' } });
+  await chat.stop();
+  await becomes(chat, { status: 'ended', attention: null });
+});
+
+test.each([
+  [['write_file', { file_path: 'a', content: '' }], 'permission'],
+  [['exit_plan_mode', { plan_filename: 'p.md' }], 'plan'],
+])('without a pane or a hook, %j that stays open is a wait', async (call, kind) => {
+  const chat = await open();
+  chat.append(chat.prompt(), chat.calls(call));
+  await becomes(chat, { status: 'waiting', status_guessed: true, attention: { kind, tool: call[0] } });
+});
+
+test('after a fallback to another model, a hook with a new id is still about the same session', async () => {
+  const chat = await open();
+  chat.append(chat.prompt(), chat.calls(['web_fetch', { prompt: 'Read it' }]));
+  const id = randomUUID();
+  await notify({ ...chat, id }, { type: 'info' });
+  expect(await read(chat)).toMatchObject({ status: 'waiting', status_guessed: false });
+  expect(shared.client.state.sessions[id]).toBeUndefined();
+});
+
+test('gemini --version takes no session', async () => {
+  const chat = await open();
+  await chat.stop();
+  await startClient(scratch, chat.cwd, ['--version']);
+  const later = new FakeChat(scratch, { cwd: chat.cwd }).begin();
+  later.append(later.prompt(), later.reply());
+  expect(await read(later)).toMatchObject({ status: 'ended', pid: null });
+});
+
+test('a session under Seatbelt has a row, a cost and a resume command', async () => {
+  const cwd = newFolder();
+  const { pid, stop } = await startClient(scratch, cwd);
+  const chat = new FakeChat(scratch, { cwd, root: '.cache/.gemini' }).begin();
+  chat.append(chat.prompt(), chat.reply({ tokens: { input: 1_000_000 } }));
+  await becomes(chat, { status: 'idle', pid, project: cwd });
+  const report = await json(scratch, 'mishkan-watch', ['sessions', '--json']);
+  expect(JSON.stringify(report)).toContain(chat.id);
+  await stop();
+  await becomes(chat, { status: 'ended', usage: { tokens_in: 1_000_000 } });
+  expect(JSON.stringify(await detailOf(chat))).toContain(
+    `GEMINI_SANDBOX=sandbox-exec gemini --resume ${chat.id}`,
+  );
+});
+
 async function inTerminal(cwd) {
   const terminal = await openTerminal(scratch);
   mkdirSync(cwd, { recursive: true });
@@ -185,12 +239,12 @@ async function inTerminal(cwd) {
   return { ...terminal, pid: Number(said[1]) };
 }
 
-test("the pane's title tells a wait for an edit", async () => {
+test("the pane's title tells a wait for a fetch", async () => {
   const cwd = newFolder();
   const { tmux, pid } = await inTerminal(cwd);
   const chat = new FakeChat(scratch, { cwd }).begin();
-  chat.append(chat.prompt(), chat.calls(['write_file', { file_path: 'a', content: '' }]));
+  chat.append(chat.prompt(), chat.calls(['web_fetch', { prompt: 'Read it' }]));
   await becomes(chat, { status: 'busy', pid, pane: { id: '%0' } });
   await tmux('select-pane', '-T', '✋  Action Required (project)');
-  await becomes(chat, { status: 'waiting', status_guessed: true, attention: { tool: 'write_file' } });
+  await becomes(chat, { status: 'waiting', status_guessed: true, attention: { tool: 'web_fetch' } });
 });

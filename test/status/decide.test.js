@@ -84,6 +84,7 @@ const CASES = [
   ['an edit whose result waits for a running command', [prompt(1), batchedEdit('a.js'), rm(2, { ...together, ...needsProcess })], looked(command(9, 'rm')), 'at work', 'busy', null],
   ['an edit that ends together with a read', [prompt(1), call(2, 'r', 'b.js', { ...together, toolKind: 'read' }), started(2, 'r'), batchedEdit('a.js')], looked(), 'call not started', 'waiting', 'permission a.js'],
   ['two edits that end together', [prompt(1), batchedEdit('a.js'), batchedEdit('b.js')], looked(), 'call not started', 'waiting', 'permission'],
+  ['a background command from just before the last reply', [prompt(1), rm(2), result(3.2, 'rm'), reply(3.5), pause(3.5, 400)], looked(command(3)), 'at rest', 'idle', 'done'],
   ['a question', [prompt(1), call(2, 'q', 'Which?', { toolKind: 'ask' })], alive, 'question open', 'waiting', 'question Which?'],
   ['a prompt in the pane', [prompt(1), rm(2)], { ...alive, pane: { shows: 'prompt' } }, 'pane', 'waiting', 'permission rm -r build'],
   ['a prompt logged before its call began', [prompt(1), call(2, 'f', 'http://a', { tool: 'fetch', toolKind: 'web' }), started(2, 'f')], logged([1.9, ['fetch'], 'http://a']), 'prompt logged', 'waiting', 'permission http://a'],

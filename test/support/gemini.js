@@ -8,11 +8,14 @@ export const hashOf = (path) => createHash('sha256').update(path).digest('hex');
 
 /** Writes one session's file the way Gemini CLI does. */
 export class FakeChat {
-  constructor(scratch, { id = randomUUID(), cwd = '/work/shop', slug = basename(cwd), parent = null } = {}) {
-    Object.assign(this, { scratch, id, cwd, slug, parent });
+  constructor(
+    scratch,
+    { id = randomUUID(), cwd = '/work/shop', slug = basename(cwd), parent = null, root = '.gemini' } = {},
+  ) {
+    Object.assign(this, { scratch, id, cwd, slug, parent, root });
     const minute = new Date().toISOString().slice(0, 16).replace(':', '-');
     const name = parent ? `${parent}/${id}` : `session-${minute}-${id.slice(0, 8)}`;
-    this.file = `.gemini/tmp/${slug}/chats/${name}.jsonl`;
+    this.file = `${root}/tmp/${slug}/chats/${name}.jsonl`;
   }
 
   header(startTime = new Date().toISOString()) {
@@ -21,7 +24,7 @@ export class FakeChat {
   }
 
   begin(startTime) {
-    this.scratch.write(`.gemini/tmp/${this.slug}/.project_root`, this.cwd);
+    this.scratch.write(`${this.root}/tmp/${this.slug}/.project_root`, this.cwd);
     return this.append(this.header(startTime));
   }
 

@@ -24,11 +24,11 @@ function callOf({ type, title, command, filePath }: Json): { tool: string | null
   };
 }
 
-/** A session whose file has lost its header is known by the short id in that file's name. */
+/** A session is known by the id in its file. The client's own changes when it falls back to another model. */
 function sessionOf(hook: Json): string {
-  const [headers, path] = [new Headers(), string(hook.transcript_path) ?? ''];
-  if (/\/chats\/session-[\w-]+\.jsonl$/.test(path)) headers.of(path);
-  return headers.knownAs(originOf(hook).session);
+  const path = string(hook.transcript_path) ?? '';
+  const known = /\/chats\/session-[\w-]+\.jsonl?$/.test(path) && new Headers().of(path)?.session;
+  return isSessionId(known) ? known : originOf(hook).session;
 }
 
 export function eventsOfHook(hook: Json): BusEvent[] {

@@ -10,26 +10,30 @@ const boxEnd = (maxLines: number): string =>
   String.raw`[^\n]*(?:\n ?│[^\n]*){0,${maxLines}}\n ?╰─+╯(?:$|(?:\n +\? for shortcuts)?${COMPOSER})`;
 /** The first line of the last box. */
 const HEADER = String.raw`(?:^|\n)╭─+╮(?=${boxEnd(500)})\n│ `;
+/** A path in a header, which may be cut. */
+const PATH = String.raw`(?<call>[^\s:…]+(?: [^\s:…│]+)*…?)`;
 /** One of the last box's choices. They are in sight even where the box is taller than the pane. */
 const choice = (words: string): string => String.raw`\n ?│ [● ] \d\. +(?:${words})${boxEnd(16)}`;
 
-const rule = (shows: ScreenRule['shows'], source: string): ScreenRule => ({
+const rule = (shows: ScreenRule['shows'], source: string, tool?: string): ScreenRule => ({
   shows,
+  tool,
   pattern: new RegExp(source),
 });
 
 export const screen: ScreenRules = {
   waitingTitle: 'Action Required',
+  // The scroll bar of `ui.useAlternateBuffer`.
+  aside: /(?<=[ │╮╯])[█▀▄]$/,
   rules: [
-    // The header may cut a command, but the inner frame wraps it.
+    // The header may cut a command, but the inner frame wraps it. A tall one has its start hidden there too.
     rule(
       'permission',
-      String.raw`${HEADER}\? (?<tool>Shell)(?:[^\n]*\n│ (?!╭))*[^\n]*\n│ ╭[^\n]*\n(?<call>(?:│ │[^\n]*\n)+)`,
+      String.raw`${HEADER}\? Shell(?:[^\n]*\n│ (?!╭))*[^\n]*\n│ ╭[^\n]*\n(?!│ │ \.\.\. )(?<call>(?:│ │[^\n]*\n)+)`,
+      'run_shell_command',
     ),
-    rule(
-      'permission',
-      String.raw`${HEADER}\? (?<tool>Edit|WriteFile) *(?:Writing to )?(?<call>[^\s:…]+(?: [^\s:…│]+)*…?)`,
-    ),
+    rule('permission', String.raw`${HEADER}\? Edit *${PATH}`, 'replace'),
+    rule('permission', String.raw`${HEADER}\? WriteFile *Writing to ${PATH}`, 'write_file'),
     rule('question', `${HEADER}Answer Questions`),
     rule('plan', `${HEADER}Ready to start implementation`),
     rule('plan', choice('Yes, automatically accept')),
@@ -40,7 +44,11 @@ export const screen: ScreenRules = {
         'Keep trying|Switch to |Trust folder|Keep loop detection|Verify your account|Use Gemini API Key',
       ),
     ),
-    // A command that is silent for a while gets the second text and the waiting title, whether it reads input or not.
+    // Any command that falls silent is said to await input, and gets the waiting title. One that has asked something does.
+    rule(
+      'dialog',
+      String.raw`(?:\?|[yY]\/[nN][\])]:?|\(y\)|[pP]ass(?:word|phrase)[^\n:]{0,100}:) +│(?:\n│ +│)*\n╰─+╯\n ! Shell awaiting input[^\n]*${COMPOSER}`,
+    ),
     rule(
       'busy',
       String.raw`(?:\(esc\s+to\s+cancel,|! Shell awaiting input)[^\n]{0,400}(?:\n [^\n]*)?${COMPOSER}`,
