@@ -206,6 +206,18 @@ test('after a fallback to another model, a hook with a new id is still about the
   expect(shared.client.state.sessions[id]).toBeUndefined();
 });
 
+test('Ctrl+C in the second call of a reply ends the turn, and the quit that follows is no death', async () => {
+  const chat = await open();
+  const reply = chat.calls(['write_file', { file_path: 'a', content: '' }], shell('make'));
+  const [written] = chat.ended(reply).toolCalls;
+  const error = '[Operation Cancelled] Reason: Operation cancelled by user';
+  const [, cutOff] = chat.ended(reply, 'cancelled', { error }).toolCalls;
+  chat.append(chat.prompt(), reply, { ...reply, toolCalls: [written, cutOff] });
+  expect(await read(chat)).toMatchObject({ status: 'idle', attention: null });
+  await chat.stop();
+  await becomes(chat, { status: 'ended', attention: null });
+});
+
 test('gemini --version takes no session', async () => {
   const chat = await open();
   await chat.stop();

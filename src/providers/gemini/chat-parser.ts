@@ -7,7 +7,7 @@ import { digestOf } from '../digest.ts';
 import { callId, callsOf, textsOf, typedTexts } from './message.ts';
 import { NEWER_FORMAT, requestOf, unreadRequest } from './request.ts';
 import { callFact, runsUnasked } from './tool-call.ts';
-import { hasEnded, resultFact } from './tool-result.ts';
+import { hasEnded, resultFact, wasCutOffByUser } from './tool-result.ts';
 
 const TITLE_CHARS = 80;
 /** A reply and its calls are two writes, a few milliseconds apart. */
@@ -192,7 +192,7 @@ export class ChatParser {
     if (ofCalls.length === 0) return facts;
     this.isTurnOpen = true;
     // The model is not asked again. The turn ends just after the results, which would keep it open.
-    if (calls.every(({ status }) => status === 'cancelled'))
+    if (calls.every(({ status }) => status === 'cancelled') || calls.some(wasCutOffByUser))
       ofCalls.push(this.stop({ offset: place.offset + 1, ms: time(calls[0]?.timestamp) ?? place.ms }));
     return [...facts, ...ofCalls];
   }

@@ -41,6 +41,10 @@ function outcomeOf({ status }: Json, text: string): ToolOutcome {
   return 'ok';
 }
 
+/** Esc or Ctrl+C cut it off, which ends the turn whatever became of the reply's other calls. */
+export const wasCutOffByUser = (call: Json): boolean =>
+  call.status === 'cancelled' && responseOf(call).includes('Operation cancelled by user');
+
 /** In older clients each subagent is a tool of its own name, and only what the call returned shows that it is one. */
 export const isNamedAgent = (call: Json): boolean =>
   object(call.resultDisplay).isSubagentProgress === true ||
