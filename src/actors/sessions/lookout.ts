@@ -14,7 +14,7 @@ const FILE_CLOCK_SLACK_MS = 50;
 
 /**
  * `fresh`: a process may have begun since the last look. `changed`: the product's own files have changed. `unwatched`:
- * they may have, as no watch would tell.
+ * they may have, unreported.
  */
 export type Urgency = 'fresh' | 'changed' | 'routine' | 'unwatched';
 

@@ -68,6 +68,7 @@ export class SessionTracker {
   private nextRound: Promise<void> | undefined;
   private scanning: Promise<void> = Promise.resolve();
   private nextScanMs = Infinity;
+  private scannedMs = 0;
   private modelProblems: string[] = [];
   private models: unknown;
 
@@ -103,24 +104,30 @@ export class SessionTracker {
     await this.context.aggregator.keepOnly([...this.held.keys()]);
   }
 
-  scan(): Promise<void> {
+  /** A routine scan needs no fresh look at the processes, unless a session without a client has been written to. */
+  scan(isRoutine = false): Promise<void> {
     this.nextScanMs = Infinity;
-    return (this.scanning = this.scanning.then(() => this.scanAll()));
+    return (this.scanning = this.scanning.then(() => this.scanAll(isRoutine)));
   }
 
-  private async scanAll(): Promise<void> {
+  private async scanAll(isRoutine: boolean): Promise<void> {
     this.lister.problems.clear();
     const refreshed = Promise.all(this.finders.map((finder) => finder.refresh?.()));
-    if ((await within(REFRESH_MS, () => refreshed)) === MISSED) await this.scanListed();
+    if ((await within(REFRESH_MS, () => refreshed)) === MISSED) await this.scanListed(isRoutine);
     await refreshed;
-    await this.scanListed();
+    await this.scanListed(isRoutine);
   }
 
-  private async scanListed(): Promise<void> {
+  private async scanListed(isRoutine: boolean): Promise<void> {
     const { discovery } = this;
     this.modelsDue = this.statusLinesDue = true;
+    const sinceMs = this.scannedMs;
+    this.scannedMs = Date.now();
     const { all, costMs } = await discovery.scan();
-    await this.findLive();
+    for (const [id, { modifiedMs, places }] of isRoutine ? all : [])
+      if (modifiedMs >= sinceMs && modifiedMs <= Date.now()) this.lookout.noteWrite(id, [...places.values()]);
+    this.lookout.want(this.finders, isRoutine ? 'unwatched' : 'fresh');
+    await this.send();
     const byAge = [...all].sort(([, a], [, b]) => b.modifiedMs - a.modifiedMs || 0);
     this.recentFolders = [...new Set(byAge.flatMap(([, { folders }]) => folders[0] ?? []))].slice(
       0,
@@ -144,7 +151,7 @@ export class SessionTracker {
   private async check(): Promise<void> {
     this.missed.check();
     if (++this.checks % 2 === 1) return;
-    if (performance.now() >= this.nextScanMs) return void this.scan();
+    if (performance.now() >= this.nextScanMs) return void this.scan(true);
     if (this.watch.failure) {
       this.statusLinesDue = true;
       this.lookout.want(this.finders, 'unwatched');
