@@ -65,7 +65,7 @@ interface Known {
   image: string;
 }
 
-let known = new Map<number, Known>();
+const known = new Map<number, Known>();
 let checkedAllMs = -Infinity;
 
 const isSettled = ({ found }: Known): boolean => Date.now() - found.startedMs > SETTLED_AFTER_MS;
@@ -114,13 +114,20 @@ export const proc: System = {
     const bootedMs = bootTimeMs();
     const checksAll = performance.now() - checkedAllMs > CHECK_ALL_MS[maxAgeMs === 0 ? 'fresh' : 'routine'];
     if (checksAll) checkedAllMs = performance.now();
-    const all = names.map(Number).flatMap((pid) => {
+    const all: Process[] = [];
+    const pids = names.map(Number).filter((pid) => pid > 0);
+    for (const pid of pids) {
       const seen = known.get(pid);
-      if (seen && !checksAll && isSettled(seen)) return seen;
-      return (pid > 0 && read(pid, bootedMs)) || [];
-    });
-    known = new Map(all.map((each) => [each.found.pid, each]));
-    return all.map(({ found }) => found);
+      const now = seen && !checksAll && isSettled(seen) ? seen : read(pid, bootedMs);
+      if (now) all.push(now.found);
+      if (!now) known.delete(pid);
+      else if (now !== seen) known.set(pid, now);
+    }
+    if (known.size > all.length) {
+      const listed = new Set(pids);
+      for (const pid of known.keys()) if (!listed.has(pid)) known.delete(pid);
+    }
+    return all;
   },
 
   async one(pid) {

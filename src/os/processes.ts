@@ -13,22 +13,29 @@ export interface Program extends Process {
   args: string[];
 }
 
+/** Every product asks about every process at every look, and few have changed since the last. */
+const verdictsByProgram = new WeakMap<RegExp, WeakMap<string[], string[] | null>>();
+
 /** What follows the name of a program that runs by itself or as an interpreter's script. Null for another program. */
 function argumentsOf({ argv }: Process, program: RegExp): string[] | null {
-  const at = programIndexOf(argv);
-  return program.test(argv[at] ?? '') ? argv.slice(at + 1) : null;
+  let verdicts = verdictsByProgram.get(program);
+  if (!verdicts) verdictsByProgram.set(program, (verdicts = new WeakMap()));
+  let args = verdicts.get(argv);
+  if (args === undefined) {
+    const at = programIndexOf(argv);
+    verdicts.set(argv, (args = program.test(argv[at] ?? '') ? argv.slice(at + 1) : null));
+  }
+  return args;
 }
 
 /** The machine's processes at one moment. */
 export class ProcessTable {
-  private readonly byPid: Map<number, Process>;
+  private byPid: Map<number, Process> | undefined;
 
   constructor(
     readonly all: Process[],
     private readonly isWanted: (found: Process) => Promise<boolean> = async () => true,
-  ) {
-    this.byPid = new Map(all.map((found) => [found.pid, found]));
-  }
+  ) {}
 
   static async look(maxAgeMs: number): Promise<ProcessTable> {
     return new ProcessTable(await system.list(maxAgeMs));
@@ -45,6 +52,7 @@ export class ProcessTable {
 
   /** A process and its ancestors, nearest first. Empty if it is gone. */
   ancestry(pid: number): Process[] {
+    this.byPid ??= new Map(this.all.map((found) => [found.pid, found]));
     const chain: Process[] = [];
     for (let at = this.byPid.get(pid); at && chain.length < MAX_ANCESTORS; at = this.byPid.get(at.parent))
       chain.push(at);
@@ -56,7 +64,8 @@ export class ProcessTable {
    * A launcher, which hands its arguments on to a child, is left out.
    */
   async running(program: RegExp, pids: number[] = []): Promise<Program[]> {
-    const named = this.all.flatMap((listed) => {
+    const candidates = this.all.filter((each) => pids.includes(each.pid) || argumentsOf(each, program));
+    const named = candidates.flatMap((listed) => {
       const args = argumentsOf(listed, program) ?? (pids.includes(listed.pid) ? listed.argv.slice(1) : null);
       const isLauncher = (child: Process): boolean => argumentsOf(child, program)?.join() === args?.join();
       return !args || this.childrenOf(listed.pid).some(isLauncher) ? [] : { listed, args };

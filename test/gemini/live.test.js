@@ -6,7 +6,7 @@ import { clientScript, FakeChat, shell, startClient } from '../support/gemini.js
 import { sharedDaemon } from '../support/home.js';
 import { json, run } from '../support/programs.js';
 import { openTerminal } from '../support/tmux.js';
-import { until } from '../support/until.js';
+import { pastStartRounding, until } from '../support/until.js';
 
 const shared = sharedDaemon((home) => mkdirSync(home.path('.gemini/tmp'), { recursive: true }));
 const { scratch } = shared;
@@ -19,9 +19,7 @@ let folders = 0;
 const newFolder = () => scratch.path(`project-${++folders}`);
 
 async function open(cwd = newFolder()) {
-  // ps rounds a start down by up to two seconds, and clients that start closer together cannot be told apart.
-  const earliestMs = Date.now() + (process.platform !== 'linux' && existsSync(cwd) ? 2200 : 0);
-  await until(() => Date.now() >= earliestMs);
+  if (existsSync(cwd)) await pastStartRounding();
   const client = await startClient(scratch, cwd);
   return Object.assign(new FakeChat(scratch, { cwd }).begin(), client);
 }

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { startClient } from '../support/opencode.js';
 import { snapshot } from '../support/programs.js';
-import { until } from '../support/until.js';
+import { pastStartRounding, until } from '../support/until.js';
 import { watched } from './support.js';
 
 const REJECTED = 'The user rejected permission to use this specific tool call.';
@@ -106,6 +106,7 @@ test('a killed client has died, and one that resumes its session is idle', async
   await seen(session, (view) => is('busy')(view) && view.current_tool);
   await opencode.kill();
   expect((await seen(session, needs('died'))).attention.target).toBe('sleep 700');
+  await pastStartRounding();
   const again = await startClient(scratch, { args: ['-s', session.id] });
   expect(await seen(session, is('idle'))).toMatchObject({
     pid: again.pid,
@@ -136,6 +137,7 @@ test.each([0, 1])(
     await seen(clients[0].prompt(db.session()).step().end(), needs('done'));
     // Clients that start within a second of each other are the next test's.
     await until(() => Date.now() - firstMs > 1100);
+    await pastStartRounding();
     clients.push(await startClient(scratch));
     // The later client is prompted first.
     const sessions = clients

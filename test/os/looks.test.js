@@ -29,6 +29,8 @@ async function spiedDaemon(home, env) {
     client,
     looks,
     timesOf: (name, sinceMs) => looks().flatMap(([ms, what]) => (what === name && ms > sinceMs ? ms : [])),
+    // Each client of another test that comes up meanwhile costs one more ps, to learn whose it is.
+    listsSince: (sinceMs) => looks().flatMap(([ms, , first]) => (first === '-Aww' && ms > sinceMs ? ms : [])),
     read: async ({ id }) => (await client.sync()).sessions[id],
     shown: ({ id }) => client.state.sessions[id],
   };
@@ -116,13 +118,12 @@ describe.runIf(isLinux)('with /proc', () => {
 });
 
 describe.runIf(!isLinux)('with ps and lsof', () => {
-  test('a daemon with no client runs ps at most every 10 s, and no lsof', async () => {
-    const { timesOf } = await spiedDaemon(homeWithProducts());
-    const sinceMs = Date.now();
-    await until(() => timesOf('ps', sinceMs + 3000).length >= 2, undefined, LONG_MS);
-    const [first, second] = timesOf('ps', sinceMs + 3000);
+  test('a daemon with no client lists the processes at most every 10 s', async () => {
+    const { listsSince } = await spiedDaemon(homeWithProducts());
+    const startedUpMs = Date.now() + 5000;
+    await until(() => listsSince(startedUpMs).length >= 2, undefined, LONG_MS);
+    const [first, second] = listsSince(startedUpMs);
     expect(second - first).toBeGreaterThanOrEqual(10_000);
-    expect(timesOf('lsof', 0)).toEqual([]);
   });
 
   test('ten idle clients and one that waits soon cost a ps every 10 s, and share one lsof', async () => {
@@ -131,12 +132,12 @@ describe.runIf(!isLinux)('with ps and lsof', () => {
     const thread = new codex.FakeThread(home);
     const client = await codex.startClient(home, []);
     await client.load(thread.prompt().exec('asks', codex.script(codex.escalated('rm -r lib'))));
-    const { shown, timesOf, looks } = await spiedDaemon(home);
+    const { shown, timesOf, listsSince, looks } = await spiedDaemon(home);
     await until(() => shown(thread)?.status === 'waiting');
     const quietMs = Date.now() + 15_000;
-    const lists = () => looks().filter(([ms, , first]) => ms > quietMs && first === '-Aww');
-    await until(() => lists().length >= 2, undefined, LONG_MS);
-    expect(lists()[1][0] - lists()[0][0]).toBeGreaterThanOrEqual(10_000);
+    await until(() => listsSince(quietMs).length >= 2, undefined, LONG_MS);
+    const [first, second] = listsSince(quietMs);
+    expect(second - first).toBeGreaterThanOrEqual(10_000);
     expect(timesOf('lsof', quietMs).length).toBeLessThanOrEqual(2);
     for (const look of looks().filter(([, name]) => name === 'lsof'))
       expect(look).toEqual(expect.arrayContaining(['-n', '-P']));

@@ -10,3 +10,6 @@ export async function until(check, describe = () => String(check), timeoutMs = 3
     await pause(15);
   }
 }
+
+/** ps rounds a process's start down by up to two seconds. One that starts after this is seen to follow what came before. */
+export const pastStartRounding = () => pause(process.platform === 'linux' ? 0 : 2200);
