@@ -176,7 +176,9 @@ export function openCallsOf(actives: Active[], wait: Wait | null, asksAtLead = f
   const fitting = unstarted.filter(
     ({ call }) => !wait?.kind || (call?.toolKind === 'ask') === (wait.kind === 'question'),
   );
-  const isPrompt = wait !== null && wait.kind !== 'dialog' && wait.kind !== 'plan';
+  // Some clients ask about a plan after the turn, and others through a call.
+  const hasPlanCall = unstarted.some(({ call }) => call?.toolKind === 'plan');
+  const isPrompt = wait !== null && wait.kind !== 'dialog' && (wait.kind !== 'plan' || hasPlanCall);
   const asking = isPrompt
     ? (askingByPane(actives, wait) ??
       askingByRule(actives, wait) ??

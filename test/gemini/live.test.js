@@ -208,9 +208,16 @@ test('Ctrl+C in the second call of a reply ends the turn, and the quit that foll
   const chat = await open();
   const reply = chat.calls(['write_file', { file_path: 'a', content: '' }], shell('make'));
   const [written] = chat.ended(reply).toolCalls;
-  const error = '[Operation Cancelled] Reason: Operation cancelled by user';
-  const [, cutOff] = chat.ended(reply, 'cancelled', { error }).toolCalls;
-  chat.append(chat.prompt(), reply, { ...reply, toolCalls: [written, cutOff] });
+  const cancelled = (reason) => {
+    const error = `[Operation Cancelled] Reason: ${reason}`;
+    return { ...reply, toolCalls: [written, chat.ended(reply, 'cancelled', { error }).toolCalls[1]] };
+  };
+  chat.append(
+    chat.prompt(),
+    reply,
+    cancelled('User cancelled operation'),
+    cancelled('Operation cancelled by user'),
+  );
   expect(await read(chat)).toMatchObject({ status: 'idle', attention: null });
   await chat.stop();
   await becomes(chat, { status: 'ended', attention: null });

@@ -85,6 +85,7 @@ const CASES = [
   ['an edit that ends together with a read', [prompt(1), call(2, 'r', 'b.js', { ...together, toolKind: 'read' }), started(2, 'r'), batchedEdit('a.js')], looked(), 'call not started', 'waiting', 'permission a.js'],
   ['two edits that end together', [prompt(1), batchedEdit('a.js'), batchedEdit('b.js')], looked(), 'call not started', 'waiting', 'permission'],
   ['a background command from just before the last reply', [prompt(1), rm(2), result(3.2, 'rm'), reply(3.5), pause(3.5, 400)], looked(command(3)), 'at rest', 'idle', 'done'],
+  ['a plan in the pane is about the call that proposes it', [prompt(1), call(2, 'p', 'p.md', { toolKind: 'plan' })], { ...alive, pane: { shows: 'prompt', kind: 'plan' } }, 'pane', 'waiting', 'plan p.md'],
   ['a question', [prompt(1), call(2, 'q', 'Which?', { toolKind: 'ask' })], alive, 'question open', 'waiting', 'question Which?'],
   ['a prompt in the pane', [prompt(1), rm(2)], { ...alive, pane: { shows: 'prompt' } }, 'pane', 'waiting', 'permission rm -r build'],
   ['a prompt logged before its call began', [prompt(1), call(2, 'f', 'http://a', { tool: 'fetch', toolKind: 'web' }), started(2, 'f')], logged([1.9, ['fetch'], 'http://a']), 'prompt logged', 'waiting', 'permission http://a'],

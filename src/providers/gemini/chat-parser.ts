@@ -189,10 +189,12 @@ export class ChatParser {
       else if ((this.billed.get(id) ?? -1) < 0 && calls.length === 0) facts.push(turn('ended', place));
     }
     const ofCalls = calls.flatMap((call, block) => this.call(call, block, place));
-    if (ofCalls.length === 0) return facts;
+    // A call may be written as cancelled first, and only then with that reason.
+    const isCutOff = this.isTurnOpen && calls.some(wasCutOffByUser);
+    if (ofCalls.length === 0 && !isCutOff) return facts;
     this.isTurnOpen = true;
     // The model is not asked again. The turn ends just after the results, which would keep it open.
-    if (calls.every(({ status }) => status === 'cancelled') || calls.some(wasCutOffByUser))
+    if (isCutOff || calls.every(({ status }) => status === 'cancelled'))
       ofCalls.push(this.stop({ offset: place.offset + 1, ms: time(calls[0]?.timestamp) ?? place.ms }));
     return [...facts, ...ofCalls];
   }
