@@ -101,22 +101,17 @@ function stateOf(kind, content, provider = 'claude', log = LOGS[kind]) {
     { prices: new PriceList(), since: 'all', now: () => 1.8e12, onFile() {} },
     { claude_dir: '', projects_dir: '', log_dir: '' },
   );
-  const running = {
-    state: 'alive',
-    pid: 1,
+  const sighting = {
     cwd: null,
-    startedMs: null,
-    status: 'busy',
-    statusMs: null,
-    waitingFor: null,
-    waitKind: null,
+    process: { state: 'alive', pid: 1, startedMs: null },
+    stated: { status: 'busy', sinceMs: null, waitingFor: null, waitKind: null },
   };
   store.sessions.held.wantsLiveEvents = true;
   store.sessions.held.hold({
     id: 's',
     provider,
     files: [{ ...role, path: '/f', bornMs: 2e12 }],
-    process: running,
+    sighting,
     listsProcesses: true,
     hot: true,
   });
@@ -174,7 +169,7 @@ test.each([
 test('mutated lines of a Codex rollout give a valid state, and their neighbours still count', async () => {
   const log = await storeOf({ provider: 'codex', kind: 'transcript' });
   const names = readdirSync(fixture('codex'), { recursive: true }).filter((name) =>
-    name.includes('rollout-'),
+    /rollout-.*\.jsonl$/.test(name),
   );
   const lines = linesOf(names.map((name) => readFileSync(fixture(`codex/${name}`), 'utf8')));
   const line = (type, payload) => JSON.stringify({ timestamp: '2026-01-01T00:00:00Z', type, payload });
