@@ -74,7 +74,10 @@ function workOf(known: Case): string | null {
   if (known.hasWorkingAgent && phase !== 'open') return 'a subagent works';
   if (isLeftOver(known) || (evidence.process && !main)) return null;
   if (pause ? !hasLapsed(known) : phase === 'open') return 'its turn is open';
-  if (evidence.process?.recordsAll) return phase === 'answered' ? 'its turn is open' : null;
+  if (evidence.process?.recordsAll)
+    return phase === 'answered' && facts.lastMs >= (evidence.process.startedMs ?? 0)
+      ? 'its turn is open'
+      : null;
   // Some clients write a call only when it has ended. A command from before the last result runs in the background.
   const isNew = ({ startedMs }: RunningCommand): boolean => startedMs > (main?.turn.progressMs ?? -Infinity);
   if (pause && phase === 'answered' && commandsSince(evidence, pause.ms).some(isNew))

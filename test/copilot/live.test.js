@@ -95,8 +95,11 @@ test('a kill at a prompt is a death, and the prompt is gone once the session is 
   await session.kill();
   await becomes(session, { status: 'ended', attention: { kind: 'died', target: 'make' } });
   const { pid } = await startClient(scratch, cwd);
-  session.lock(pid).add('session.resume').working(false);
+  // Until its next prompt, a resumed session has no lock and no new record.
+  session.resumeIn(pid);
   await becomes(session, { status: 'idle', pid, attention: null, current_tool: null });
+  session.lock(pid).add('session.resume').prompt();
+  await becomes(session, { status: 'busy', pid, current_tool: null, tool_outcomes: { interrupted: 1 } });
 });
 
 test("a lock whose pid is another program's, or a later process's, holds nothing", async () => {

@@ -63,6 +63,7 @@ const CASES = [
   ['a recorded prompt, while its client says busy', [prompt(1), rm(2), asks(99, 'rm', 'rm x')], { ...recordsAll, stated: stated('busy') }, 'prompt recorded', 'waiting', 'permission rm x'],
   ['a recorded prompt that a client without a terminal is about to answer', [prompt(1), rm(2), asks(99, 'rm', 'rm x')], recordsAll, 'at work', 'busy', null],
   ['a recorded prompt that was answered', [prompt(1), rm(2), asks(3, 'rm', 'rm x'), asks(4, 'rm', 'rm x', false)], recordsAll, 'at work', 'busy', null],
+  ['a reply whose client was killed, resumed by one that has written nothing', [prompt(-9), reply(-8)], recordsAll, 'at rest', 'idle', null],
   ['a late record outside a turn, where every turn is recorded', [turn(99, 'reply')], recordsAll, 'at rest', 'idle', null],
   ['Ctrl+Z', [prompt(1)], { process: { ...alive.process, isStopped: true } }, 'suspended', 'idle', null],
   ['a plan that was declined', [prompt(1), turn(2, 'planned'), turn(3, 'ended')], { ...alive, pane: { shows: 'idle' } }, 'pane at rest', 'idle', 'done'],

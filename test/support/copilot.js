@@ -76,6 +76,13 @@ export class FakeCopilot {
     return this;
   }
 
+  resumeIn(pid) {
+    delete terminals.get(this.scratch)?.[this.id];
+    const line = `[INFO] Registering foreground session: ${this.id}\n`;
+    this.scratch.write(`.copilot/logs/process-${Date.now()}-${pid}.log`, line);
+    return this.working(false);
+  }
+
   quit() {
     this.add('session.shutdown', { eventsFileSizeBytes: 1 });
     rmSync(this.scratch.path(this.folder, `inuse.${this.pid}.lock`));

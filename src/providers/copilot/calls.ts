@@ -18,24 +18,13 @@ interface Open {
   wasApproved?: boolean;
 }
 
-export const taskEnd = (taskId: string, status: TaskEndFact['status'], place: InLog): TaskEndFact => ({
-  kind: 'task_end',
-  ...place,
-  taskId,
-  toolUseId: null,
-  status,
-  queued: false,
-  report: null,
-});
+export function taskEnd(taskId: string, status: TaskEndFact['status'], place: InLog): TaskEndFact {
+  return { kind: 'task_end', ...place, taskId, toolUseId: null, status, queued: false, report: null };
+}
 
-const stepOf = ({ id, tool, target }: CallFact, asks: boolean, place: InLog): Fact => ({
-  kind: 'call_step',
-  ...place,
-  id,
-  tool,
-  target,
-  asks,
-});
+function stepOf({ id, tool, target }: CallFact, asks: boolean, place: InLog): Fact {
+  return { kind: 'call_step', ...place, id, tool, target, asks };
+}
 
 /** One conversation's calls, from their start through any prompts to their end. */
 export class Calls {
@@ -103,13 +92,7 @@ export class Calls {
   interrupt(place: InLog): Fact[] {
     const ids = [...this.open.keys()];
     this.open.clear();
-    return ids.map((id) => ({
-      kind: 'result',
-      id,
-      ...place,
-      outcome: 'interrupted',
-      message: null,
-      detail: null,
-    }));
+    const result = { kind: 'result', ...place, outcome: 'interrupted', message: null, detail: null } as const;
+    return ids.map((id) => ({ ...result, id }));
   }
 }

@@ -42,12 +42,8 @@ export const detailReader: DetailReader = {
       const diff = patch.replace(/^\*\*\* (?:Begin|End).*\n?/gm, '');
       return { kind: 'edit', path: paths.join(', '), scope: 'once', diff };
     }
-    const edit = {
-      file_path: args.path,
-      content: args.file_text,
-      old_string: args.old_str,
-      new_string: args.new_str,
-    };
+    const { path: file_path, file_text: content, old_str: old_string, new_str: new_string } = args;
+    const edit = { file_path, content, old_string, new_string };
     return (toolKind === 'edit' && editOf(edit)) || fieldsOf(args);
   },
   reply({ path, offset }) {

@@ -1,13 +1,11 @@
 import { basename, dirname } from 'node:path';
 import { identifier } from '../../formats/text.ts';
-import type { FileKind, FileRole, SessionFile } from '../../model/files.ts';
+import type { SessionFile } from '../../model/files.ts';
 import { type FolderLister, sessionFile } from '../../tail/folder-lister.ts';
 import type { Contents, Location, SessionFinder } from '../provider.ts';
-import { DATABASE, EVENTS, LOCK, NO_ROWS, SESSIONS, WORKSPACE } from './layout.ts';
+import { DATABASE, EVENTS, isSessionId, LOCK, NO_ROWS, SESSIONS, WORKSPACE } from './layout.ts';
 import { Locks } from './locks.ts';
 import { RowCounts } from './row-counts.ts';
-
-const isSessionId = (name: string): boolean => !name.startsWith('.') && identifier(name) === name;
 
 /** A place is a session's folder. */
 export class Finder implements SessionFinder {
@@ -58,27 +56,17 @@ export class Finder implements SessionFinder {
 
   *list(): Generator<Location & Contents> {
     for (const { name: session } of this.lister.list(this.sessions)) {
-      if (!isSessionId(session)) continue;
       const place = `${this.sessions}/${session}`;
-      const names = this.lister.list(place).map(({ name }) => name);
-      this.processes.note(session, names);
-      if (names.includes(EVENTS)) yield { session, place, ...this.contentsAt(place) };
+      if (isSessionId(session) && this.processes.list(session).includes(EVENTS))
+        yield { session, place, ...this.contentsAt(place) };
     }
   }
 
   contentsAt(place: string): Contents {
-    const session = basename(place);
-    const role = (kind: FileKind): FileRole => ({
-      provider: 'copilot',
-      kind,
-      session,
-      agent: null,
-      run: null,
-    });
-    const [log] = sessionFile(`${place}/${EVENTS}`, role('transcript'));
-    const files = log
-      ? [log, ...sessionFile(`${place}/${WORKSPACE}`, role('title')), ...this.besides(log)]
-      : [];
+    const role = { provider: 'copilot', session: basename(place), agent: null, run: null };
+    const [log] = sessionFile(`${place}/${EVENTS}`, { ...role, kind: 'transcript' });
+    const title = sessionFile(`${place}/${WORKSPACE}`, { ...role, kind: 'title' });
+    const files = log ? [log, ...title, ...this.besides(log)] : [];
     return { files, folders: [this.sessions, place] };
   }
 

@@ -3,6 +3,10 @@
 export const SESSIONS = 'session-state';
 export const DATABASE = 'session-store.db';
 export const OPEN_SESSIONS = 'open-sessions-state.json';
+/** In `logs`. */
+export const LOG = /^process-\d+-([1-9]\d{0,8})\.log$/;
+
+export const isSessionId = (name: string): boolean => /^\w[\w.-]*$/.test(name) && !(name in {});
 
 // In a session's folder.
 export const EVENTS = 'events.jsonl';

@@ -2,69 +2,63 @@ import { existsSync, statSync } from 'node:fs';
 import { type Json, object, parseObject, time } from '../../formats/json.ts';
 import { pathText } from '../../formats/text.ts';
 import { orUnknown, system } from '../../os/processes.ts';
-import type { SessionProcess, Sighting, Stated } from '../../status/evidence.ts';
+import { pidExists } from '../../os/system.ts';
+import type { SessionProcess, Sighting } from '../../status/evidence.ts';
 import { readText } from '../../tail/file.ts';
 import type { FolderLister } from '../../tail/folder-lister.ts';
 import { orElse } from '../../tail/load.ts';
 import type { Look, Processes, Seen } from '../provider.ts';
-import { LOCK, OPEN_SESSIONS, SESSIONS } from './layout.ts';
+import { isSessionId, LOCK, LOG, OPEN_SESSIONS, SESSIONS } from './layout.ts';
 
-const MAX_STATE_BYTES = 4 * 2 ** 20;
+const MAX_FILE_BYTES = 16 * 2 ** 20;
 /** Some file systems round a time down. */
 const CLOCK_SLACK_MS = 2000;
+/** A client has logged that it shows a session within this time of opening it. */
+const LOGGED_WITHIN_MS = 10_000;
 
-interface Lock {
+/** A process had a session at this time. */
+interface Claim {
   pid: number;
-  madeMs: number;
+  ms: number;
   isDead?: boolean;
   cwd?: string | null;
 }
 
 /** A kill leaves the lock, and its pid may since have gone to another process, or have been another machine's. */
-async function holderOf(lock: Lock): Promise<SessionProcess> {
-  const { pid, madeMs } = lock;
-  const looked = lock.isDead
-    ? { found: null }
-    : await orUnknown(system.one(pid).then((found) => ({ found })));
-  if (!looked) return { state: 'uncheckable', pid, startedMs: null };
-  const { found } = looked;
-  if (!found || found.startedMs > madeMs + CLOCK_SLACK_MS || !/copilot/i.test(found.argv.join(' '))) {
-    lock.isDead = true;
-    return { state: 'dead', pid, startedMs: null };
-  }
-  lock.cwd ??= pathText(await orUnknown(system.folderOf(found)));
+async function holderOf(claim: Claim): Promise<SessionProcess> {
+  const { pid, ms } = claim;
+  const found = claim.isDead ? null : await system.one(pid);
+  claim.isDead = !found || found.startedMs > ms + CLOCK_SLACK_MS || !/copilot/i.test(found.argv.join(' '));
+  if (!found || claim.isDead) return { state: 'dead', pid, startedMs: null };
+  claim.cwd ??= pathText(await orUnknown(system.folderOf(found)));
   return { state: 'alive', pid, startedMs: found.startedMs, isStopped: found.isStopped, recordsAll: true };
 }
 
-/** Only `working` tells of background work. Its end says nothing new, and it is set later than a turn's first record. */
-const statedOf = ({ working, refreshedAt }: Json): Stated | undefined =>
-  working === true
-    ? { status: 'busy', sinceMs: time(refreshedAt), waitingFor: null, waitKind: null }
-    : undefined;
-
-/** A client keeps a lock, named by its pid, in the folder of each session that it has open. */
+/**
+ * A client keeps a lock, named by its pid, in the folder of each session that it has open. One that it has resumed or
+ * forked gets that only with its next prompt. Until then it is listed as open, and the client's own log names it.
+ */
 export class Locks implements Processes {
   readonly provider = 'copilot';
-  private readonly sessions: string;
-  private readonly bySession = new Map<string, Lock[]>();
+  readonly files: string[];
+  private readonly locks = new Map<string, Claim[]>();
+  private readonly logged = new Map<string, Claim[]>();
   /** Whose folders are to be listed at the next look. At the first, all are. */
   private due: Set<string> | null = null;
-  private inTerminals: Json = {};
+  private listed: Json = {};
 
   constructor(
     readonly folder: string,
     private readonly lister: FolderLister,
     private readonly onLook: () => void,
   ) {
-    this.sessions = `${folder}/${SESSIONS}`;
-  }
-
-  get files(): string[] {
-    return this.bySession.size > 0 ? [`${this.folder}/${OPEN_SESSIONS}`] : [];
+    this.files = [`${folder}/${OPEN_SESSIONS}`];
   }
 
   placesOf(session: string): string[] {
-    return this.bySession.has(session) ? [`${this.sessions}/${session}`] : [];
+    return this.locks.has(session) || this.logged.has(session)
+      ? [`${this.folder}/${SESSIONS}/${session}`]
+      : [];
   }
 
   /** A session may have been opened or closed. */
@@ -72,47 +66,74 @@ export class Locks implements Processes {
     this.due?.add(session);
   }
 
-  /** Takes the names in a session's folder. */
-  note(session: string, names: string[]): void {
-    const locks = names.flatMap((name): Lock | [] => {
+  /** Lists a session's folder, and takes note of its locks. */
+  list(session: string): string[] {
+    const names = this.namesIn(`${SESSIONS}/${session}`);
+    const locks = names.flatMap((name): Claim | [] => {
       const pid = Number(LOCK.exec(name)?.[1]);
-      const madeMs = pid && orElse(0, () => statSync(`${this.sessions}/${session}/${name}`).mtimeMs);
-      const known = this.bySession.get(session)?.find((lock) => lock.pid === pid && lock.madeMs === madeMs);
-      return madeMs ? (known ?? { pid, madeMs }) : [];
+      const ms = pid && orElse(0, () => statSync(`${this.folder}/${SESSIONS}/${session}/${name}`).mtimeMs);
+      const known = this.locks.get(session)?.find((lock) => lock.pid === pid && lock.ms === ms);
+      return ms ? (known ?? { pid, ms }) : [];
     });
-    if (locks.length > 0) this.bySession.set(session, locks);
-    else this.bySession.delete(session);
+    if (locks.length > 0) this.locks.set(session, locks);
+    else this.locks.delete(session);
+    return names;
   }
 
   async look({ hasChanged }: Look): Promise<Seen> {
     this.onLook();
-    if (hasChanged) this.readTerminals();
-    const namesIn = (folder: string): string[] => this.lister.list(folder).map(({ name }) => name);
-    const due = this.due ?? namesIn(this.sessions);
+    if (hasChanged) this.readListed();
+    for (const session of this.due ?? this.namesIn(SESSIONS).filter(isSessionId)) this.list(session);
     this.due = new Set();
-    for (const session of due) this.note(session, namesIn(`${this.sessions}/${session}`));
     const sessions = new Map<string, Sighting>();
-    for (const [session, locks] of this.bySession) {
-      const stated = statedOf(object(this.inTerminals[session]));
-      for (const lock of locks) {
-        const process = await holderOf(lock);
-        // What a killed client has stated stays in the file, also when a headless run resumes its session.
-        const isOwn = (stated?.sinceMs ?? 0) >= (process.startedMs ?? 0);
-        if (sessions.get(session)?.process?.state !== 'alive')
-          sessions.set(session, { cwd: lock.cwd ?? null, process, stated: isOwn ? stated : undefined });
-      }
+    for (const id of new Set([...this.locks.keys(), ...Object.keys(this.listed).filter(isSessionId)])) {
+      const sighting = await this.sightingOf(id, this.locks.get(id) ?? []);
+      const isHeld = sighting?.process?.state === 'alive';
+      const found = (!isHeld && (await this.sightingOf(id, this.claimsInLogs(id)))) || sighting;
+      if (found) sessions.set(id, found);
     }
-    return { isComplete: existsSync(this.sessions), clients: [], sessions };
+    return { isComplete: existsSync(`${this.folder}/${SESSIONS}`), clients: [], sessions };
   }
 
-  /** An entry that changes tells of a session that was resumed, whose folder may be too old to be watched. */
-  private readTerminals(): void {
-    const before = this.inTerminals;
-    const path = `${this.folder}/${OPEN_SESSIONS}`;
-    this.inTerminals = orElse(before, () => parseObject(readText(path, MAX_STATE_BYTES) ?? '{}'));
-    for (const session of Object.keys({ ...before, ...this.inTerminals })) {
-      const isSame = object(before[session]).openedAt === object(this.inTerminals[session]).openedAt;
-      if (!isSame && /^[\w-]+$/.test(session)) this.recheck(session);
+  private async sightingOf(session: string, claims: Claim[]): Promise<Sighting | undefined> {
+    const { working, refreshedAt } = object(this.listed[session]);
+    const stated = { status: 'busy', sinceMs: time(refreshedAt), waitingFor: null, waitKind: null } as const;
+    let sighting: Sighting | undefined;
+    for (const claim of claims) {
+      const process = await holderOf(claim);
+      // Only `working` tells of background work. It is set later than a turn's first record, and outlasts a kill.
+      const isWorking = working === true && (stated.sinceMs ?? 0) >= (process.startedMs ?? 0);
+      sighting = { cwd: claim.cwd ?? null, process, stated: isWorking ? stated : undefined };
+      if (!claim.isDead) break;
+    }
+    return sighting;
+  }
+
+  private claimsInLogs(session: string): Claim[] {
+    const ms = time(object(this.listed[session]).openedAt);
+    if (ms === null || this.logged.has(session)) return this.logged.get(session) ?? [];
+    const claims = this.namesIn('logs').flatMap((name): Claim | [] => {
+      const pid = Number(LOG.exec(name)?.[1]);
+      const text = pid && pidExists(pid) ? this.read(`logs/${name}`) : null;
+      return text?.includes(`Registering foreground session: ${session}`) ? { pid, ms } : [];
+    });
+    if (claims.length > 0 || Date.now() > ms + LOGGED_WITHIN_MS) this.logged.set(session, claims);
+    return claims;
+  }
+
+  private readListed(): void {
+    const before = this.listed;
+    this.listed = orElse(before, () => parseObject(this.read(OPEN_SESSIONS) ?? '{}'));
+    for (const session of Object.keys({ ...before, ...this.listed }).filter(isSessionId)) {
+      if (object(before[session]).openedAt === object(this.listed[session]).openedAt) continue;
+      this.logged.delete(session);
+      this.recheck(session);
     }
   }
+
+  private read = (name: string): string | null =>
+    orElse(null, () => readText(`${this.folder}/${name}`, MAX_FILE_BYTES));
+
+  private namesIn = (name: string): string[] =>
+    this.lister.list(`${this.folder}/${name}`).map((entry) => entry.name);
 }

@@ -6,20 +6,17 @@ import { digestOf, inputDigest } from '../digest.ts';
 import { failureDigest, failureOf } from '../failure.ts';
 import { graphifyEffect, terminalIdsIn, terminalsOf } from '../shell-command.ts';
 
-const TOOLS_BY_KIND: Partial<Record<ToolKind, string[]>> = {
-  shell: ['bash'],
-  read: ['view'],
-  edit: ['edit', 'create', 'apply_patch'],
-  search: ['grep', 'rg', 'glob'],
-  web: ['web_fetch', 'web_search'],
-  agent: ['task'],
-  ask: ['ask_user'],
-  plan: ['exit_plan_mode'],
-  skill: ['skill'],
-};
-const KINDS = new Map(
-  Object.entries(TOOLS_BY_KIND).flatMap(([kind, tools]) => tools.map((tool) => [tool, kind as ToolKind])),
-);
+const KINDS: [ToolKind, RegExp][] = [
+  ['shell', /^bash$/],
+  ['read', /^view$/],
+  ['edit', /^(?:edit|create|apply_patch)$/],
+  ['search', /^(?:grep|rg|glob)$/],
+  ['web', /^web_(?:fetch|search)$/],
+  ['agent', /^task$/],
+  ['ask', /^ask_user$/],
+  ['plan', /^exit_plan_mode$/],
+  ['skill', /^skill$/],
+];
 /** An `ask_user` has a `message` or a `question`. Another tool's `message` is a prompt. */
 const TARGET_KEYS = ['question', 'pattern', 'url', 'skill', 'description', 'query', 'path', 'summary'];
 
@@ -31,19 +28,13 @@ function effectOf(tool: string, args: Json, path: string | null): Effect | null 
       return { type: 'file_change', payload: { path, op, lines_added: null, lines_removed: null } };
     }
     case 'task': {
-      const [subagent_type, model] = [args.agent_type, args.model].map((name) => identifier(name));
-      return {
-        type: 'agent_spawn',
-        payload: { subagent_type, description: summary(args.description), model },
-      };
+      const names = { subagent_type: identifier(args.agent_type), model: identifier(args.model) };
+      return { type: 'agent_spawn', payload: { ...names, description: summary(args.description) } };
     }
     case 'skill':
       return { type: 'skill_invoke', payload: { skill: identifier(args.skill), args: null } };
     case 'exit_plan_mode':
-      return {
-        type: 'plan',
-        payload: { phase: 'exit', approved: null, plan_excerpt: summary(args.summary) },
-      };
+      return { type: 'plan', payload: { phase: 'exit', plan_excerpt: summary(args.summary) } };
     case 'web_fetch':
       return { type: 'web_query', payload: { kind: 'fetch', query: null, url: summary(args.url) } };
     case 'web_search':
@@ -65,7 +56,7 @@ export function callOf(id: string, data: Json, cwd: string | null, place: InLog)
   const tool = identifier(data.toolName) ?? '?';
   const args = object(data.arguments);
   const server = identifier(data.mcpServerName);
-  const toolKind = server ? 'mcp' : (KINDS.get(tool) ?? 'other');
+  const toolKind = server ? 'mcp' : (KINDS.find(([, tools]) => tools.test(tool))?.[0] ?? 'other');
   const named = string(args.path);
   const path = pathText(named && cwd ? resolve(cwd, named) : named);
   const to = toolKind === 'edit' ? digestOf(args.new_str ?? args.file_text) : null;

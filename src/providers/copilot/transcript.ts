@@ -80,12 +80,11 @@ class EventsParser {
         this.context = object(data.context);
         const version = amount(data.version) ?? KNOWN_VERSION;
         const cause = `format ${version} is newer than this version knows, so its figures may be incomplete`;
-        const opened: Fact = { kind: 'opened', how: 'start', ...place };
-        return version > KNOWN_VERSION ? [opened, { kind: 'skipped', offset, cause }] : [opened];
+        return version > KNOWN_VERSION ? [{ kind: 'skipped', offset, cause }] : [];
       }
       case 'session.resume':
         if (data.context) this.context = object(data.context);
-        return [...this.interrupt(source, true), { kind: 'opened', how: 'resume', ...place }];
+        return this.interrupt(source, true);
       case 'session.context_changed':
         if (!agent) this.context = data;
         return [];
@@ -134,10 +133,8 @@ class EventsParser {
       case 'assistant.turn_end':
         if (!thread.hasAnswered) return [];
         thread.inTurn = false;
-        return [
-          turn('ended', place),
-          ...(agent && thread.isBackground ? [taskEnd(agent, 'completed', place)] : []),
-        ];
+        if (agent && thread.isBackground) return [turn('ended', place), taskEnd(agent, 'completed', place)];
+        return [turn('ended', place)];
       case 'tool.execution_start':
         thread.inTurn = true;
         return [
@@ -196,13 +193,9 @@ interface Source {
 }
 
 /** A subagent goes by the id of its first record. */
-const sidechain = (agent: string, facts: Fact[], offset: number, isFirst = false): Fact => ({
-  kind: 'sidechain',
-  offset,
-  id: isFirst ? agent : `${agent}:${offset}`,
-  parentId: agent,
-  facts,
-});
+function sidechain(agent: string, facts: Fact[], offset: number, isFirst = false): Fact {
+  return { kind: 'sidechain', offset, id: isFirst ? agent : `${agent}:${offset}`, parentId: agent, facts };
+}
 
 export const transcript: LogStore = {
   parser: ({ session }) => new EventsParser(session).parse,
