@@ -176,12 +176,11 @@ export function decide(facts: SessionFacts, evidence: Evidence, nowMs: number): 
     isPastPrompt: (call) => subagents.byCall.has(call.id) || surelyRuns(evidence, call),
   };
   const openCalls = openCallsOf(actives, status === 'waiting' ? wait : null, evidence.asksAtLead);
-  const isKnown = finding.isExact || evidence.process?.recordsAll;
-  const isExact = status === 'ended' || (isKnown && evidence.process?.state === 'alive');
+  const isExact = status === 'ended' || (finding.isExact && evidence.process?.state === 'alive');
   const needs = attentionOf(known, { ...finding, isExact }, openCalls);
   return {
     status,
-    guessed: !isExact,
+    guessed: !isExact && !evidence.process?.recordsAll,
     sinceMs: finding.sinceMs ?? null,
     because: `${rule}: ${finding.saw}`,
     attention: needs,
