@@ -100,6 +100,7 @@ function stateOf(kind, content, provider = 'claude', log = LOGS[kind]) {
   const store = new StateStore(
     { prices: new PriceList(), since: 'all', now: () => 1.8e12, onFile() {} },
     { claude_dir: '', projects_dir: '', log_dir: '' },
+    [],
   );
   const sighting = {
     cwd: null,
