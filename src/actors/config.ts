@@ -20,6 +20,8 @@ export interface Config {
   terminalRegistry: string;
   /** Null if no tmux server is to be asked, as in the demo. */
   tmux: TmuxConfig | null;
+  /** The user's config.json, which need not exist. */
+  configFile: string;
   /** The folder in a project to which Graphify writes. */
   graphifyOut: string;
   /** Multiplies every polling period. Tests shorten them with MISHKAN_POLL_SCALE. */

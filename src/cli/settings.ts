@@ -40,8 +40,8 @@ export function settingsOf(flags: Flags, given: NodeJS.ProcessEnv = process.env)
   const located = DEFAULT_PROVIDER.locate(home, env, folders);
   const { root, projects } = located;
   const [, ...others] = DEFAULT_PROVIDER.eachRoot(located).map((paths) => paths.root);
-  const state =
-    env.XDG_STATE_HOME && isAbsolute(env.XDG_STATE_HOME) ? env.XDG_STATE_HOME : join(home, '.local/state');
+  // A relative path would lead into whatever project the command is run from.
+  const xdg = (value = '', usual: string): string => (isAbsolute(value) ? value : join(home, usual));
   return {
     flags,
     socket: fullPath(flags.socket ?? join(root, USUAL_SOCKET), home),
@@ -56,11 +56,12 @@ export function settingsOf(flags: Flags, given: NodeJS.ProcessEnv = process.env)
       home,
       paths: Object.fromEntries(PROVIDERS.map(({ id, locate }) => [id, locate(home, env, folders)])),
       terminalHome: fullPath(env.AGENT_TTY_HOME || '~/.agent-tty', home),
-      terminalRegistry: join(state, 'agent-tty/homes.json'),
+      terminalRegistry: join(xdg(env.XDG_STATE_HOME, '.local/state'), 'agent-tty/homes.json'),
       tmux: {
         socketDir: resolve(env.TMUX_TMPDIR || '/tmp', `tmux-${process.getuid?.()}`),
         variable: env.TMUX,
       },
+      configFile: join(xdg(env.XDG_CONFIG_HOME, '.config'), 'mishkan-watch/config.json'),
       graphifyOut: env.GRAPHIFY_OUT || 'graphify-out',
       pollScale: Math.max(0, Number(env.MISHKAN_POLL_SCALE)) || 1,
     },

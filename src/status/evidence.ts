@@ -89,6 +89,14 @@ export interface Logged {
   failures: { ms: number; agentId: string | null; cause: string | null }[];
 }
 
+/** What an entry in config.json says that some lines of a pane mean. */
+export interface PanePattern {
+  shows: 'waiting' | 'busy' | 'idle';
+  source: string;
+  /** Where it is written, to name it if it has to be stopped. */
+  place: string;
+}
+
 /** What a provider sees of a session that may be open. */
 export interface Sighting {
   cwd: string | null;
@@ -102,6 +110,9 @@ export interface Sighting {
   logged?: Logged;
   /** It runs without a terminal of its own, and this command shows it in one. */
   attachArgs?: string[];
+  /** For an agent that is known by its pane alone: its name, and how that pane is read. */
+  provider?: string;
+  patterns?: PanePattern[];
   /** It works for this session, on whose screen its prompts appear under `agentId`. */
   lead?: { session: string; agentId: string };
 }
@@ -111,6 +122,7 @@ export interface PaneWatch {
   key: string;
   pid: number | null;
   provider: string | null;
+  patterns?: PanePattern[];
 }
 
 export type TerminalClient = Pick<Client, 'pid' | 'provider'>;
@@ -126,6 +138,9 @@ export interface PaneReading {
   /** What the prompt is about, in its own words: masked, and possibly cut. */
   call?: string | null;
   tool?: string | null;
+  /** Where no record tells: when it began to show this, and until when it counts as changing. */
+  sinceMs?: number;
+  changesUntilMs?: number;
 }
 
 /** A command of a session's process, with the open calls, of any session there, that it may stand for. */
@@ -143,7 +158,7 @@ export interface RelayedCall {
 }
 
 /** A session's sighting, joined with its client, its pane and its team. */
-export interface Evidence extends Pick<Sighting, 'cwd' | 'process' | 'stated' | 'logged'> {
+export interface Evidence extends Pick<Sighting, 'cwd' | 'process' | 'stated' | 'logged' | 'patterns'> {
   /** Every running client was found, so a session that has no process has ended. */
   isComplete: boolean;
   commands?: { running: RunningCommand[]; lookedMs: number };

@@ -104,6 +104,7 @@ export class EvidenceGatherer {
       key: paneKeyOf(facts),
       pid: verdict.evidence.process?.pid ?? null,
       provider: facts.provider,
+      patterns: verdict.evidence.patterns,
     });
   }
 
@@ -118,6 +119,7 @@ export class EvidenceGatherer {
       process: sighting?.process ?? paired?.process,
       stated: sighting?.stated,
       logged: sighting?.logged,
+      patterns: sighting?.patterns,
       isComplete: listsProcesses,
       commands: paired && { running: this.commandsOf(id), lookedMs: this.clients.lookedMs },
       pane: this.panes[paneKeyOf(facts)],

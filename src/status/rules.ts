@@ -212,9 +212,20 @@ export const RULES: Record<string, Rule> = {
   },
 
   pane: (known) => {
-    const { shows, kind: waitKind } = known.evidence.pane ?? {};
+    const { shows, kind: waitKind, sinceMs } = known.evidence.pane ?? {};
     const saw = 'its pane shows a prompt';
-    return shows === 'prompt' && { status: 'waiting', saw, waitKind, call: loggedCall(known) };
+    return shows === 'prompt' && { status: 'waiting', saw, waitKind, sinceMs, call: loggedCall(known) };
+  },
+
+  'pane alone': ({ evidence: { patterns, pane }, isPast }) => {
+    if (!patterns) return null;
+    if (!pane) return { status: 'idle', saw: 'its pane has not been read' };
+    const { shows, sinceMs, changesUntilMs } = pane;
+    if (shows === 'busy' || shows === 'idle')
+      return { status: shows, saw: `its pane matches a pattern for ${shows}`, sinceMs };
+    return changesUntilMs && !isPast(changesUntilMs)
+      ? { status: 'busy', saw: 'its pane keeps changing', sinceMs }
+      : { status: 'idle', saw: 'its pane is still', sinceMs: changesUntilMs ?? sinceMs };
   },
 
   'start held up': ({ evidence: { process }, isPast }) =>

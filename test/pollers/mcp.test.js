@@ -186,7 +186,13 @@ test("a repository's servers are asked only once the user has approved them, and
 test('the recorded home: stdio servers have the status that its transcripts tell of', async () => {
   const { mcp_servers } = await snapshot(scratchHome().copyFixture('claude-home', '.claude'));
   expect(Object.values(mcp_servers)).toMatchObject([
-    { name: 'notes', scope: 'user', status: 'up', last_call: { tool: expect.any(String) } },
+    {
+      name: 'notes',
+      scope: 'user',
+      status: 'unknown',
+      detail: 'its session has ended',
+      last_call: { tool: expect.any(String) },
+    },
     { name: 'broken', project: '/home/dev/code/shop', status: 'down', last_call: null },
   ]);
 });

@@ -53,6 +53,8 @@ const CASES = [
   ['silent where nothing can be checked', [prompt(-600)], {}, 'long silence', 'ended', null],
   ['at its prompt in a container', [prompt(-700), turn(-699, 'ended')], { process: { state: 'uncheckable' }, stated: { ...stated('idle'), sinceMs: -699_000 } }, 'registry', 'idle', 'done'],
   ['left at its prompt by a container, a day ago', [prompt(-90_000)], { process: { state: 'uncheckable' }, stated: { ...stated('waiting'), sinceMs: -9e7 } }, 'long silence', 'ended', null],
+  ['an agent whose pane changes', [], { ...alive, patterns: [], pane: { shows: 'silent', changesUntilMs: 101_000 } }, 'pane alone', 'busy', null],
+  ['an agent whose pane has stopped changing', [], { ...alive, patterns: [], pane: { shows: 'silent', changesUntilMs: 99_000 } }, 'pane alone', 'idle', null],
   ['a client that opens no session', [], { process: { ...alive.process, isStarting: true } }, 'start held up', 'waiting', 'dialog'],
   ['a client that has only just begun', [], { process: { ...alive.process, startedMs: 95_000, isStarting: true } }, 'at rest', 'idle', null],
   ['a failed run from a script', [prompt(1), fatal(2, { isUnattended: true }), closed()], {}, 'exit recorded', 'ended', 'failed Over the limit'],

@@ -1,19 +1,20 @@
 import { entryOf } from '../../model/collections.ts';
+import { sameJson } from '../../model/patch.ts';
 import { system } from '../../os/processes.ts';
 import { PROVIDERS } from '../../providers/index.ts';
 import type { PaneReading, PaneWatch } from '../../status/evidence.ts';
-import { readScreen, type ScreenRules } from '../../status/screen.ts';
-import type { ListedPane, TmuxLister } from '../../terminals/tmux/index.ts';
+import { readScreen } from '../../status/screen.ts';
+import type { ListedPane, PaneScreen, TmuxLister } from '../../terminals/tmux/index.ts';
+import { PatternReader } from './pattern-reader.ts';
 
 /** tmux tells the time of a window's last output to the second. */
 const ACTIVITY_SLACK_MS = 1000;
 
-const rulesOf = (provider: string | null): ScreenRules | undefined =>
-  PROVIDERS.find(({ id }) => id === provider)?.screen;
+type Reader = (screen: PaneScreen, pane: ListedPane, before: PaneReading | undefined) => PaneReading;
 
 interface Watched extends PaneWatch {
   pid: number;
-  rules: ScreenRules;
+  read: Reader;
   reading?: PaneReading;
   captured?: { atMs: number; title: string };
   hadOutput: boolean;
@@ -25,6 +26,7 @@ export class Screens {
   private watched = new Map<string, Watched>();
   /** The sockets of the servers on which a capture is under way. */
   private readonly capturing = new Set<string>();
+  private readonly stoppedPatterns = new Set<string>();
 
   constructor(
     private readonly lister: TmuxLister,
@@ -41,17 +43,32 @@ export class Screens {
     );
   }
 
+  get problems(): string[] {
+    const patterns = [...this.watched.values()].flatMap((each) => each.patterns ?? []);
+    const stopped = patterns.filter(({ source }) => this.stoppedPatterns.has(source));
+    return [...new Set(stopped.map(({ place }) => `${place}: too slow, so it is no longer tried`))];
+  }
+
   /** Returns whether any is new. */
   watch(watches: PaneWatch[]): boolean {
     const before = this.watched;
     this.watched = new Map();
-    for (const { key, pid, provider } of watches) {
-      const rules = rulesOf(provider);
-      const known = before.get(key)?.pid === pid ? before.get(key) : undefined;
-      if (pid && rules) this.watched.set(key, known ?? { key, pid, provider, rules, hadOutput: true });
+    for (const watch of watches) {
+      const { key, pid, patterns } = watch;
+      const known = before.get(key);
+      const isKnown = known?.pid === pid && sameJson(known.patterns, patterns);
+      const read = isKnown ? known.read : this.readerOf(watch);
+      if (pid && read) this.watched.set(key, isKnown ? known : { ...watch, pid, read, hadOutput: true });
     }
     for (const [key, each] of before) if (this.watched.get(key) !== each) each.stopWatching?.();
     return [...this.watched].some(([key, each]) => before.get(key) !== each);
+  }
+
+  private readerOf({ provider, patterns }: PaneWatch): Reader | undefined {
+    const rules = PROVIDERS.find(({ id }) => id === provider)?.screen;
+    if (!patterns) return rules && ((screen, _pane, before) => readScreen(rules, screen, before));
+    const reader = new PatternReader(patterns, this.stoppedPatterns);
+    return ({ text }, pane) => reader.read(text, pane, Date.now());
   }
 
   /** Takes from the lister's last scan what no watch of a terminal has told. */
@@ -92,9 +109,9 @@ export class Screens {
       panes.map(([, { terminal }]) => terminal.id),
     );
     this.capturing.delete(socket);
-    for (const [each, { terminal }] of panes) {
-      const screen = screens.get(terminal.id);
-      each.reading = screen && readScreen(each.rules, screen, each.reading);
+    for (const [each, pane] of panes) {
+      const screen = screens.get(pane.terminal.id);
+      each.reading = screen && each.read(screen, pane, each.reading);
       each.captured = screen && { atMs, title: screen.title };
     }
     if ([...this.watched.values()].some(({ hadOutput }) => hadOutput)) this.onOutput();

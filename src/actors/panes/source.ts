@@ -34,11 +34,15 @@ export function panesSource({ config, aggregator, actor }: SourceContext): OnAss
   let nextRead: { atMs: number; timer: NodeJS.Timeout } | undefined;
   let queued: Promise<void> | null = null;
 
+  function publish(): void {
+    sender.publish('paneReadings', screens.readings);
+    sender.report([...lister.problems, ...screens.problems]);
+  }
+
   async function read(): Promise<void> {
-    const publish = (): void => sender.publish('paneReadings', screens.readings);
     const captures = screens.read();
     if (captures.length > 0) readMs = Date.now();
-    else publish();
+    publish();
     await Promise.all(captures.map((capture) => capture.then(publish)));
   }
 
@@ -49,7 +53,6 @@ export function panesSource({ config, aggregator, actor }: SourceContext): OnAss
     const ofSessions = Object.entries(lister.terminals).filter(([pid]) => sessionPids.includes(Number(pid)));
     sender.publish('panes', Object.fromEntries(ofSessions));
     sender.publish('paneTitles', titles.read(lister.panes));
-    sender.report(lister.problems);
     screens.noteScan();
     await read();
   }

@@ -70,7 +70,7 @@ export class Lookout {
   sightingOf(id: string): { provider: string; sighting: Sighting } | undefined {
     const all = [...this.seen].flatMap(([{ provider }, { sessions }]) => {
       const sighting = sessions.get(id);
-      return sighting ? { provider, sighting } : [];
+      return sighting ? { provider: sighting.provider ?? provider, sighting } : [];
     });
     return all.find(({ sighting }) => mayBeOpen(sighting)) ?? all[0];
   }

@@ -121,7 +121,9 @@ export const Warning = z.object({
 export type Warning = z.infer<typeof Warning>;
 
 export const Session = Conversation.extend({
-  provider: text.describe('The agent product; null for a session that has only a bus log'),
+  provider: text.describe(
+    'The agent product, or the name of an agent that is known by its pane alone; null for a session that has only a bus log',
+  ),
   project: text,
   resume: text.describe(
     'The shell command that resumes it once it has ended. The one in its detail allows for a folder that is gone',

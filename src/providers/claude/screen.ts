@@ -27,8 +27,9 @@ export const screen: ScreenRules = {
     framed('Read file', `[ │]+Read\\((?<call>.*(?:\\n .*)*?)\\)\\n`, 'Read'),
     framed('Fetch', `[ │]+url:(?<call>.*\\n${LINES}*?)[ │]+prompt:.*\\n${LINES}*`, 'WebFetch'),
     framed('Tool use.*\\n (?<tool>[^:\\n]+) Tool:', `[ │]+\\w+:(?<call>.*)\\n${LINES}*`),
-    prompt('question', ` +Ask .*\\n(?<call>(?: +│.*\\n)+)`, 'AskUserQuestion'),
+    prompt('question', ` +Ask .*\\n(?<call>(?: +│.*\\n)+)(?! +│)`, 'AskUserQuestion'),
     prompt('plan', ` +Ready to code\\?\\n`),
     prompt('dialog', ` +Trust this folder\\?\\n`),
+    { shows: 'dialog', pattern: /enter to resume[^─]{0,300}esc\s+to\s+close$/ },
   ],
 };

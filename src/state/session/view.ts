@@ -164,7 +164,8 @@ export function sessionView(
   const process = status === 'ended' ? null : evidence.process;
   const agents = agentViews(context);
   const reported = reportedOf(statusLine, main);
-  const usage = facts.usageOf(conversations);
+  // No record says what an agent that is known by its pane has cost.
+  const usage = { ...facts.usageOf(conversations), ...(evidence.patterns && { cost_usd: null }) };
   const timed = timedWarnings(context, reported.window, waitEndedMs);
   const warnings = [
     ...timed.flatMap(({ fromMs, ...warning }) => (fromMs <= nowMs ? warning : [])),

@@ -3,4 +3,5 @@ export { TMUX_DEADLINE_MS } from './command.ts';
 export { TmuxLister } from './lister.ts';
 export { isLookedAt, writeToOuterTerminal } from './notifications.ts';
 export type { ListedPane } from './panes.ts';
+export type { PaneScreen } from './screens.ts';
 export type { TmuxConfig } from './servers.ts';

@@ -30,6 +30,8 @@ export interface ListedPane {
   title: string;
   /** The last output of any pane of its window, rounded down to the second. */
   activityMs: number;
+  /** It is its window's only pane. */
+  isAlone: boolean;
   terminal: Terminal;
 }
 
@@ -42,6 +44,7 @@ export function parsePanes(socket: string, output: string): ListedPane[] {
       tty: row.pane_tty,
       title: row.pane_title,
       activityMs: 1000 * Number(row.window_activity),
+      isAlone: row.window_panes === '1',
       terminal: {
         kind: 'tmux',
         id: row.pane_id,

@@ -8,6 +8,7 @@ import { dotted, type Line, line, lineWidth, look, type Part, span, spread, tint
 import type { Widget } from '../page.ts';
 import { FOOTER_FROM_ROWS } from '../app/keys.ts';
 import { briefWindows } from '../quota-text.ts';
+import { clip } from '../text.ts';
 import { toneOf } from '../widgets/charts.ts';
 import { unhealthySources } from '../widgets/panel.ts';
 
@@ -54,12 +55,17 @@ function quota(view: View): Item[] {
 
 function notes(view: View): Item[] {
   const { catching_up, since } = view.state;
-  const problems = Object.values(view.state.sources).flatMap((source) => source.problems).length;
+  const problems = Object.values(view.state.sources).flatMap((source) => source.problems);
+  const inConfig = problems
+    .map((problem) => /(?<=\/mishkan-watch\/)config\.json:.*/.exec(problem)?.[0])
+    .find(Boolean);
   const [unhealthy, ...others] = unhealthySources(view);
   return [
     [10, catching_up && look.warn('⟳ catching up')],
     [6, unhealthy && look.warn(`⟳ ${unhealthy}${others.length > 0 ? ` +${others.length}` : ''}`)],
-    [2, problems > 0 && look.warn(`${plural(problems, 'problem')}: see doctor`)],
+    // The user has written that file, and has to learn that a part of it does not count.
+    [10, inConfig && look.warn(clip(inConfig, Math.floor(view.size.width * 0.5)))],
+    [2, problems.length > 0 && look.warn(`${plural(problems.length, 'problem')}: see doctor`)],
     [10, view.project !== null && look.warn(`${baseName(view.project)} only`)],
     [10, look.dim(periodOf(since))],
     [6, view.size.height < FOOTER_FROM_ROWS && [look.key('?'), look.dim(' help')]],
