@@ -47,6 +47,7 @@ test('a shipped name is busy while its pane changes, then idle and never done, a
     status_guessed: true,
     usage: { cost_usd: null },
   });
+  expect((await snapshot(scratchHome())).sessions).toEqual({});
   await until(() => (output(`${performance.now()}\n`), row().status === 'busy'));
   await until(() => row().status === 'idle');
   expect(row().attention).toBeNull();

@@ -1,10 +1,11 @@
-import { basename } from 'node:path';
+import { basename, resolve } from 'node:path';
 import { ConfigFile } from '../../tail/config-file.ts';
 import { system } from '../../os/processes.ts';
 import type { Process } from '../../os/system.ts';
 import type { Sighting } from '../../status/evidence.ts';
 import { settledStampOf } from '../../tail/stamp.ts';
 import type { Look, Processes, Seen, SessionFinder } from '../../providers/provider.ts';
+import type { Config } from '../config.ts';
 import { entriesIn } from './entries.ts';
 import type { AgentEntry } from './shipped.ts';
 
@@ -26,7 +27,9 @@ class OtherAgents implements Processes {
   private entries = new Map<string, AgentEntry>();
   private stamp: string | null = null;
 
-  constructor(private readonly configFile: string) {}
+  private isOwnByProcess = new Map<string, boolean>();
+
+  constructor(private readonly config: Config) {}
 
   placesOf = (): string[] => [];
 
@@ -34,13 +37,19 @@ class OtherAgents implements Processes {
     this.readEntries();
     const table = await look.table();
     const sessions = new Map<string, Sighting>();
+    const known = this.isOwnByProcess;
+    this.isOwnByProcess = new Map();
     for (const listed of table.all) {
       const entry = listed.tty ? this.entryOf(listed) : undefined;
       if (!entry) continue;
       const [, ...above] = table.ancestry(listed.pid);
       // A launcher and its children are one agent.
       const isChild = above.some((parent) => parent.tty === listed.tty && this.entryOf(parent));
-      const found = !isChild && above.some(isTmux) && (await system.one(listed.pid));
+      if (isChild || !above.some(isTmux)) continue;
+      const key = `${listed.pid} ${listed.startKey}`;
+      const isOwn = known.get(key) ?? (await this.hasOurHome(listed));
+      this.isOwnByProcess.set(key, isOwn);
+      const found = isOwn && (await system.one(listed.pid));
       if (!found) continue;
       const { pid, startedMs, isStopped } = found;
       sessions.set(`${entry.name}-${pid}`, {
@@ -53,26 +62,32 @@ class OtherAgents implements Processes {
     return { isComplete: false, clients: [], sessions };
   }
 
+  /** As with every product, a client that runs with another home is not ours to show. */
+  private async hasOurHome({ pid }: Process): Promise<boolean> {
+    const home = (await system.environmentOf(pid)).variables.HOME;
+    return !home || resolve(home) === resolve(this.config.home);
+  }
+
   private entryOf(found: Process): AgentEntry | undefined {
     return namesOf(found).flatMap((name) => this.entries.get(name) ?? [])[0];
   }
 
   private readEntries(): void {
-    const stamp = settledStampOf(this.configFile);
+    const stamp = settledStampOf(this.config.configFile);
     if (stamp !== null && stamp === this.stamp) return;
     this.stamp = stamp;
-    const file = new ConfigFile(this.configFile);
+    const file = new ConfigFile(this.config.configFile);
     this.entries = entriesIn(file);
     this.problems = file.problems;
   }
 }
 
 /** It finds processes, and no files. */
-export const otherAgentsFinder = (configFile: string): SessionFinder => ({
+export const otherAgentsFinder = (config: Config): SessionFinder => ({
   folders: [],
   list: () => [],
   contentsAt: () => ({ files: [], folders: [] }),
   locate: () => null,
   holdsSessions: () => false,
-  processes: new OtherAgents(configFile),
+  processes: new OtherAgents(config),
 });

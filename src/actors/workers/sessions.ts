@@ -11,7 +11,7 @@ export default sourceActor(async (context) => {
   const logDirs = new Set(rootsOfEachClient(config.roots).map(({ log_dir }) => log_dir));
   const busFinders = [...logDirs].map((folder) => busFinder(folder, lister));
   const finders = [...busFinders, ...(await loadFinders(config, lister))];
-  if (config.tmux) finders.push(otherAgentsFinder(config.configFile));
+  if (config.tmux) finders.push(otherAgentsFinder(config));
   const tracker = new SessionTracker(context, finders, lister);
   // The other sources start after this one, so that they do not delay the first screen.
   await tracker.findLive();
