@@ -20,7 +20,6 @@ export async function watched(scratch = scratchHome()) {
     until(
       () => client.state.sessions[id] && check(client.state.sessions[id]) && client.state.sessions[id],
       () => JSON.stringify({ ...client.state.sessions[id], recent_events: undefined }),
-      10_000,
     );
   return { scratch, db, daemon, client, seen };
 }
