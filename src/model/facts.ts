@@ -113,6 +113,8 @@ export interface CallFact extends InLog {
   stopsTask?: string;
   /** Its result is written only when all calls of its reply have ended, so it may be over though it has none. */
   endsWithOthers?: boolean;
+  /** The calls of its reply run side by side, so their prompts come in any order. */
+  asksInAnyOrder?: boolean;
   /** Its client never asks for leave to make it, so no prompt is about it. */
   neverAsks?: boolean;
   /**
@@ -135,6 +137,8 @@ export interface CallStepFact extends InLog, Pick<CallFact, 'id' | 'tool' | 'tar
   kind: 'call_step';
   /** Its client has recorded a prompt for it, which the next step or the result ends. */
   asks?: boolean;
+  /** Nothing is left, but its result may be held back behind another call's. */
+  isOver?: boolean;
 }
 
 /** The whole task list, where it does not depend on a call's outcome. */
@@ -232,7 +236,18 @@ export interface TurnFact extends InLog {
   kind: 'turn';
   /** `deferred`: the client will go on by itself after its last error. `given up` takes that back. */
   step:
-    'woken' | 'attempt' | 'reply' | 'planned' | 'paused' | 'ended' | 'interrupted' | 'deferred' | 'given up';
+    | 'woken'
+    | 'attempt'
+    | 'reply'
+    | 'planned'
+    | 'asked'
+    | 'paused'
+    | 'ended'
+    | 'interrupted'
+    | 'deferred'
+    | 'given up';
+  /** What it `asked` the user, without stopping for the answer. */
+  question?: string | null;
   /** The same for every attempt at one request. */
   key?: string;
   /** A turn that has paused is over, unless it goes on within this time. */

@@ -257,7 +257,8 @@ export class Sessions {
     const { provider, transcript } = after;
     const resumable = { session: id, provider, folder: context.folder, transcript };
     const attachArgs = facts.found.sighting?.attachArgs;
-    if (after.status === 'ended') after.resume = this.options.resumeCommand?.(resumable) ?? null;
+    if (after.status === 'ended' && !facts.mains[0]?.isInternal)
+      after.resume = this.options.resumeCommand?.(resumable) ?? null;
     else if (attachArgs)
       after.attach = this.options.resumeCommand?.({ ...resumable, attachArgs }) ?? undefined;
     after.pane = this.paneOf(after);

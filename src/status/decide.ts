@@ -112,6 +112,8 @@ function attentionOf(known: Case, finding: Finding, calls: OpenCall[]): Attentio
     const lastMs = Math.max(facts.lastMs, evidence.stated?.sinceMs ?? -Infinity);
     return attention('died', lastMs, call && { call, tool: call.tool, target: call.target });
   }
+  const asked = main?.turn.phase !== 'failed' && main?.turn.openQuestion;
+  if (asked) return attention('question', asked.ms, { target: asked.question });
   if (finding.status === 'busy' || !main) return null;
   const { phase, lastPrompt, answeredMs } = main.turn;
   if (phase === 'failed') return failureOf(known);

@@ -133,7 +133,7 @@ export type PaneTitles = Record<number, string>;
 /** What a pane shows, as of the session's present records. */
 export interface PaneReading {
   /** `answered`: it showed a prompt, and now matches no rule. `silent`: it has matched none, which proves nothing. */
-  shows: 'prompt' | 'busy' | 'idle' | 'answered' | 'silent';
+  shows: 'prompt' | 'busy' | 'idle' | 'input' | 'answered' | 'silent';
   kind?: WaitKind;
   /** What the prompt is about, in its own words: masked, and possibly cut. */
   call?: string | null;

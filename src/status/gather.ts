@@ -122,7 +122,8 @@ export class EvidenceGatherer {
       patterns: sighting?.patterns,
       isComplete: listsProcesses,
       commands: paired && { running: this.commandsOf(id), lookedMs: this.clients.lookedMs },
-      pane: this.panes[paneKeyOf(facts)],
+      // The pane of a suspended terminal shows the shell, while a server may go on with the session.
+      pane: paired?.terminals.some(({ isStopped }) => isStopped) ? undefined : this.panes[paneKeyOf(facts)],
       team: sighting?.stated && this.teamOf(id),
       asksAtLead: asked?.kind === 'permission' && asked.agent_id === sighting?.lead?.agentId,
     };

@@ -40,11 +40,8 @@ export interface Wait {
   isPastPrompt(call: CallFact): boolean;
 }
 
-const hasStarted = ({ conversation }: Active, { id }: CallFact): boolean =>
-  Boolean(conversation.calls.get(id)?.start);
-
-const couldAsk = (active: Active, call: CallFact, { isPastPrompt }: Wait): boolean =>
-  !call.neverAsks && !hasStarted(active, call) && !isPastPrompt(call);
+const couldAsk = ({ conversation }: Active, call: CallFact, { isPastPrompt }: Wait): boolean =>
+  !call.neverAsks && !conversation.hasStarted(call.id) && !isPastPrompt(call);
 
 export const isAbout = (ask: BusFact, agentId: string | null, call: CallFact): boolean =>
   (ask.agentId === agentId || ask.payload.any_agent === true) &&
@@ -56,6 +53,9 @@ function openCall({ conversation, agentId }: Active, call: CallFact, state: Call
   const { tool, target } = conversation.steps.get(call.id) ?? call;
   return { call, conversation, agentId, tool, target, ms, state };
 }
+
+/** Whether its place among the open calls says nothing of when it asks. */
+const isUnordered = ({ call }: OpenCall): boolean => Boolean(call?.endsWithOthers || call?.asksInAnyOrder);
 
 /** When a call last began or ended in a way that may have let the next prompt appear. */
 function lastAnswerMs(actives: Active[]): number {
@@ -73,8 +73,8 @@ function askingByHook(actives: Active[], unstarted: OpenCall[], { asks, sinceMs 
     const named = unstarted.find(
       ({ agentId, call, ms }) => call && isAbout(ask, agentId, call) && ask.ms > ms - PROMPT_DELAY_MS,
     );
-    // A client whose calls end together may report all their prompts at once, and reports no answer.
-    const isOneOfSeveral = named?.call?.endsWithOthers && asks.filter(({ ms }) => ms >= named.ms).length > 1;
+    // A client whose calls go side by side may report all their prompts at once, and reports no answer.
+    const isOneOfSeveral = named && isUnordered(named) && asks.filter(({ ms }) => ms >= named.ms).length > 1;
     if (named) return isOneOfSeveral ? null : named;
   }
   const ask = asks.at(-1);
@@ -103,7 +103,7 @@ function askingByHook(actives: Active[], unstarted: OpenCall[], { asks, sinceMs 
 }
 
 /**
- * Prompts come in the order of the calls, so a conversation can only be asking about its oldest unstarted one.
+ * Most clients ask in the order of the calls, so a conversation can only be asking about its oldest unstarted one.
  * Where several could be asking, or a reply may not be on disk yet, the time has to single one out.
  */
 function askingByFiles(
@@ -117,10 +117,10 @@ function askingByFiles(
     ),
     ...relayed.map((call): OpenCall => ({ ...call, call: null, conversation: null, state: 'waiting' })),
   ];
-  const mayBeOver = (open: OpenCall): boolean =>
-    open.call?.endsWithOthers === true &&
+  const isOneOfSeveral = (open: OpenCall): boolean =>
+    isUnordered(open) &&
     unstarted.some((other) => other !== open && other.conversation === open.conversation);
-  if (candidates.some(mayBeOver)) return null;
+  if (candidates.some(isOneOfSeveral)) return null;
   const replyMayBeMissing = actives.some(({ conversation }) => conversation.turn.pendingAttempts.length > 0);
   if (candidates.length === 1 && !replyMayBeMissing) return candidates[0] ?? null;
   if (sinceMs === null) return null;
@@ -137,7 +137,10 @@ function askingByPane(actives: Active[], { pane }: Wait): OpenCall | null {
   if (!shown) return null;
   const all = actives.flatMap((active) => active.calls.map((call) => openCall(active, call, 'waiting')));
   const textOf = ({ target }: OpenCall): string => unquoted(target ?? '').replace(/…$/, '');
-  const same = all.find((open) => textOf(open) === shown);
+  // A record may give a path from its folder, and the prompt in full.
+  const isSameFile = (open: OpenCall): boolean =>
+    open.call?.toolKind === 'edit' && shown.endsWith(textOf(open).replace(/^(?:\.{0,2}\/)*/, '/'));
+  const same = all.find((open) => textOf(open) === shown) ?? all.find(isSameFile);
   // Either text may be cut, and a path may be shown without its folders.
   const [alike, another] = all.filter(
     (open) => textOf(open).includes(shown) || (open.target?.endsWith('…') && shown.startsWith(textOf(open))),

@@ -94,10 +94,11 @@ function workOf(known: Case): string | null {
 export const mayWait = (known: Case): boolean =>
   Boolean(known.evidence.process) && (known.main?.turn.phase === 'answered' || workOf(known) !== null);
 
-const showsNoPrompt = ({ pane }: Evidence): boolean => /^(?:busy|idle|answered)$/.test(pane?.shows ?? '');
+const showsNoPrompt = ({ pane }: Evidence): boolean =>
+  /^(?:busy|idle|input|answered)$/.test(pane?.shows ?? '');
 
 const hasStarted = ({ call, conversation }: Case['calls'][number]): boolean =>
-  Boolean(conversation.calls.get(call.id)?.start);
+  conversation.hasStarted(call.id);
 
 /** A call and those that end together with it. None of them asks while another runs. */
 const batchOf = ({ call, conversation }: Case['calls'][number], calls: Case['calls']): CallFact[] =>
@@ -119,6 +120,9 @@ function unansweredAsk({ facts, calls, evidence }: Case): BusFact | null {
   const asked = calls.filter(({ call, conversation }) => isAbout(ask, conversation.file.agent, call));
   const isOpen = asked.some((each) => each.call.ms <= ask.ms && !hasStarted(each));
   const askers = facts.conversations.filter(({ file }) => ask.agentId === null || file.agent === ask.agentId);
+  // Where a model answers in the user's place, a hook reports the prompt all the same.
+  const open = calls.filter(({ conversation }) => askers.includes(conversation));
+  if (open.length > 0 && open.every(({ call }) => call.neverAsks)) return null;
   if (!isOpen && askers.some(({ turn }) => turn.progressMs > ask.ms)) return null;
   const runs =
     asked.length > 0

@@ -6,8 +6,8 @@ import { unwrapped } from './wrapped.ts';
 const MAX_SCREEN_CHARS = 20_000;
 
 export interface ScreenRule {
-  /** `busy` and `idle` say that no prompt is open. */
-  shows: WaitKind | 'busy' | 'idle';
+  /** `busy` and `idle` say that no prompt is open. `input` says only that, for a box that is there in both. */
+  shows: WaitKind | 'busy' | 'idle' | 'input';
   /**
    * It is tried on the pane's lines, without empty ones and without spaces at their ends. It has to reach the end of
    * the screen, since the same words in a reply or a diff are no prompt. Its groups `call` and `tool` name what is asked.
@@ -42,7 +42,7 @@ export function readScreen(
   for (const { shows, pattern, tool } of rules) {
     const match = pattern.exec(screen);
     if (!match) continue;
-    if (shows === 'busy' || shows === 'idle') return { shows };
+    if (shows === 'busy' || shows === 'idle' || shows === 'input') return { shows };
     return {
       shows: 'prompt',
       kind: shows,

@@ -124,7 +124,8 @@ export function namedCodex(scratch, program, folder = 'bin') {
 /** A process that looks like the client's from outside: it holds threads' files open, and runs commands. */
 export async function startClient(scratch, threads, args = []) {
   const options = { ipc: true, reject: false, env: scratch.env, extendEnv: false, stdio: 'ignore' };
-  const program = [scratch.write('stand-in.cjs', STAND_IN), ...args];
+  // As an option, so that the first word of `args` stays the subcommand.
+  const program = [`--eval=require(${JSON.stringify(scratch.write('stand-in.cjs', STAND_IN))})`, ...args];
   const child = execa(namedCodex(scratch, process.execPath), program, { ...options, serialization: 'json' });
   const tell = (message) => (child.send(message), once(child, 'message'));
   const kill = async () => {

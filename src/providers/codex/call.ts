@@ -64,7 +64,16 @@ function editOf(uses: ToolUse[]): CallFact['edit'] {
   return { from: file.op === 'Add' ? null : digest('-'), to: digest('+'), path: summary(file.path) ?? '?' };
 }
 
-export function callFact(id: string, uses: ToolUse[], at: InLog): CallFact {
+/** A patch is applied at once, and a command has a process. What shows neither has not been allowed yet. */
+function onceAllowed(uses: ToolUse[]): CallFact['onceAllowed'] {
+  const kinds = uses.map(kindOf);
+  if (kinds.every((kind) => kind === 'edit')) return 'ends at once';
+  const leavesSandbox = uses.some(({ input }) => input.sandbox_permissions === 'require_escalated');
+  const hasPatch = kinds.includes('edit') && kinds.every((kind) => kind === 'edit' || kind === 'shell');
+  return leavesSandbox || hasPatch ? 'has a process' : undefined;
+}
+
+export function callFact(id: string, uses: ToolUse[], at: InLog, asksUser: boolean): CallFact {
   const kinds = new Set(uses.map(kindOf));
   const waitMs = uses.reduce((sum, use) => sum + waitMsOf(use), 0);
   const said = (use: ToolUse): unknown => commandOf(use) ?? inputDigest(use.tool, use.input);
@@ -80,10 +89,9 @@ export function callFact(id: string, uses: ToolUse[], at: InLog): CallFact {
     digest: digestOf(uses.map(said).join('\n')) ?? undefined,
     edit: editOf(uses),
     timeoutMs: waitMs >= MIN_TIMEOUT_MS ? waitMs : undefined,
-    onceAllowed: uses.some(({ input }) => input.sandbox_permissions === 'require_escalated')
-      ? 'has a process'
-      : undefined,
+    onceAllowed: asksUser ? onceAllowed(uses) : undefined,
     hasSteps: uses.length > 1 || undefined,
-    neverAsks: uses.every(neverAsks) || undefined,
+    asksInAnyOrder: true,
+    neverAsks: uses.every(neverAsks) || !(asksUser || kinds.has('ask')) || undefined,
   };
 }

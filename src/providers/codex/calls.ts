@@ -52,12 +52,18 @@ export class Calls {
   /** Commands that run on in the background, by process id. */
   private readonly background = new Map<string, ToolUse | undefined>();
   private turn: unknown;
+  private asksUser = true;
 
   constructor(private readonly thread: string) {}
 
   startTurn(turn: unknown): void {
     this.turn = turn;
     this.open.clear();
+  }
+
+  /** No approval is asked of the user where none is asked at all, or where a model reviews the requests. */
+  setPolicy({ approval_policy: policy, approvals_reviewer: reviewer }: Json): void {
+    this.asksUser = policy !== 'never' && reviewer !== 'auto_review' && reviewer !== 'guardian_subagent';
   }
 
   call(record: Json, at: InLog): Fact[] {
@@ -69,7 +75,7 @@ export class Calls {
     const cell = tool === 'wait' ? this.cells.get(string(input.cell_id) ?? '') : undefined;
     const left = cell?.left.length ? cell.left : shownUses(uses);
     const polled = tool === 'write_stdin' && this.background.get(`${amount(input.session_id)}`);
-    const call = callFact(id, left, at);
+    const call = callFact(id, left, at, this.asksUser);
     // A call that only waits for earlier work is shown with that work as its target.
     if (cell) call.tool = tool;
     if (polled) call.target = labelOf([polled]).target;
@@ -102,12 +108,15 @@ export class Calls {
     if (item.status === 'declined') call.isDenied = true;
     if (item.status === 'failed') call.failure ??= failureText(item);
     if (item.kind === 'started') call.agentId = identifier(item.agent_thread_id) ?? undefined;
-    if (call !== named) return changes;
+    // Outputs are written in the order of the calls, so one that is over may stay open behind another.
+    const over: Fact = { kind: 'call_step', id: call.id, ...at, ...labelOf(call.left), isOver: true };
+    const ending = this.open.size > 1 ? [...changes, over] : changes;
+    if (call !== named) return call.id === item.id ? ending : changes;
     call.left = call.left.toSpliced(
       call.left.findIndex((use) => isItemOf(item, use)),
       1,
     );
-    if (call.left.length === 0) return changes;
+    if (call.left.length === 0) return ending;
     return [...changes, { kind: 'call_step', id: call.id, ...at, ...labelOf(call.left) }];
   }
 

@@ -5,6 +5,9 @@ export const layoutOf = (root: string) => ({
   archive: `${root}/archived_sessions`,
   index: `${root}/session_index.jsonl`,
   locks: `${root}/thread-writer-locks`,
+  /** Has a file for each thread, from when a terminal first showed it. */
+  shown: `${root}/tui-thread-reference-capabilities`,
+  worktrees: `${root}/worktrees`,
 });
 
 /** Added to the name of a rollout when Codex compresses it. */

@@ -1,5 +1,6 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
-import { basename, resolve } from 'node:path';
+import { basename } from 'node:path';
+import { repositoryRootOf } from '../../actors/worktrees/repository.ts';
 import { type ProcessTable, type Program, system } from '../../os/processes.ts';
 import { entryOf } from '../../model/collections.ts';
 import type { Client, Sighting } from '../../status/evidence.ts';
@@ -7,13 +8,19 @@ import type { FolderLister } from '../../tail/folder-lister.ts';
 import { orElse } from '../../tail/load.ts';
 import { clientOf } from '../client.ts';
 import type { Look, Processes, Seen } from '../provider.ts';
+import { invocationOf } from './arguments.ts';
 import { dayFolder, type Layout } from './layout.ts';
 import type { Rollouts } from './rollouts.ts';
 import { threadOfLock, threadOfRollout, timeOfId } from './thread.ts';
 
-const PROGRAM = /(?:^|\/)codex(?:-(?:x86_64|aarch64)-[\w-]+|\.js)?$/;
-const SERVERS = new Set(['app-server', 'mcp-server', 'exec-server']);
-const NOT_INTERACTIVE = new Set([...SERVERS, 'exec', 'e', 'review', 'login', 'mcp', 'sandbox', 'cloud']);
+/** Also by the names that its releases and Nix give it. */
+const PROGRAM = /(?:^|\/)\.?codex(?:-(?:x86_64|aarch64)-[\w-]+|-(?:un)?wrapped|-raw|\.js)?$/;
+/** Linux moves a terminal's access time only every eight seconds. */
+const KEY_SLACK_MS = 12_000;
+/** A terminal has opened its thread by now, unless a dialog holds it up. */
+const START_UP_MS = 4000;
+/** A thread that is loaded this long after it was made has been resumed. */
+const RESUMED_AFTER_MS = 30_000;
 /** Open files are looked at again when a lock or a client comes or goes, and otherwise this often. */
 const OPEN_FILES_KEEP_MS = 20_000;
 
@@ -22,14 +29,30 @@ interface Loaded {
   holder: Program;
   loadedMs: number;
   paths: string[];
+  /** The folder of the terminal that opened it, for a thread that does not tell its own yet. */
+  openedIn: string | null;
 }
 
-const isServer = ({ args }: Program): boolean => args.some((word) => SERVERS.has(word));
+const isServer = (program: Program): boolean => invocationOf(program).mode === 'server';
 
-function folderOf({ args, cwd }: Program): string | null {
-  const flag = args.findIndex((word) => word === '-C' || word === '--cd');
-  const given = flag < 0 ? args.find((word) => word.startsWith('--cd='))?.slice(5) : args[flag + 1];
-  return cwd && resolve(cwd, given ?? '');
+const isTerminal = (program: Program): boolean =>
+  program.tty !== null && invocationOf(program).mode === 'interactive';
+
+/** The folder of the terminal that opened a thread at this time, if keys were pressed in only one. */
+function typedFolder(terminals: Client[], ms: number): string | null {
+  const typed = terminals.filter((each) => each.startedMs <= ms && (each.typedMs ?? 0) > ms - KEY_SLACK_MS);
+  const [folder = null, another] = new Set(typed.map(({ cwd }) => cwd));
+  return !another && typed.some(({ typedMs }) => (typedMs ?? 0) < ms + KEY_SLACK_MS) ? folder : null;
+}
+
+/** A row for each terminal that can have no thread yet, as at the question whether to trust its folder. */
+function withoutThread(terminals: Client[], sightings: Sighting[]): [string, Sighting][] {
+  return terminals.flatMap(({ pid, startedMs, cwd, named, isStopped }): [string, Sighting][] => {
+    const mayShow = (each: Sighting): boolean =>
+      each.cwd ? each.cwd === cwd : (each.openings?.[0]?.ms ?? 0) >= startedMs;
+    if (named || Date.now() < startedMs + START_UP_MS || sightings.some(mayShow)) return [];
+    return [[`codex-${pid}`, { cwd, process: { state: 'alive', pid, startedMs, isStopped } }]];
+  });
 }
 
 /** Codex keeps no registry. A loaded thread's lock is open in its process; an older client has only its rollout open. */
@@ -62,8 +85,11 @@ export class LiveThreads implements Processes {
       this.open = { atMs: performance.now(), key, byPid };
     }
     this.loaded = this.loadedBy(programs);
-    for (const [id, loaded] of this.loaded) sessions.set(id, this.sightingOf(id, loaded));
-    return { isComplete: true, clients: programs.flatMap((each) => this.clientOf(table, each)), sessions };
+    const clients = programs.flatMap((each) => this.clientOf(table, each));
+    const terminals = clients.filter(({ role }) => role === 'terminal');
+    for (const [id, loaded] of this.loaded) sessions.set(id, this.sightingOf(id, loaded, terminals));
+    for (const [id, sighting] of withoutThread(terminals, [...sessions.values()])) sessions.set(id, sighting);
+    return { isComplete: true, clients, sessions };
   }
 
   placesOf(session: string): string[] {
@@ -75,50 +101,74 @@ export class LiveThreads implements Processes {
   }
 
   private loadedBy(programs: Program[]): Map<string, Loaded> {
-    const { root } = this.layout;
-    const real = orElse(root, () => realpathSync.native(root));
+    // An open file goes by its real path, and either folder may be a link.
+    const folders = [this.layout.sessions, this.layout.root].map((folder) => ({
+      folder,
+      real: orElse(folder, () => realpathSync.native(folder)),
+    }));
     const loaded = new Map<string, Loaded>();
     for (const holder of programs) {
-      const paths = (this.open.byPid.get(holder.pid) ?? [])
-        .filter((path) => path.startsWith(`${real}/`))
-        .map((path) => root + path.slice(real.length));
+      const paths = (this.open.byPid.get(holder.pid) ?? []).flatMap((path) => {
+        const within = folders.find(({ real }) => path.startsWith(`${real}/`));
+        return within ? within.folder + path.slice(within.real.length) : [];
+      });
       // An open rollout is read first, as it says whether its thread is a subagent.
       for (const path of paths) this.rollouts.roleOf(path);
       for (const name of paths.map((path) => basename(path))) {
         const thread = threadOfLock(name) ?? threadOfRollout(name);
         if (!thread) continue;
         const id = this.rollouts.sessionOf(thread);
+        if (this.rollouts.metaOf(id)?.isHelper) continue;
         const loadedMs =
           this.loaded.get(id)?.loadedMs ??
           orElse(timeOfId(id) ?? 0, () => statSync(`${this.folder}/${id}.lock`).mtimeMs);
-        const session = entryOf(loaded, id, (): Loaded => ({ holder, loadedMs, paths: [] }));
+        const openedIn = this.loaded.get(id)?.openedIn ?? null;
+        const session = entryOf(loaded, id, (): Loaded => ({ holder, loadedMs, paths: [], openedIn }));
         session.paths.push(...this.rollouts.pathsOf(thread));
       }
     }
     return loaded;
   }
 
-  private sightingOf(id: string, { holder, loadedMs, paths }: Loaded): Sighting {
+  private sightingOf(id: string, loaded: Loaded, terminals: Client[]): Sighting {
+    const { holder, loadedMs, paths } = loaded;
     const { cwd = null, isFromTerminal = true } = this.rollouts.metaOf(id) ?? {};
-    // After /quit, the terminals' daemon keeps a thread for a minute, or for as long as it works.
-    const lingers = paths.length === 0 || (isFromTerminal && holder.args.includes('--managed-daemon'));
-    // A thread without a rollout has had no prompt, or is a subagent that is starting.
-    const kind = paths.length > 0 ? 'start' : 'launch';
-    const opening = { ms: loadedMs, kind, pid: isServer(holder) ? undefined : holder.pid } as const;
-    const openings = isServer(holder) && !isFromTerminal ? undefined : [opening];
-    return { cwd, holder: { pid: holder.pid, lingers }, openings };
+    // After /quit or /new, a thread is kept for a minute, or for as long as it works.
+    const keepsThreads = holder.args.includes('--managed-daemon') || isTerminal(holder);
+    const lingers = paths.length === 0 || (isFromTerminal && keepsThreads);
+    const pid = isServer(holder) ? undefined : holder.pid;
+    // A thread without a rollout has had no prompt, as after /new, or is a subagent that is starting.
+    const isShown = paths.length === 0 && existsSync(`${this.layout.shown}/${id}`);
+    if (isShown) loaded.openedIn ??= pid ? invocationOf(holder).folder : typedFolder(terminals, loadedMs);
+    const isResumed = loadedMs > (timeOfId(id) ?? Infinity) + RESUMED_AFTER_MS;
+    const kind = paths.length === 0 && !loaded.openedIn ? 'launch' : isResumed ? 'resume' : 'start';
+    return {
+      cwd: cwd ? this.terminalFolder(cwd, terminals) : loaded.openedIn,
+      holder: { pid: holder.pid, lingers },
+      openings: isServer(holder) && !isFromTerminal ? undefined : [{ ms: loadedMs, kind, pid }],
+    };
+  }
+
+  /** A terminal that makes a worktree for its thread stays where it was started. */
+  private terminalFolder(cwd: string, terminals: Client[]): string {
+    if (!cwd.startsWith(`${this.layout.worktrees}/`) || terminals.some((each) => each.cwd === cwd))
+      return cwd;
+    const repository = repositoryRootOf(cwd);
+    const isOfRepository = (each: Client): boolean => `${each.cwd}/`.startsWith(`${repository}/`);
+    return terminals.find(isOfRepository)?.cwd ?? cwd;
   }
 
   private clientOf(table: ProcessTable, program: Program): Client | [] {
     const isHolder = [...this.loaded.values()].some(({ holder }) => holder === program);
-    const isTerminal = program.tty !== null && !program.args.some((word) => NOT_INTERACTIVE.has(word));
-    if (!isHolder && !isTerminal) return [];
+    if (!isHolder && !isTerminal(program)) return [];
+    const { mode, folder, resumes, resumed } = invocationOf(program);
     return clientOf(table, program, {
       provider: 'codex',
       // A terminal that holds its own threads shows no others.
-      role: isServer(program) ? 'server' : isHolder ? 'job' : 'terminal',
-      cwd: isServer(program) ? null : folderOf(program),
-      named: program.args.find((word) => this.loaded.has(word)),
+      role: mode === 'server' ? 'server' : isHolder ? 'job' : 'terminal',
+      cwd: mode === 'server' ? null : folder,
+      named: resumed && this.loaded.has(resumed) ? resumed : null,
+      resumes,
       // A command leads a session of its own, which MCP servers and the client's helpers do not.
       isCommand: ({ isLeader, argv }) => isLeader && !argv.includes('app-server'),
     });

@@ -1,4 +1,4 @@
-import { BadRecord, type Json, object, string, time } from '../../formats/json.ts';
+import { BadRecord, type Json, list, object, string, time } from '../../formats/json.ts';
 import { identifier, pathText, summary } from '../../formats/text.ts';
 import type { AgentMeta, Fact, InLog, TaskEndFact, TurnFact } from '../../model/facts.ts';
 import type { FileRole } from '../../model/files.ts';
@@ -20,12 +20,13 @@ const turn = (at: InLog, step: TurnFact['step']): TurnFact => ({ kind: 'turn', .
 function agentMeta(meta: Json, { session }: FileRole): AgentMeta {
   const { agent_path, agent_role, agent_nickname } = spawnOf(meta);
   const { parent } = threadMeta(meta);
+  const { subagent } = object(meta.source);
   const task = string(agent_path)?.split('/').at(-1);
   return {
     kind: 'agent_meta',
-    type: identifier(task ?? agent_role ?? agent_nickname ?? object(meta.source).subagent),
+    type: identifier(task ?? agent_role ?? agent_nickname ?? object(subagent).other ?? subagent),
     // The path says more than the name only of an agent that another has started.
-    description: parent === session ? null : summary(agent_path),
+    description: !parent || parent === session ? null : summary(agent_path),
     toolUseId: null,
     parentId: parent === session ? null : parent,
     background: true,
@@ -46,6 +47,10 @@ class Rollout {
   private exactCwd: string | undefined;
   private branch: string | null = null;
   private isInTurn = false;
+  /** A helper thread whose parent was not found. It is counted, but its turns are nothing to the user. */
+  private isStray = false;
+  /** An older client writes the prompt of a review twice. */
+  private review: { hasPrompt: boolean } | null = null;
 
   constructor(
     private readonly file: FileRole,
@@ -67,6 +72,7 @@ class Rollout {
     const { cwd, exactCwd, branch } = this;
     facts.push({ kind: 'record', offset, ms, cwd, exactCwd, branch, isListed: true });
     if (this.usageOnly) return facts;
+    if (record.type === 'turn_context') this.calls.setPolicy(payload);
     if (record.type === 'response_item') return [...facts, ...this.responseFacts(record, payload, at)];
     if (record.type === 'event_msg') facts.push(...this.eventFacts(payload, at));
     // The client says when a turn ends, so no reply leaves that in doubt.
@@ -104,9 +110,12 @@ class Rollout {
     this.exactCwd = exactFolder(meta.cwd);
     this.branch = identifier(object(meta.git).branch);
     if (meta.history_base) this.requests.inherit();
-    return this.file.agent && !this.usageOnly
-      ? [{ kind: 'agent', offset, meta: agentMeta(meta, this.file) }]
-      : [];
+    if (this.usageOnly) return [];
+    if (this.file.agent) return [{ kind: 'agent', offset, meta: agentMeta(meta, this.file) }];
+    this.isStray = threadMeta(meta).isHelper;
+    if (this.isStray) return [{ kind: 'internal', offset }];
+    // A fork has its file before its first prompt, and is at rest until then.
+    return meta.forked_from_id ? [turn({ offset, ms }, 'interrupted')] : [];
   }
 
   private responseFacts(record: Json, payload: Json, at: InLog): Fact[] {
@@ -136,6 +145,7 @@ class Rollout {
       case 'task_started':
         this.isInTurn = true;
         this.calls.startTurn(payload.turn_id);
+        if (this.isStray) return [];
         // A subagent's prompts are messages from other agents.
         return [
           { ...turn(at, 'attempt'), key: `${at.offset}` },
@@ -149,7 +159,16 @@ class Rollout {
         return this.end('unfinished', at);
       case 'UserMessage':
       case 'user_message':
+        if (this.review?.hasPrompt) return [];
+        if (this.review) this.review.hasPrompt = true;
         return [{ kind: 'prompt', ...at }];
+      case 'entered_review_mode':
+        this.review = { hasPrompt: false };
+        return [];
+      case 'AgentMessage': {
+        const [asked] = list(object(payload.item).questions).map(object);
+        return asked ? [{ ...turn(at, 'asked'), question: summary(asked.title) }] : [];
+      }
       case 'Plan':
         return [turn(at, 'planned')];
       case 'ContextCompaction':
@@ -182,6 +201,7 @@ class Rollout {
 
   private end(status: TaskEndFact['status'], at: InLog, reply?: unknown): Fact[] {
     this.isInTurn = false;
+    this.review = null;
     const end = turn(at, status === 'unfinished' ? 'interrupted' : 'ended');
     const { agent: taskId } = this.file;
     if (!taskId) return [end];

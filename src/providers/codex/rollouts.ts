@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { isObject, type Json, object, parseObject } from '../../formats/json.ts';
+import { isObject, type Json, object, parseObject, time } from '../../formats/json.ts';
 import { entryOf } from '../../model/collections.ts';
 import type { FileRole, SessionFile } from '../../model/files.ts';
 import { isMissing, type OpenFile, withFile } from '../../tail/file.ts';
@@ -12,6 +12,11 @@ import { COMPRESSED } from './layout.ts';
 import { threadMeta, type ThreadMeta, threadOfRollout } from './thread.ts';
 
 const HEAD_BYTES = 2048;
+const SEARCH_BYTES = 2 ** 18;
+/** Of the threads that were begun in a review's folder before it, so many are searched for its parent. */
+const MAX_SEARCHED = 8;
+const LINK_DELAY_MS = 2000;
+const TURN_ID = /"turn_id":"[\da-f-]{36}"/;
 /** An end to parents that lead in a circle. */
 const MAX_DEPTH = 16;
 /** For a first line that is broken, or a file that cannot be read. Its reader will name the cause. */
@@ -40,6 +45,18 @@ function firstRecordInEitherForm(path: string): Json | null {
   for (const [line] of unpackedLines(path + COMPRESSED)) if (line) return parseObject(line.text ?? '');
   return null;
 }
+
+/** The first match in a plain rollout, which is read a part at a time. */
+const findIn = (path: string, pattern: RegExp): RegExpExecArray | null =>
+  orElse(null, () =>
+    withFile(path, (file) => {
+      for (let from = 0; from < file.stats.size; from += SEARCH_BYTES - HEAD_BYTES) {
+        const match = pattern.exec(file.read(from, SEARCH_BYTES).toString('latin1'));
+        if (match) return match;
+      }
+      return null;
+    }),
+  );
 
 /**
  * Whose each rollout is. A subagent's lies among all the others, and only its first line names its parent.
@@ -100,6 +117,18 @@ export class Rollouts {
     }
   }
 
+  /** An older client's review names no parent. Its turn's id is in the rollout of the thread that asked for it. */
+  private reviewedThread(path: string, { cwd }: ThreadMeta): string | null {
+    const turn = findIn(path, TURN_ID)?.[0];
+    if (!turn) return null;
+    const earlier = [...this.threadByPath].filter(([other, thread]) => {
+      const meta = this.threads.get(thread);
+      return meta?.cwd === cwd && !meta.isHelper && basename(other) < basename(path);
+    });
+    const newest = earlier.sort(([a], [b]) => (basename(a) < basename(b) ? 1 : -1)).slice(0, MAX_SEARCHED);
+    return newest.find(([other]) => findIn(other, new RegExp(turn)))?.[1] ?? null;
+  }
+
   private learn(path: string): string | null {
     const thread = threadOfRollout(basename(path));
     const record = thread && orElse(BROKEN, () => firstRecordInEitherForm(path));
@@ -108,7 +137,13 @@ export class Rollouts {
     this.unknown[isKnown ? 'delete' : 'add'](path);
     if (!isKnown) return null;
     if (record === BROKEN) return thread;
-    this.threads.set(thread, threadMeta(record.type === 'session_meta' ? object(record.payload) : {}));
+    const meta = threadMeta(record.type === 'session_meta' ? object(record.payload) : {});
+    if (meta.isReview && !meta.parent) {
+      meta.parent = this.reviewedThread(path, meta);
+      // The link is written a moment after the first line, so a new file is left for its next change.
+      if (!meta.parent && Math.abs(Date.now() - (time(record.timestamp) ?? 0)) < LINK_DELAY_MS) return null;
+    }
+    this.threads.set(thread, meta);
     this.threadByPath.set(path, thread);
     entryOf(this.pathsByThread, thread, () => new Set()).add(path);
     return thread;

@@ -27,6 +27,9 @@ export interface ThreadMeta {
   top: string | null;
   cwd: string | null;
   isFromTerminal: boolean;
+  /** Another thread or the client itself started it. Older clients name no parent for their own helpers. */
+  isHelper: boolean;
+  isReview: boolean;
 }
 
 export const spawnOf = (meta: Json): Json => object(object(object(meta.source).subagent).thread_spawn);
@@ -34,5 +37,13 @@ export const spawnOf = (meta: Json): Json => object(object(object(meta.source).s
 export function threadMeta(meta: Json): ThreadMeta {
   const parent = identifier(spawnOf(meta).parent_thread_id ?? meta.parent_thread_id);
   const top = parent && meta.session_id !== meta.id ? identifier(meta.session_id) : null;
-  return { parent, top, cwd: pathText(meta.cwd), isFromTerminal: meta.originator === 'codex-tui' };
+  const { subagent } = object(meta.source);
+  return {
+    parent,
+    top,
+    cwd: pathText(meta.cwd),
+    isFromTerminal: meta.originator === 'codex-tui',
+    isHelper: Boolean(subagent),
+    isReview: subagent === 'review',
+  };
 }

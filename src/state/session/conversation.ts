@@ -148,6 +148,11 @@ export class Conversation {
     if (fact.branch) this.lastBranch = later(this.lastBranch, fact);
   }
 
+  /** Whether the records show that a call was let run. */
+  hasStarted(id: string): boolean {
+    return Boolean(this.calls.get(id)?.start ?? this.steps.get(id)?.isOver);
+  }
+
   /** The calls of the present turn that have no result, oldest first. */
   openCalls(afterMs = -Infinity): CallFact[] {
     const { startOffset } = this.turn;

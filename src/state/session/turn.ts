@@ -25,6 +25,7 @@ export class Turn {
   private lastDeferral: TurnFact | null = null;
   private lastAnswer: InLog | null = null;
   private lastPlan: InLog | null = null;
+  private lastQuestion: TurnFact | null = null;
   private lastEnd: InLog | null = null;
   private lastInterrupt: InLog | null = null;
   private readonly attempts: TurnFact[] = [];
@@ -49,6 +50,7 @@ export class Turn {
       else if (fact.step === 'deferred' || fact.step === 'given up')
         this.lastDeferral = later(this.lastDeferral, fact);
       else if (fact.step === 'planned') this.lastPlan = later(this.lastPlan, fact);
+      else if (fact.step === 'asked') this.lastQuestion = later(this.lastQuestion, fact);
       else if (fact.step === 'ended') this.lastEnd = later(this.lastEnd, fact);
       else if (fact.step === 'interrupted') this.lastInterrupt = later(this.lastInterrupt, fact);
       else insertBounded(this.attempts, fact, (a, b) => a.offset - b.offset, MAX_ATTEMPTS);
@@ -101,6 +103,11 @@ export class Turn {
   get proposedPlan(): InLog | null {
     const began = Math.max(offsetOf(this.lastPrompt), offsetOf(this.attempts.at(-1)));
     return this.phase === 'done' && offsetOf(this.lastPlan) > began ? this.lastPlan : null;
+  }
+
+  /** A question that did not stop the turn, until the user has said something. */
+  get openQuestion(): TurnFact | null {
+    return offsetOf(this.lastQuestion) > this.startOffset ? this.lastQuestion : null;
   }
 
   /** Whether its client records each request as it is sent. */
