@@ -4,7 +4,7 @@ import type { Client, Opening } from './evidence.ts';
 // client that could have made it, at a cost that says how unlikely that is. What the cheapest deals agree on is sure.
 
 /** A client opens its first session within this time, unless a dialog holds it up. */
-const START_UP_MS = 60_000;
+export const START_UP_MS = 60_000;
 const CLOCK_SLACK_MS = 100;
 const MAX_DEALS = 64;
 
@@ -76,7 +76,7 @@ function costOf(clients: Candidate[], deal: Deal, index: number, opening: Sessio
   return COST.switch + noKeys + (wasAtWork ? COST.leftAtWork : 0) + (wasUsedEarlier ? COST.usedEarlier : 0);
 }
 
-function dealsAfter(clients: Candidate[], deal: Deal, opening: SessionOpening): Deal[] {
+function dealsAfter(clients: Candidate[], deal: Deal, opening: SessionOpening, before?: Opening): Deal[] {
   const { ms, kind, pid, run, session } = opening;
   const give = (index: number, cost: number): Deal => ({
     seats: deal.seats.map((seat, at) => {
@@ -95,7 +95,10 @@ function dealsAfter(clients: Candidate[], deal: Deal, opening: SessionOpening): 
     const cost = hasOtherRun ? null : costOf(clients, deal, index, opening);
     return cost === null ? [] : give(index, cost);
   });
-  return [...possible, give(-1, COST.unseenClient)];
+  // A job that came and went unseen began its session and prompted it. That is one client, and is paid for once.
+  const isFirstPrompt = kind === 'prompt' && before?.kind === 'start' && ms < before.ms + START_UP_MS;
+  const isPaid = isFirstPrompt && !deal.seats.some((seat) => seat?.session === session);
+  return [...possible, give(-1, isPaid ? 0 : COST.unseenClient)];
 }
 
 /** The clients that may show a session, and those that may have run it last. One alone is sure. */
@@ -111,12 +114,17 @@ export function pair(clients: Candidate[], openings: SessionOpening[]): Map<stri
   );
   const inOrder = [...named, ...openings].sort((a, b) => a.ms - b.ms);
   let deals: Deal[] = [{ seats: clients.map(() => null), runs: {}, cost: 0 }];
+  const lastOpenings = new Map<string, Opening>();
   const lastRuns = new Map<string, string>();
   /** Clients on which deals that had to be dropped differed. Only an opening that names one settles it. */
   const doubted = new Set<number | undefined>();
   for (const opening of inOrder) {
     if (opening.run !== undefined) lastRuns.set(opening.session, opening.run);
-    const all = deals.flatMap((deal) => dealsAfter(clients, deal, opening)).sort((a, b) => a.cost - b.cost);
+    const before = lastOpenings.get(opening.session);
+    lastOpenings.set(opening.session, opening);
+    const all = deals
+      .flatMap((deal) => dealsAfter(clients, deal, opening, before))
+      .sort((a, b) => a.cost - b.cost);
     const best = all[0] as Deal;
     const distinct = new Map<string, Deal>();
     for (const deal of all) {

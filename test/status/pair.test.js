@@ -48,6 +48,7 @@ test.each([
   ['a job never moves on', [client(0, { role: 'job' })], { a: 'start 3, wrote 50', b: 'start 60' }, [0, null]],
   ['/clear moves a client on', [client(0)], { a: 'start 3, wrote 50', b: 'start 60, wrote 70' }, [null, 0]],
   ['a record after it shows that it was no /clear', [client(0)], { a: 'start 3, wrote 80', b: 'start 60, wrote 70' }, [0, null]],
+  ['even if a job that was never seen had a prompt', [client(0)], { a: 'start 3, prompt 9, wrote 80', b: 'start 60, prompt 61' }, [0, null]],
   ['and so does a silent terminal', [client(0, { typedS: 43 })], { a: 'start 3, wrote 50', b: 'start 60' }, [0, null]],
   ['/clear is in the terminal that had keys', [client(0, { typedS: 59 }), client(10, { typedS: 40 })], { a: 'start 1', b: 'start 11, prompt 41', c: 'start 60' }, [null, 1, 0]],
   ['if both had, either session may be open', [client(0, { typedS: 59 }), client(10, { typedS: 59 })], { a: 'start 1', b: 'start 11', c: 'start 60' }, ['?', '?', '?']],
