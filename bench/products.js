@@ -7,6 +7,7 @@ import { FakeCopilot } from '../test/support/copilot.js';
 import { FakeChat } from '../test/support/gemini.js';
 import { Database, ROOT } from '../test/support/opencode.js';
 import { openServer } from '../test/support/panes.js';
+import { FakePi } from '../test/support/pi.js';
 import { until } from '../test/support/until.js';
 
 // Each product opens a session, whose client is a `cat` under that client's name: hundreds of them weigh nothing.
@@ -74,12 +75,21 @@ function copilot(home, startClient) {
   };
 }
 
+function pi(home, startClient) {
+  return async (cwd) => {
+    await startClient('pi', cwd);
+    const session = new FakePi(home, { cwd }).begin();
+    return { id: session.id, begin: () => session.prompt(), end: () => session.reply() };
+  };
+}
+
 const PRODUCTS = {
   'Claude Code': claude,
   Codex: codex,
   OpenCode: openCode,
   'Gemini CLI': gemini,
   'Copilot CLI': copilot,
+  Pi: pi,
 };
 
 /** Live sessions of each product in turn, each in a pane and a folder of its own, with one turn behind it. */

@@ -29,6 +29,9 @@ function recordedFiles() {
     /\.(jsonl|yaml|db)$/.test(each),
   ))
     files.set(`../.copilot/${name}`, readFileSync(join(copilot, name)));
+  const pi = fixture('pi-home');
+  for (const name of readdirSync(pi, { recursive: true }).filter((each) => each.endsWith('.jsonl')))
+    files.set(`../.pi/${name}`, readFileSync(join(pi, name)));
   const hooks = readFileSync(fixture('hook-payloads.jsonl'), 'utf8').trim().split('\n');
   for (const [index, event] of hooks.flatMap((line) => eventsOfHook(JSON.parse(line))).entries()) {
     const path = `mishkan/logs/${event.session}.jsonl`;

@@ -205,6 +205,23 @@ test('mutated lines of a Gemini CLI log give a valid state, and their neighbours
   fc.assert(property, { seed: 7, numRuns: Number(process.env.FUZZ_RUNS ?? 300) });
 });
 
+test('mutated lines of a Pi log give a valid state, and their neighbours still count', async () => {
+  const log = await storeOf({ provider: 'pi', kind: 'transcript' });
+  const root = fixture('pi-home');
+  const names = readdirSync(root, { recursive: true }).filter((name) => name.endsWith('.jsonl'));
+  const lines = linesOf(names.map((name) => readFileSync(join(root, name), 'utf8')));
+  const message = { role: 'assistant', model: 'neighbour', usage: { input: 1, output: 1 } };
+  // They are later than any fork's header, which would make copies of them.
+  const [first, last] = ['first', 'last'].map((id) =>
+    JSON.stringify({ type: 'message', id, timestamp: '2027-01-01T00:00:00Z', message }),
+  );
+  const property = fc.property(fc.array(mutationOf(lines), { minLength: 1, maxLength: 12 }), (mutated) => {
+    const state = stateOf('transcript', [first, ...mutated, last], 'pi', log);
+    expect(state.usage_by_model.neighbour.requests).toBe(2);
+  });
+  fc.assert(property, { seed: 9, numRuns: Number(process.env.FUZZ_RUNS ?? 300) });
+});
+
 test('mutated lines of a Copilot CLI log give a valid state, and their neighbours still count', async () => {
   const log = await storeOf({ provider: 'copilot', kind: 'transcript' });
   const root = fixture('copilot-home');

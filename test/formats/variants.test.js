@@ -29,6 +29,7 @@ test.each([
   ['codex/0.177', '.codex', '.codex'],
   ['codex/0.130', '.codex', '.codex'],
   ['gemini-home', '.gemini', '.gemini'],
+  ['pi-home', '.pi', '.pi'],
 ])(
   '%s reads the same with a BOM, CRLF, blank lines, unknown fields and no last line end',
   async (name, root, logs) => {

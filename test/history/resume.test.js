@@ -4,6 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { UNSAFE } from '../../src/formats/text.ts';
 import { ago, DEAD_PID, FakeSession } from '../support/claude.js';
 import { FakeThread } from '../support/codex.js';
+import { FakePi } from '../support/pi.js';
 import { FakeCopilot } from '../support/copilot.js';
 import { FakeChat } from '../support/gemini.js';
 import { scratchHome } from '../support/home.js';
@@ -33,6 +34,11 @@ const PRODUCTS = {
     variable: 'COPILOT_HOME',
     usual: '.copilot',
     write: (home, cwd) => new FakeCopilot(home, { cwd }).begin().prompt().finish().id,
+  },
+  pi: {
+    variable: 'PI_CODING_AGENT_DIR',
+    usual: '.pi/agent',
+    write: (home, cwd) => new FakePi(home, { cwd }).begin().prompt().reply().id,
   },
   gemini: {
     variable: 'GEMINI_CLI_HOME',

@@ -36,7 +36,7 @@ export const removeFolder = (path) =>
 
 /** Variables that could lead a program out of its scratch home, or make its output depend on the machine. */
 export const isOutsideSetting = (name) =>
-  /^(MISHKAN_|ARES_|GRAPHIFY_|XDG_|CODEX_|COPILOT_|GEMINI_|OPENCODE|CLAUDE_|TMUX|GIT_|NO_COLOR|FORCE_COLOR)/.test(
+  /^(MISHKAN_|ARES_|GRAPHIFY_|XDG_|CODEX_|COPILOT_|GEMINI_|OPENCODE|PI_|CLAUDE_|TMUX|GIT_|NO_COLOR|FORCE_COLOR)/.test(
     name,
   );
 
@@ -58,6 +58,7 @@ export class Scratch {
       CODEX_HOME: join(this.home, '.codex'),
       COPILOT_HOME: join(this.home, '.copilot'),
       GEMINI_CLI_HOME: this.home,
+      PI_CODING_AGENT_DIR: join(this.home, '.pi/agent'),
       XDG_DATA_HOME: join(this.home, '.local/share'),
       XDG_RUNTIME_DIR: this.home,
       XDG_STATE_HOME: join(this.home, '.state'),

@@ -44,6 +44,7 @@ function serviceOf({ config, socket, flags }: Settings, env: NodeJS.ProcessEnv):
     TMUX_TMPDIR: env.TMUX_TMPDIR,
     CLAUDE_CODE_TMPDIR: env.CLAUDE_CODE_TMPDIR && fullPath(env.CLAUDE_CODE_TMPDIR),
     OPENCODE_DB: env.OPENCODE_DB,
+    PI_CODING_AGENT_SESSION_DIR: env.PI_CODING_AGENT_SESSION_DIR,
     GRAPHIFY_OUT: env.GRAPHIFY_OUT,
   };
   return {

@@ -69,7 +69,9 @@ export class Turn {
   /** The pause at which an unfinished turn stands, if it does. */
   get pause(): TurnFact | null {
     const goneOn = Math.max(...[this.lastPrompt, this.lastStep, this.attempts.at(-1)].map(offsetOf));
-    const isUnfinished = this.phase === 'open' || this.phase === 'answered';
+    // A client may tell only in its next record that it will try again.
+    const mayRetry = this.phase === 'failed' && offsetOf(this.lastPause) >= offsetOf(this.lastFatal);
+    const isUnfinished = this.phase === 'open' || this.phase === 'answered' || mayRetry;
     return isUnfinished && offsetOf(this.lastPause) > goneOn ? this.lastPause : null;
   }
 

@@ -1,0 +1,19 @@
+import type { ScreenRules } from '../../status/screen.ts';
+
+// An extension's dialog takes the place of the editor, between two rules. Below them is only the footer.
+const LINE = String.raw`(?!─).*\n`;
+const FOOTER = String.raw`─+(?:\n(?!─).*){0,6}$`;
+const KEYS = String.raw` .*\b(?:select|submit) .*\bcancel\b.*\n`;
+/** A title, what is asked about, and perhaps a closing question. */
+const SUBJECT = String.raw`\n─+\n${LINE}(?:(?<call>.*(?:\n(?!─).*){0,40}?)\n(?: .*\?\n)?)??`;
+
+export const screen: ScreenRules = {
+  rules: [
+    {
+      shows: 'permission',
+      pattern: new RegExp(String.raw`${SUBJECT} [→ ] Yes\n [→ ] No\n${KEYS}${FOOTER}`),
+    },
+    { shows: 'dialog', pattern: new RegExp(String.raw`\n${KEYS}${FOOTER}`) },
+    { shows: 'busy', pattern: new RegExp(String.raw`\n── \S Working.*\n(?:${LINE}){0,40}${FOOTER}`) },
+  ],
+};
