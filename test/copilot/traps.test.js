@@ -54,6 +54,12 @@ test('a raw line separator, NULs, half a record and a long line cost nothing els
   expect(problemsOf(shared.client.state)).toContain(session.id);
 });
 
+test('a request whose counts cannot be read is named, and is no request of zero tokens', async () => {
+  const session = begun().request({ inputTokens: '100' });
+  expect((await shared.read(session)).usage.requests).toBe(0);
+  expect(problemsOf(shared.client.state)).toMatch(new RegExp(`${session.id}.*no token counts`));
+});
+
 test('a newer format and a database that cannot be read are named, and the log still counts', async () => {
   const home = scratchHome();
   const { id } = begun(home, { version: 2 }).request();

@@ -2,8 +2,7 @@ import { type Json, object, string } from '../../formats/json.ts';
 import { identifier, summary } from '../../formats/text.ts';
 import type { CallFact, Fact, InLog, TaskEndFact } from '../../model/facts.ts';
 import type { Payload } from '../../model/schema/event.ts';
-import { changesOfPatch, patchOf } from './patch.ts';
-import { callOf, resultOf } from './tool-call.ts';
+import { callOf, changesOfPatch, patchOf, resultOf } from './tool-call.ts';
 
 const GOES_ON = /<command (?:started in .*background )?with shellId: ([^\s>]+)(?:>| is still running)[^\n]*$/;
 const HAS_ENDED = /<shellId: (\S+) completed with exit code (-?\d+)>$/;

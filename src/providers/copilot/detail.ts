@@ -4,7 +4,7 @@ import type { Question } from '../../model/schema/detail.ts';
 import { readRecordAt } from '../../tail/excerpts.ts';
 import { editOf, fieldsOf } from '../call-input.ts';
 import type { DetailReader } from '../detail.ts';
-import { changesOfPatch, patchOf } from './patch.ts';
+import { changesOfPatch, patchOf } from './tool-call.ts';
 
 const CHANGED = 'its record has changed since it was read';
 

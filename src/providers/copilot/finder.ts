@@ -49,7 +49,7 @@ export class Finder implements SessionFinder {
     const session = basename(place);
     if (dirname(place) !== this.sessions || !isSessionId(session)) return null;
     if (!LOCK.test(name)) return name === EVENTS || name === WORKSPACE ? { session, place } : null;
-    this.processes.recheck(session);
+    this.processes.list(session);
     this.onChange?.([]);
     return { session, place };
   }
@@ -84,7 +84,7 @@ export class Finder implements SessionFinder {
   private async followRows(): Promise<void> {
     const sessions = this.onChange && (await this.rows.follow())?.filter(isSessionId);
     if (!sessions) return;
-    for (const session of sessions) this.processes.recheck(session);
+    for (const session of sessions) this.processes.list(session);
     this.onChange?.(sessions.map((session) => ({ session, place: `${this.sessions}/${session}` })));
   }
 }

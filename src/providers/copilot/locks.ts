@@ -43,8 +43,7 @@ export class Locks implements Processes {
   readonly files: string[];
   private readonly locks = new Map<string, Claim[]>();
   private readonly logged = new Map<string, Claim[]>();
-  /** Whose folders are to be listed at the next look. At the first, all are. */
-  private due: Set<string> | null = null;
+  private hasLooked = false;
   private listed: Json = {};
 
   constructor(
@@ -56,14 +55,8 @@ export class Locks implements Processes {
   }
 
   placesOf(session: string): string[] {
-    return this.locks.has(session) || this.logged.has(session)
-      ? [`${this.folder}/${SESSIONS}/${session}`]
-      : [];
-  }
-
-  /** A session may have been opened or closed. */
-  recheck(session: string): void {
-    this.due?.add(session);
+    const isClaimed = this.locks.has(session) || this.logged.has(session);
+    return isClaimed ? [`${this.folder}/${SESSIONS}/${session}`] : [];
   }
 
   /** Lists a session's folder, and takes note of its locks. */
@@ -83,8 +76,8 @@ export class Locks implements Processes {
   async look({ hasChanged }: Look): Promise<Seen> {
     this.onLook();
     if (hasChanged) this.readListed();
-    for (const session of this.due ?? this.namesIn(SESSIONS).filter(isSessionId)) this.list(session);
-    this.due = new Set();
+    if (!this.hasLooked) for (const id of this.namesIn(SESSIONS).filter(isSessionId)) this.list(id);
+    this.hasLooked = true;
     const sessions = new Map<string, Sighting>();
     for (const id of new Set([...this.locks.keys(), ...Object.keys(this.listed).filter(isSessionId)])) {
       const sighting = await this.sightingOf(id, this.locks.get(id) ?? []);
@@ -127,7 +120,7 @@ export class Locks implements Processes {
     for (const session of Object.keys({ ...before, ...this.listed }).filter(isSessionId)) {
       if (object(before[session]).openedAt === object(this.listed[session]).openedAt) continue;
       this.logged.delete(session);
-      this.recheck(session);
+      this.list(session);
     }
   }
 

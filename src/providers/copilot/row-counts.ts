@@ -1,8 +1,7 @@
-import { existsSync } from 'node:fs';
 import pLimit from 'p-limit';
 import { plainText } from '../../formats/text.ts';
 import { entryOf } from '../../model/collections.ts';
-import { stampOfDatabase } from '../../sqlite/stamp.ts';
+import { stampOfDatabase, stampOfFile } from '../../sqlite/stamp.ts';
 import { faultOf } from '../../tail/load.ts';
 import { ask, type RowCount } from './queries.ts';
 
@@ -42,7 +41,7 @@ export class RowCounts {
   }
 
   private stamp(): string {
-    return existsSync(this.path) ? stampOfDatabase(this.path) : '';
+    return stampOfFile(this.path) && stampOfDatabase(this.path);
   }
 
   /** What was counted before stands if the database cannot be read. */

@@ -101,6 +101,7 @@ class EventsParser {
       }
       case 'session.usage_record': {
         const usage = object(data.usage);
+        if (amount(usage.inputTokens ?? usage.outputTokens) === null) throw new BadRecord('no token counts');
         const id = string(object(usage.accounting).usageId) ?? `${offset}`;
         if (this.usageIds.has(id)) return [];
         this.usageIds.add(id);
