@@ -74,11 +74,11 @@ test('a newer format and a database that cannot be read are named, and the log s
 
 test('COPILOT_HOME moves the root, whose other files are never opened', async () => {
   const home = scratchHome();
-  begun(home).request();
+  const { id } = begun(home).request();
   // Opening one of these for reading would wait for ever.
   makeFifo(home.path('.copilot/config.json'), home.path('.copilot/mcp-config.json'));
   mkdirSync(home.path('other'));
   renameSync(home.path('.copilot'), (home.env.COPILOT_HOME = home.path('other/copilot')));
   expect((await json(home, 'mishkan-watch', ['usage', '--json'])).totals.requests).toBe(1);
-  expect(Object.keys((await snapshot(home)).sessions)).toHaveLength(1);
+  expect((await snapshot(home)).sessions[id].usage.requests).toBe(1);
 });
