@@ -39,3 +39,22 @@ export function insertNewest<T extends { fact: { ms: number } }>(
   if (isFuture(items.at(-1)) > isFuture(items[0])) items.sort(ranked);
   insertBounded(items, item, ranked, most);
 }
+
+/** A cache that forgets what was not asked for between two sweeps, such as files that have gone. */
+export class SweptCache<V> {
+  private current = new Map<string, V>();
+  private older = this.current;
+
+  get(key: string): V | undefined {
+    return this.current.get(key) ?? this.older.get(key);
+  }
+
+  set(key: string, value: V): void {
+    this.current.set(key, value);
+  }
+
+  sweep(): void {
+    this.older = this.current;
+    this.current = new Map();
+  }
+}

@@ -1,6 +1,6 @@
 import type { Remote } from 'comlink';
 import { MISSED, untilNextMs, within } from './deadline.ts';
-import type { SupervisorApi } from './control.ts';
+import type { SupervisorApi } from './rpc.ts';
 
 /** An actor's view of its supervisor. Actors hold no recovery code: an uncaught error restarts them. */
 export class ActorContext<Args, Host = unknown> {

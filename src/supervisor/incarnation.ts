@@ -1,7 +1,6 @@
 import { MessageChannel, Worker } from 'node:worker_threads';
 import { type Remote, transfer } from 'comlink';
-import type { SupervisorApi } from './control.ts';
-import { serveOn } from './rpc.ts';
+import { serveOn, type SupervisorApi } from './rpc.ts';
 import type { Launch } from './spec.ts';
 import type { Runner } from './runner.ts';
 

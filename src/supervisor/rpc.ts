@@ -17,3 +17,20 @@ function endpoint(port: Port): Endpoint {
 export const connectTo = <Api>(port: Port): Remote<Api> => wrap<Api>(endpoint(port));
 
 export const serveOn = (port: Port, api: object): void => expose(api, endpoint(port));
+
+/** What every runner answers. Its actors are told apart by their names. */
+export interface RunnerControl {
+  /** A process can be sent no port, and calls its supervisor over its own channel. */
+  start(name: string, actor: { entry: string; args: unknown; supervisor?: Port }): Promise<void>;
+  stop(name: string): void;
+  ping(): void;
+  apis: Record<string, unknown>;
+}
+
+/** What every actor may call on its supervisor. */
+export interface SupervisorApi<Host> {
+  timedOut(message: string): void;
+  recovered(): void;
+  threw(error: string): void;
+  host: Host;
+}

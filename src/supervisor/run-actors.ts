@@ -1,8 +1,7 @@
 import { parentPort } from 'node:worker_threads';
 import { ActorContext, type StartActor } from './context.ts';
 import { GC_EVERY_MS, periodicGc } from './periodic-gc.ts';
-import { connectTo, serveOn } from './rpc.ts';
-import type { SupervisorApi, RunnerControl } from './control.ts';
+import { connectTo, type RunnerControl, serveOn, type SupervisorApi } from './rpc.ts';
 
 /** Makes this worker thread or child process run the actors that its supervisor names. */
 export function runActors(): void {

@@ -2,10 +2,9 @@ import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import type { Remote } from 'comlink';
-import type { RunnerControl } from './control.ts';
 import { within } from './deadline.ts';
 import { DEFAULT_LIMITS } from './limits.ts';
-import { connectTo } from './rpc.ts';
+import { connectTo, type RunnerControl } from './rpc.ts';
 import type { ChildSpec } from './spec.ts';
 
 /** What is blocked in a system call cannot be terminated; past this wait it is abandoned. */

@@ -3,6 +3,8 @@ import { realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { type Json, parseObject } from '../formats/json.ts';
 import { causeOf, FileError, isMissing, type OpenFile, withFile } from './file.ts';
+import { readLines } from './lines.ts';
+import { orElse } from './load.ts';
 
 const FIRST_READ_BYTES = 64 * 1024;
 const MAX_RECORD_BYTES = 4 * 2 ** 20;
@@ -61,3 +63,14 @@ export const readEndBelow = (folder: string, relativePath: string): string =>
     if (start < 0) throw new FileError(`its last line is longer than ${END_BYTES / 1024} KiB`);
     return text.slice(start + 1);
   });
+
+/** The first answer that `pick` gives for the records that start in a log's first bytes. Null if it cannot be read. */
+export function findInHead<T>(path: string, headBytes: number, pick: (record: Json) => T | null): T | null {
+  let found: T | null = null;
+  const search = (file: OpenFile): void =>
+    readLines(file, { from: 0, to: Math.min(file.stats.size, headBytes), end: file.stats.size }, (line) => {
+      found ??= line && pick(parseObject(line.toString()));
+    });
+  orElse(undefined, () => withFile(path, search));
+  return found;
+}

@@ -69,7 +69,7 @@ export class Discovery {
     const all = new Map<string, OnDisk>();
     let costMs = 0;
     let sliceStartMs = performance.now();
-    this.recency.forgetUnused();
+    this.recency.peeks.sweep();
     for (const finder of this.finders) {
       for (const listed of finder.list()) {
         entryOf(all, listed.session, () => new OnDisk()).add(finder, listed.place, listed);

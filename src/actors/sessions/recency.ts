@@ -2,6 +2,7 @@ import { dirname } from 'node:path';
 import { isLog, type SessionFile } from '../../model/files.ts';
 import { withFile } from '../../tail/file.ts';
 import { orElse } from '../../tail/load.ts';
+import { SweptCache } from '../../model/collections.ts';
 
 const PEEK_BYTES = 16 * 1024;
 const TIMESTAMP = /"(?:timestamp|ts)": ?"(\d{4}-[^"]{10,40})"/g;
@@ -29,14 +30,7 @@ const isMain = ({ kind, agent }: SessionFile): boolean => kind === 'transcript' 
 
 /** Tells which sessions are worth reading. A copy or a restore makes old files look new, so their ends are checked. */
 export class Recency {
-  private peeks = new Map<string, { stamp: string; span: [number, number] }>();
-  private older = this.peeks;
-
-  /** Forgets the files that nobody has asked about since the last call. */
-  forgetUnused(): void {
-    this.older = this.peeks;
-    this.peeks = new Map();
-  }
+  readonly peeks = new SweptCache<{ stamp: string; span: [number, number] }>();
 
   hasRecordSince(files: SessionFile[], cutoffMs: number): boolean {
     return files.some((file) => {
@@ -62,7 +56,7 @@ export class Recency {
   }
 
   private spanOf({ path, stamp }: SessionFile): [number, number] {
-    const known = this.peeks.get(path) ?? this.older.get(path);
+    const known = this.peeks.get(path);
     const peek = known?.stamp === stamp ? known : { stamp, span: peekAt(path) };
     this.peeks.set(path, peek);
     return peek.span;

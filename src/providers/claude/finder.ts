@@ -1,12 +1,16 @@
 import { basename, dirname } from 'node:path';
+import { identifier } from '../../formats/text.ts';
+import { SweptCache } from '../../model/collections.ts';
+import type { FileRole } from '../../model/files.ts';
+import { findInHead } from '../../tail/excerpts.ts';
 import { type FolderLister, sessionFile } from '../../tail/folder-lister.ts';
 import type { Contents, Location, SessionFinder } from '../provider.ts';
-import { FlatSubagents } from './flat-subagents.ts';
 import { type ClaudePaths, role, roleOf, sessionOfEntry } from './layout.ts';
 import { Registry } from './registry.ts';
 
 /** Deeper than Claude Code goes, and an end to symlink loops. */
 const MAX_DEPTH = 4;
+const HEAD_BYTES = 4096;
 const MAX_TASK_FILES = 1000;
 const SESSION_FOLDERS = new Set(['subagents', 'workflows']);
 
@@ -17,7 +21,7 @@ export class Finder implements SessionFinder {
   readonly folders: string[];
   readonly processes: Registry;
   private readonly tasksFolder: string;
-  private readonly flatSubagents = new FlatSubagents();
+  private readonly owners = new SweptCache<string>();
 
   constructor(
     private readonly paths: ClaudePaths,
@@ -42,12 +46,12 @@ export class Finder implements SessionFinder {
       ? path.slice(projects.length + 1).split('/', 2)
       : [];
     if (!entry) return null;
-    const session = isSubagent(entry) ? this.flatSubagents.roleOf(path)?.session : sessionOfEntry(entry);
+    const session = isSubagent(entry) ? this.flatSubagentAt(path)?.session : sessionOfEntry(entry);
     return session ? { session, place: `${projects}/${project}/${sessionOfEntry(entry)}` } : null;
   }
 
   *list(): Generator<Location & Contents> {
-    this.flatSubagents.forgetUnused();
+    this.owners.sweep();
     for (const { name: project } of this.lister.list(this.paths.projects)) {
       const folder = `${this.paths.projects}/${project}`;
       const hasFolder = new Map<string, boolean>();
@@ -70,7 +74,9 @@ export class Finder implements SessionFinder {
   }
 
   contentsAt(place: string, hasFolder = true): Contents {
-    const [project, name, path] = [dirname(place), basename(place), `${place}.jsonl`];
+    const project = dirname(place);
+    const name = basename(place);
+    const path = `${place}.jsonl`;
     if (project === this.tasksFolder) {
       const names = this.lister
         .list(place)
@@ -80,7 +86,7 @@ export class Finder implements SessionFinder {
         .flatMap((file) => sessionFile(`${place}/${file}`, role('task', name)));
       return { files, folders: [project, place] };
     }
-    if (isSubagent(name)) return { files: sessionFile(path, this.flatSubagents.roleOf(path)), folders: [] };
+    if (isSubagent(name)) return { files: sessionFile(path, this.flatSubagentAt(path)), folders: [] };
     const files = sessionFile(path, roleOf(`${name}.jsonl`));
     const folders = [project];
     const descend = (relative: string, depth: number): void => {
@@ -96,5 +102,15 @@ export class Finder implements SessionFinder {
     };
     if (hasFolder) descend(name, 0);
     return { files, folders };
+  }
+
+  /** Old clients kept subagents' transcripts beside the sessions', where only their records say whose they are. */
+  private flatSubagentAt(path: string): FileRole | null {
+    const agent = /^agent-(.+)\.jsonl$/.exec(basename(path))?.[1];
+    if (!agent) return null;
+    const session =
+      this.owners.get(path) ?? findInHead(path, HEAD_BYTES, (record) => identifier(record.sessionId));
+    if (session) this.owners.set(path, session);
+    return session ? role('transcript', session, agent) : null;
   }
 }

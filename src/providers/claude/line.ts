@@ -1,8 +1,9 @@
 import { BadRecord, type Json, time } from '../../formats/json.ts';
 import { identifier } from '../../formats/text.ts';
-import type { EventFact, TurnFact } from '../../model/facts.ts';
+import type { EventFact } from '../../model/facts.ts';
 import type { FileRole } from '../../model/files.ts';
 import type { Payload } from '../../model/schema/event.ts';
+import { event } from '../facts.ts';
 
 /** One record of a transcript, with its place. */
 export interface Line {
@@ -21,13 +22,5 @@ export function timeOf(record: Json): number {
 
 export function eventFact({ record, file, offset, ms }: Line, type: string, payload: Payload): EventFact {
   const key = identifier(record.uuid) ?? `${file.session}:${file.agent ?? ''}:${offset}`;
-  const outcome = type === 'error' ? 'errored' : 'completed';
-  return { kind: 'event', id: `${type}:${key}`, offset, ms, type, outcome, payload };
+  return event({ offset, ms }, type, key, payload);
 }
-
-export const turnFact = ({ offset, ms }: Line, step: TurnFact['step']): TurnFact => ({
-  kind: 'turn',
-  offset,
-  ms,
-  step,
-});

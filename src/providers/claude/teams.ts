@@ -1,10 +1,9 @@
 import { list, object, parseObject, string, time, amount } from '../../formats/json.ts';
 import { identifier, pathText } from '../../formats/text.ts';
 import type { SessionFile } from '../../model/files.ts';
-import { withFile } from '../../tail/file.ts';
+import { findInHead } from '../../tail/excerpts.ts';
 import { type FolderLister, sessionFile } from '../../tail/folder-lister.ts';
-import { readLines } from '../../tail/lines.ts';
-import { loadFile, orElse } from '../../tail/load.ts';
+import { loadFile } from '../../tail/load.ts';
 import type { ProcessTable } from '../../os/processes.ts';
 import { pidExists } from '../../os/system.ts';
 import type { Stated } from '../../status/evidence.ts';
@@ -17,20 +16,11 @@ const HEAD_BYTES = 256 * 1024;
 const CLOCK_SLACK_MS = 5000;
 
 /** `NAME@TEAM` for a teammate's transcript, '' for any other, and null while it has no record to tell by. */
-function teammateOf(path: string): string | null {
-  let found: string | null = null;
-  orElse(undefined, () =>
-    withFile(path, (file) => {
-      const end = file.stats.size;
-      readLines(file, { from: 0, to: Math.min(end, HEAD_BYTES), end }, (line) => {
-        const { type, agentName, teamName } =
-          found === null && line ? parseObject(line.toString()) : object(null);
-        if (type === 'user') found = teamName ? `${identifier(agentName)}@${identifier(teamName)}` : '';
-      });
-    }),
-  );
-  return found;
-}
+const teammateOf = (path: string): string | null =>
+  findInHead(path, HEAD_BYTES, ({ type, agentName, teamName }) => {
+    if (type !== 'user') return null;
+    return teamName ? `${identifier(agentName)}@${identifier(teamName)}` : '';
+  });
 
 const RESTING: Stated = { status: 'idle', sinceMs: null, waitingFor: null, waitKind: null };
 

@@ -4,15 +4,15 @@ import { amount, type Json, list, object, string } from '../../formats/json.ts';
 import { commandSummary, identifier, pathText, summary } from '../../formats/text.ts';
 import { digestOf, inputDigest } from '../digest.ts';
 import { graphifyEffect, terminalsOf } from '../shell-command.ts';
+import { countLines, kindsOf, MAX_TASKS } from '../facts.ts';
 import { cogneeEffect } from './outside-calls.ts';
 
 /** Past this many changed lines a diff is not worth its time, and the counts are unknown. */
 const MAX_DIFF_LINES = 2000;
-const MAX_TASKS = 200;
 const TARGET_KEYS =
   'command file_path notebook_path url query pattern skill description subject path name cron id'.split(' ');
 
-const TOOLS_BY_KIND: Partial<Record<ToolKind, string>> = {
+const KINDS = kindsOf({
   shell: 'Bash PowerShell',
   read: 'Read',
   edit: 'Edit MultiEdit NotebookEdit Write',
@@ -25,14 +25,7 @@ const TOOLS_BY_KIND: Partial<Record<ToolKind, string>> = {
   skill: 'Skill',
   workflow: 'Workflow',
   answer: 'StructuredOutput',
-};
-const KINDS = new Map(
-  Object.entries(TOOLS_BY_KIND).flatMap(([kind, tools]) =>
-    tools.split(' ').map((tool) => [tool, kind as ToolKind]),
-  ),
-);
-
-export const countLines = (text: string): number => (text ? text.replace(/\n$/, '').split('\n').length : 0);
+});
 
 /** What a call acts on, in a few words. For a question that is the question, and for a plan its first line. */
 export function targetOf(input: Json): string | null {

@@ -4,7 +4,7 @@ import { type Json, list, object, string } from '../../formats/json.ts';
 import { identifier, summary } from '../../formats/text.ts';
 import { failureDigest, failureOf } from '../failure.ts';
 import { terminalIdsIn } from '../shell-command.ts';
-import { countLines } from './tool-call.ts';
+import { countLines } from '../facts.ts';
 
 export const REPORT_CHARS = 500;
 export const HOOK_REFUSAL = /^(?:PreToolUse:\S+ hook error|\S+ operation blocked by hook:)/;

@@ -4,7 +4,8 @@ import type { Fact } from '../../model/facts.ts';
 import type { FileRole } from '../../model/files.ts';
 import { exactFolder } from '../exact-folder.ts';
 import type { LogStore } from '../provider.ts';
-import { eventFact, type Line, timeOf, turnFact } from './line.ts';
+import { turn } from '../facts.ts';
+import { eventFact, type Line, timeOf } from './line.ts';
 import { mcpServersIn } from './outside-calls.ts';
 import { copiedFrom, finalCountsOf, requestOf } from './request.ts';
 import { callFact } from './tool-call.ts';
@@ -30,7 +31,7 @@ function assistantFacts(line: Line): Fact[] {
   }
   let endsTurn = FINAL_STOP_REASONS.has(stop_reason);
   for (const [index, block] of list(content).map(object).entries()) {
-    if (block.type === 'text' && /\S/.test(string(block.text) ?? '')) facts.push(turnFact(line, 'reply'));
+    if (block.type === 'text' && /\S/.test(string(block.text) ?? '')) facts.push(turn(line, 'reply'));
     const id = block.type === 'tool_use' && identifier(block.id);
     if (!id) continue;
     const input = object(block.input);
@@ -41,14 +42,14 @@ function assistantFacts(line: Line): Fact[] {
     // A teammate's last record is the call that agrees to its shutdown, which gets no result.
     endsTurn = object(input.message).type === 'shutdown_response' && object(input.message).approve === true;
   }
-  return endsTurn ? [...facts, turnFact(line, 'ended')] : facts;
+  return endsTurn ? [...facts, turn(line, 'ended')] : facts;
 }
 
 function systemFacts(line: Line): Fact[] {
   const { record } = line;
   switch (record.subtype) {
     case 'turn_duration':
-      return [turnFact(line, 'ended')];
+      return [turn(line, 'ended')];
     case 'compact_boundary': {
       const { trigger, preTokens, postTokens } = object(record.compactMetadata);
       const payload = {
@@ -71,8 +72,8 @@ function systemFacts(line: Line): Fact[] {
     }
     case 'informational': {
       const notice = string(record.content) ?? '';
-      if (/^Usage limit reached.*continu\w+ automatically/i.test(notice)) return [turnFact(line, 'deferred')];
-      return notice.startsWith('Automatic continue') ? [turnFact(line, 'given up')] : [];
+      if (/^Usage limit reached.*continu\w+ automatically/i.test(notice)) return [turn(line, 'deferred')];
+      return notice.startsWith('Automatic continue') ? [turn(line, 'given up')] : [];
     }
     case 'scheduled_task_fire': {
       const [cron_id, schedule] = [identifier(record.taskId), identifier(record.cron)];

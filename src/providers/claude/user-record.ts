@@ -5,7 +5,8 @@ import type { Fact, TaskEndFact } from '../../model/facts.ts';
 import { labelDigest } from '../../model/label-digest.ts';
 import { orElse } from '../../tail/load.ts';
 import { withoutElements } from '../injected-text.ts';
-import { eventFact, type Line, turnFact } from './line.ts';
+import { turn } from '../facts.ts';
+import { eventFact, type Line } from './line.ts';
 import { copiedFrom } from './request.ts';
 import { REPORT_CHARS, resultsOf, textOf } from './tool-result.ts';
 
@@ -95,9 +96,9 @@ export function userFacts(line: Line): Fact[] {
   const taskEnds = taskEndsIn(text, line, false);
   // Mail is a teammate's prompt, but not its lead's.
   if (taskEnds.length > 0 || (!typed && !file.agent && MAIL.test(text)))
-    return [...taskEnds, turnFact(line, 'woken')];
+    return [...taskEnds, turn(line, 'woken')];
   if (record.isMeta === true || record.isCompactSummary === true) return [];
-  if (text.startsWith('[Request interrupted')) return [turnFact(line, 'interrupted')];
+  if (text.startsWith('[Request interrupted')) return [turn(line, 'interrupted')];
   // A typed skill starts a turn, and a built-in command does not. Older clients tell them by the order of the tags.
   if (text.startsWith('<command-message>') || (typed && text.startsWith('<command-name>'))) {
     const skill = identifier(tag(text, 'command-name')?.replace(/^\//, ''));
@@ -105,7 +106,7 @@ export function userFacts(line: Line): Fact[] {
     return [{ kind: 'prompt', offset, ms }, eventFact(line, 'skill_invoke', payload)];
   }
   if (NOT_A_PROMPT.test(text)) return [];
-  if (!typed && string(record.turnOrigin)) return [turnFact(line, 'woken')];
+  if (!typed && string(record.turnOrigin)) return [turn(line, 'woken')];
   if (record.isSidechain !== true || record.parentUuid) return [{ kind: 'prompt', offset, ms }];
   // The client warms its agents up, and files side requests under ids such as `acompact-5d41`.
   const isInternal = text === 'Warmup' || /^a[a-z_]+-[\da-f]+$/.test(file.agent ?? '');

@@ -1,6 +1,7 @@
 import { type Json, string } from '../../formats/json.ts';
 import { pathText } from '../../formats/text.ts';
 import type { Payload } from '../../model/schema/event.ts';
+import { countLines } from '../facts.ts';
 
 const FILE_HEADER = /^\*\*\* (Add|Update|Delete) File: (.+)$/gm;
 
@@ -16,8 +17,6 @@ export const filesOfPatch = (patch: string): PatchedFile[] =>
 /** The lines that a patch or a diff adds, or those that it removes, without their sign. */
 export const signedLines = (patch: string, sign: '+' | '-'): string[] =>
   patch.split('\n').flatMap((line) => (line.startsWith(sign) ? line.slice(1) : []));
-
-const countLines = (text: string): number => (text ? text.replace(/\n$/, '').split('\n').length : 0);
 
 /** The payload of a `file_change` event, from what the client recorded of one file once it was patched. */
 export function changeOf(path: string, { type, content, unified_diff, move_path }: Json): Payload {

@@ -1,11 +1,12 @@
 import { BadRecord, type Json, list, object, string, time } from '../../formats/json.ts';
 import { identifier, pathText, summary } from '../../formats/text.ts';
-import type { AgentMeta, Fact, InLog, TaskEndFact, TurnFact } from '../../model/facts.ts';
+import type { AgentMeta, Fact, InLog, TaskEndFact } from '../../model/facts.ts';
 import type { FileRole } from '../../model/files.ts';
 import type { Payload } from '../../model/schema/event.ts';
 import { exactFolder } from '../exact-folder.ts';
 import { withoutElements } from '../injected-text.ts';
 import type { LogStore } from '../provider.ts';
+import { event, turn } from '../facts.ts';
 import { Calls } from './calls.ts';
 import { CopiedHistory } from './copied-history.ts';
 import { textOf } from './output.ts';
@@ -13,8 +14,6 @@ import { spawnOf, threadMeta } from './thread.ts';
 import { quotaOf, Requests } from './usage.ts';
 
 const REPORT_CHARS = 500;
-
-const turn = (at: InLog, step: TurnFact['step']): TurnFact => ({ kind: 'turn', ...at, step });
 
 /** A subagent's task is encrypted, so it goes by the last part of its path, such as `review` of `/root/review`. */
 function agentMeta(meta: Json, { session }: FileRole): AgentMeta {
@@ -210,8 +209,7 @@ class Rollout {
   }
 
   private event(type: string, at: InLog, payload: Payload): Fact {
-    const outcome = type === 'error' ? 'errored' : 'completed';
-    return { kind: 'event', id: `${type}:${this.thread}:${at.ms}`, ...at, type, outcome, payload };
+    return event(at, type, `${this.thread}:${at.ms}`, payload);
   }
 }
 

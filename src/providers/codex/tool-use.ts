@@ -1,14 +1,14 @@
 import { amount, type Json, list, object, string } from '../../formats/json.ts';
 import { commandSummary, identifier, summary } from '../../formats/text.ts';
 import type { Task, ToolKind } from '../../model/facts.ts';
+import { kindsOf, MAX_TASKS } from '../facts.ts';
 import { filesOfPatch } from './patch.ts';
 
-const MAX_TASKS = 200;
 /** Any other program that takes `-c` is part of what the user approves. */
 const SHELL = /^(?:\/(?:[\w.-]+\/)*bin\/)?(?:ba|z|da|k|fi)?sh$/;
 const TARGET_KEYS = 'task_name target url query pattern path uri name'.split(' ');
 
-const TOOLS_BY_KIND: Partial<Record<ToolKind, string>> = {
+const KINDS = kindsOf({
   shell: 'exec_command shell shell_command local_shell',
   read: 'view_image read_file',
   edit: 'apply_patch',
@@ -17,12 +17,7 @@ const TOOLS_BY_KIND: Partial<Record<ToolKind, string>> = {
   agent: 'spawn_agent',
   ask: 'request_user_input',
   tasks: 'update_plan',
-};
-const KINDS = new Map(
-  Object.entries(TOOLS_BY_KIND).flatMap(([kind, tools]) =>
-    tools.split(' ').map((tool) => [tool, kind as ToolKind]),
-  ),
-);
+});
 
 /** The tools that only wait, or stay within the client, and for which it asks no approval. */
 const UNASKED = new Set(

@@ -1,9 +1,10 @@
 import { amount, BadRecord, type Json, list, object, string, time } from '../../formats/json.ts';
 import { identifier, pathText, summary } from '../../formats/text.ts';
 import { entryOf } from '../../model/collections.ts';
-import type { AgentMeta, EventFact, Fact, InLog, TurnFact } from '../../model/facts.ts';
+import type { AgentMeta, EventFact, Fact, InLog } from '../../model/facts.ts';
 import { exactFolder } from '../exact-folder.ts';
 import type { LogStore } from '../provider.ts';
+import { turn } from '../facts.ts';
 import { Calls, taskEnd } from './calls.ts';
 import { hasRunningSums, Requests } from './requests.ts';
 
@@ -18,8 +19,6 @@ class Thread {
   hasAnswered = false;
   isBackground = false;
 }
-
-const turn = (step: TurnFact['step'], place: InLog): Fact => ({ kind: 'turn', step, ...place });
 
 /** For what has to come after the other facts of its record. */
 const after = ({ offset, ms }: InLog): InLog => ({ offset: offset + 1, ms });
@@ -119,7 +118,7 @@ class EventsParser {
       case 'user.message': {
         const isTyped = (data.source ?? 'user') === 'user' && data.isAutopilotContinuation !== true;
         thread.inTurn = true;
-        return [agent || isTyped ? { kind: 'prompt', ...place } : turn('woken', place)];
+        return [agent || isTyped ? { kind: 'prompt', ...place } : turn(place, 'woken')];
       }
       case 'assistant.turn_start':
         thread.inTurn = true;
@@ -127,15 +126,15 @@ class EventsParser {
         return [{ kind: 'turn', step: 'attempt', key: `${offset}`, ...place }];
       case 'assistant.message':
         thread.hasAnswered = list(data.toolRequests).length === 0;
-        return string(data.content)?.trim() ? [turn('reply', place)] : [];
+        return string(data.content)?.trim() ? [turn(place, 'reply')] : [];
       case 'session.task_complete':
         thread.hasAnswered = true;
-        return thread.inTurn ? [] : [turn('ended', place)];
+        return thread.inTurn ? [] : [turn(place, 'ended')];
       case 'assistant.turn_end':
         if (!thread.hasAnswered) return [];
         thread.inTurn = false;
-        if (agent && thread.isBackground) return [turn('ended', place), taskEnd(agent, 'completed', place)];
-        return [turn('ended', place)];
+        if (agent && thread.isBackground) return [turn(place, 'ended'), taskEnd(agent, 'completed', place)];
+        return [turn(place, 'ended')];
       case 'tool.execution_start':
         thread.inTurn = true;
         return [
@@ -182,7 +181,7 @@ class EventsParser {
     return this.inAnyThread(source, (calls, thread) => {
       if (!thread.inTurn || (thread.isBackground && !isExit && thread !== source.thread)) return [];
       thread.inTurn = false;
-      return [...calls.interrupt(source.place), turn('interrupted', after(source.place))];
+      return [...calls.interrupt(source.place), turn(after(source.place), 'interrupted')];
     });
   }
 }

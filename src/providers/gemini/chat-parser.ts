@@ -1,9 +1,10 @@
 import { BadRecord, badRecordCause, type Json, list, object, string, time } from '../../formats/json.ts';
 import { identifier, summary } from '../../formats/text.ts';
-import type { Fact, InLog, OpenedFact, TurnFact } from '../../model/facts.ts';
+import type { Fact, InLog, OpenedFact } from '../../model/facts.ts';
 import type { FileRole } from '../../model/files.ts';
 import type { Payload } from '../../model/schema/event.ts';
 import { digestOf } from '../digest.ts';
+import { event, turn } from '../facts.ts';
 import { callId, callsOf, textsOf, typedTexts } from './message.ts';
 import { NEWER_FORMAT, requestOf, unreadRequest } from './request.ts';
 import { callFact, runsUnasked } from './tool-call.ts';
@@ -18,13 +19,6 @@ const STOP_NOTICE =
   /^(?:Request cancelled|User cancelled|Agent execution stopped|A potential loop was detected|The session has reached the maximum|Sending this message)/;
 /** What the client adds for the model to read later, such as the output of `!ls`. It sends no request for it. */
 const CONTEXT = /^\s*(?:<session_context>|I ran the following shell command:\n```sh\n)/;
-
-const turn = (step: TurnFact['step'], place: InLog): TurnFact => ({ kind: 'turn', ...place, step });
-
-function event(type: string, id: string, payload: Payload, place: InLog): Fact {
-  const outcome = type === 'error' ? 'errored' : 'completed';
-  return { kind: 'event', id: `${type}:${id}`, ...place, type, outcome, payload };
-}
 
 /** The client prints the API's JSON as it came, at times escaped once more. */
 function apiError(text: string): Payload {
@@ -139,29 +133,29 @@ export class ChatParser {
 
   private stop(place: InLog): Fact {
     this.isTurnOpen = false;
-    return turn('interrupted', place);
+    return turn(place, 'interrupted');
   }
 
   private userMessage(id: string, message: Json, place: InLog): Fact[] {
     if (isSnapshot(message)) {
       const payload = { trigger: null, tokens_before: null, tokens_after: null };
-      const goesOn = this.wasCutOff ? [turn('woken', place)] : [];
+      const goesOn = this.wasCutOff ? [turn(place, 'woken')] : [];
       this.isTurnOpen ||= this.wasCutOff;
       [this.isReplaying, this.wasCutOff] = [true, false];
-      return [event('compaction', id, payload, place), ...goesOn];
+      return [event(place, 'compaction', id, payload), ...goesOn];
     }
     const texts = typedTexts(message);
     // A call's result is told by the reply that holds the call.
     const isResult = list(message.content).some((part) => object(part).functionResponse);
     if (this.isReplaying || isResult || CONTEXT.test(texts[0] ?? '')) return [];
     [this.isTurnOpen, this.wasCutOff] = [true, false];
-    if (this.file.agent && this.hasPrompt) return [turn('woken', place)];
+    if (this.file.agent && this.hasPrompt) return [turn(place, 'woken')];
     this.hasPrompt = true;
     const digest = this.file.agent ? (digestOf(texts.at(-1)) ?? undefined) : undefined;
     return [
       { kind: 'prompt', id, ...place, digest },
       // A prompt is written as its request is sent.
-      { ...turn('attempt', place), key: id },
+      { ...turn(place, 'attempt'), key: id },
     ];
   }
 
@@ -169,7 +163,7 @@ export class ChatParser {
     const text = textsOf(content).join('\n');
     if (type === 'error' && (this.isTurnOpen || text.startsWith('[API Error'))) {
       this.isTurnOpen = false;
-      return [event('error', id, apiError(text), place)];
+      return [event(place, 'error', id, apiError(text))];
     }
     return STOP_NOTICE.test(text) ? [this.stop(place)] : [];
   }
@@ -182,11 +176,11 @@ export class ChatParser {
     if (isNew && (message.tokens || string(message.model))) {
       const hasText = textsOf(message.content).some((text) => /\S/.test(text));
       if (hasText)
-        facts.push(turn('reply', place), { ...turn('paused', place), nextWithinMs: CALLS_FOLLOW_MS });
+        facts.push(turn(place, 'reply'), { ...turn(place, 'paused'), nextWithinMs: CALLS_FOLLOW_MS });
       // A reply is written before its calls are. One without a text must have some.
       this.isTurnOpen = !hasText;
-      if (!hasText) facts.push(turn('woken', place));
-      else if ((this.billed.get(id) ?? -1) < 0 && calls.length === 0) facts.push(turn('ended', place));
+      if (!hasText) facts.push(turn(place, 'woken'));
+      else if ((this.billed.get(id) ?? -1) < 0 && calls.length === 0) facts.push(turn(place, 'ended'));
     }
     const ofCalls = calls.flatMap((call, block) => this.call(call, block, place));
     // A call may be written as cancelled first, and only then with that reason.

@@ -55,7 +55,7 @@ export class Finder implements SessionFinder {
   }
 
   *list(): Generator<Location & Contents> {
-    this.headers.forgetUnused();
+    this.headers.known.sweep();
     const unknownFiles: string[] = [];
     for (const folder of this.projects.refresh()) {
       const chats = join(folder, 'chats');

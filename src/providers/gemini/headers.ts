@@ -4,6 +4,7 @@ import { identifier } from '../../formats/text.ts';
 import { readText, withFile } from '../../tail/file.ts';
 import { orElse } from '../../tail/load.ts';
 import { stampOf } from '../../tail/stamp.ts';
+import { SweptCache } from '../../model/collections.ts';
 import { MAX_DOCUMENT_BYTES } from './message.ts';
 
 const SHORT_ID = /^[\da-f]{8}$/;
@@ -36,15 +37,8 @@ function documentHead(path: string): Json | undefined {
 
 /** The headers of the files in `chats` folders, read again only when a file has changed. */
 export class Headers {
-  private known = new Map<string, { stamp: string; header: Header }>();
-  private older = this.known;
+  readonly known = new SweptCache<{ stamp: string; header: Header }>();
   private readonly shortIds = new Set<string>();
-
-  /** Forgets the files that nobody has asked about since the last call. */
-  forgetUnused(): void {
-    this.older = this.known;
-    this.known = new Map();
-  }
 
   /** The id under which a session is known, which is the short one if its file has no header. */
   knownAs(session: string): string {
@@ -52,7 +46,7 @@ export class Headers {
   }
 
   of(path: string): Header | null {
-    const [before, stamp] = [this.known.get(path) ?? this.older.get(path), stampOf(path)];
+    const [before, stamp] = [this.known.get(path), stampOf(path)];
     // A file that has gone is still its session's, which has to be told.
     if (stamp === null) return before?.header ?? null;
     const header = before?.stamp === stamp ? before.header : read(path, before?.header);

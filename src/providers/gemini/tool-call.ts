@@ -4,13 +4,13 @@ import { commandSummary, identifier, pathText, summary } from '../../formats/tex
 import type { CallFact, Effect, InLog, Task, ToolKind } from '../../model/facts.ts';
 import { digestOf, inputDigest } from '../digest.ts';
 import { graphifyEffect, terminalsOf } from '../shell-command.ts';
+import { kindsOf, MAX_TASKS } from '../facts.ts';
 import { isNamedAgent } from './tool-result.ts';
 
-const MAX_TASKS = 200;
 const TARGET_KEYS =
   'agent_name command query pattern prompt plan_filename plan_path dir_path path name title'.split(' ');
 
-const TOOLS_BY_KIND: Partial<Record<ToolKind, string>> = {
+const KINDS = kindsOf({
   shell: 'run_shell_command',
   read: 'read_file read_many_files list_directory',
   edit: 'replace write_file',
@@ -21,12 +21,7 @@ const TOOLS_BY_KIND: Partial<Record<ToolKind, string>> = {
   plan: 'enter_plan_mode exit_plan_mode',
   tasks: 'write_todos update_topic',
   skill: 'activate_skill',
-};
-const KINDS = new Map(
-  Object.entries(TOOLS_BY_KIND).flatMap(([kind, tools]) =>
-    tools.split(' ').map((tool) => [tool, kind as ToolKind]),
-  ),
-);
+});
 
 const ENDS_AT_ONCE = new Set<ToolKind>(['edit', 'plan', 'skill']);
 

@@ -2,7 +2,8 @@
 // one that changes or goes has the whole session read again.
 import { amount, type Json, object, string, time } from '../../formats/json.ts';
 import { identifier, summary } from '../../formats/text.ts';
-import type { EventFact, Fact, InLog, RequestFact, TurnFact } from '../../model/facts.ts';
+import type { Fact, InLog, RequestFact, TurnFact } from '../../model/facts.ts';
+import { event, turn } from '../facts.ts';
 import type { DataRow } from './driver/rows.ts';
 import { reportIn, stopsTurn, toolFacts } from './tool-call.ts';
 
@@ -34,7 +35,6 @@ export interface Message {
 }
 
 const record = (at: InLog): Fact => ({ kind: 'record', ...at, cwd: null, branch: null, isListed: true });
-const turn = (at: InLog, step: TurnFact['step']): TurnFact => ({ kind: 'turn', ...at, step });
 const pause = (at: InLog): TurnFact => ({ ...turn(at, 'paused'), nextWithinMs: NEXT_REQUEST_MS });
 
 /** What the user typed or the model wrote. The client's own texts are left out. */
@@ -130,14 +130,12 @@ function promptFacts({ parts, position, queuedBehind }: Message, start: InLog): 
 }
 
 function endFacts({ message, parts, compaction }: Message, end: InLog): Fact[] {
-  const event = (type: string, outcome: EventFact['outcome'], payload: EventFact['payload']): Fact => {
-    return { kind: 'event', ...end, id: `${type}:${identifier(message.id)}`, type, outcome, payload };
-  };
+  const key = identifier(message.id);
   const [ending, error] = [endingOf(message, parts, compaction), errorOf(message.data)];
   const facts = [record(end), pause(end)];
   if (compaction && !message.data.error)
     facts.push(
-      event('compaction', 'completed', { trigger: compaction, tokens_before: null, tokens_after: null }),
+      event(end, 'compaction', key, { trigger: compaction, tokens_before: null, tokens_after: null }),
     );
   if (error) {
     const payload = {
@@ -146,7 +144,7 @@ function endFacts({ message, parts, compaction }: Message, end: InLog): Fact[] {
       context: 'api',
       status: error.status,
     };
-    facts.push(event('error', 'errored', payload));
+    facts.push(event(end, 'error', key, payload));
   }
   if (ending && ending !== 'failed') facts.push(turn(end, ending));
   return facts;

@@ -16,33 +16,23 @@ import type { ToolOutcome } from '../../model/schema/session.ts';
 import { digestOf, inputDigest } from '../digest.ts';
 import { failureDigest, failureOf } from '../failure.ts';
 import { graphifyEffect, terminalIdsIn, terminalsOf } from '../shell-command.ts';
+import { countLines, kindsOf, MAX_TASKS } from '../facts.ts';
 import type { DataRow } from './driver/rows.ts';
 
-const MAX_TASKS = 200;
 const REPORT_CHARS = 500;
 const TARGET_KEYS = 'command filePath url query pattern description name path'.split(' ');
-const KINDS = new Map<string, ToolKind>(
-  Object.entries({
-    bash: 'shell',
-    read: 'read',
-    edit: 'edit',
-    write: 'edit',
-    multiedit: 'edit',
-    apply_patch: 'edit',
-    glob: 'search',
-    grep: 'search',
-    list: 'search',
-    webfetch: 'web',
-    websearch: 'web',
-    codesearch: 'web',
-    task: 'agent',
-    question: 'ask',
-    plan_exit: 'plan',
-    todowrite: 'tasks',
-    todoread: 'tasks',
-    skill: 'skill',
-  } as const),
-);
+const KINDS = kindsOf({
+  shell: 'bash',
+  read: 'read',
+  edit: 'edit write multiedit apply_patch',
+  search: 'glob grep list',
+  web: 'webfetch websearch codesearch',
+  agent: 'task',
+  ask: 'question',
+  plan: 'plan_exit',
+  tasks: 'todowrite todoread',
+  skill: 'skill',
+});
 const REFUSED = /^(?:Error: )?The user (?:rejected permission|has specified a rule|dismissed this question)/;
 /** A refusal with feedback, or by a rule, goes back to the model. These two stop it. */
 const STOPPING =
@@ -65,8 +55,6 @@ function targetOf(input: Json): string | null {
   const patched = patchedPaths(string(input.patchText) ?? '').join(', ');
   return summary(asked ?? TARGET_KEYS.map((key) => string(input[key])).find(Boolean) ?? patched);
 }
-
-const countLines = (text: string): number => (text ? text.replace(/\n$/, '').split('\n').length : 0);
 
 function linesOfDiff(diff: string): ResultDetail['lines'] {
   const hunks = diff.slice(Math.max(0, diff.search(/^@@/m)));

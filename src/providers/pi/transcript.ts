@@ -1,10 +1,11 @@
 import { amount, BadRecord, isObject, type Json, object, string, time } from '../../formats/json.ts';
 import { identifier, pathText, summary } from '../../formats/text.ts';
-import type { Fact, InLog, RecordFact, TurnFact } from '../../model/facts.ts';
+import type { Fact, InLog, RecordFact } from '../../model/facts.ts';
 import type { Payload } from '../../model/schema/event.ts';
 import { exactFolder } from '../exact-folder.ts';
 import { withoutElements } from '../injected-text.ts';
 import type { LogStore } from '../provider.ts';
+import { event, turn } from '../facts.ts';
 import { callsOf, textOf } from './message.ts';
 import { NEWER_FORMAT, requestFacts } from './request.ts';
 import { callFact, isBuiltIn, resultFact } from './tool-call.ts';
@@ -13,13 +14,6 @@ const NEWEST_VERSION = 3;
 const TITLE_CHARS = 80;
 /** A failed request and the note that it will be tried again are two writes, some milliseconds apart. */
 const RETRY_FOLLOWS_MS = 400;
-
-const turn = (step: TurnFact['step'], place: InLog): TurnFact => ({ kind: 'turn', ...place, step });
-
-function event(type: string, id: string, payload: Payload, place: InLog): Fact {
-  const outcome = type === 'error' ? 'errored' : 'completed';
-  return { kind: 'event', id: `${type}:${id}`, ...place, type, outcome, payload };
-}
 
 /** The client writes the HTTP status, and then the API's JSON as it came. */
 function apiError(text: string): Payload {
@@ -74,18 +68,18 @@ class EntryParser {
     if (message.role === 'user')
       return [
         { kind: 'prompt', id, ...place },
-        { ...turn('attempt', place), key: id },
+        { ...turn(place, 'attempt'), key: id },
       ];
     // Before it tries a request again, the client hides the failure from the model.
     if (entry.type === 'context_edit' && entry.targetId === this.failedEntry)
-      return [{ ...turn('attempt', place), key: id }];
+      return [{ ...turn(place, 'attempt'), key: id }];
 
     const { usage, model } = entry.type === 'message' ? message : entry;
     const identity = { id, ...place, copiedFrom: null, aside: true };
     const facts = isObject(usage) ? requestFacts(identity, identifier(model) ?? this.model, usage) : [];
     if (entry.type === 'compaction') {
       const sizes = { tokens_before: amount(entry.tokensBefore), tokens_after: null };
-      facts.push(event('compaction', id, { trigger: null, ...sizes }, place));
+      facts.push(event(place, 'compaction', id, { trigger: null, ...sizes }));
     }
     const callId = message.role === 'toolResult' && this.openCalls.get(message.toolCallId);
     if (callId) facts.push(resultFact(callId, message, place));
@@ -110,17 +104,17 @@ class EntryParser {
     const identity = { id, ...place, copiedFrom: null, aside: false };
     const facts = wasCutOff && usage.totalTokens === 0 ? [] : requestFacts(identity, this.model, usage);
     if (this.usageOnly) return facts;
-    if (/\S/.test(textOf(message))) facts.push(turn('reply', place));
-    if (stopReason === 'aborted') return [...facts, turn('interrupted', place)];
+    if (/\S/.test(textOf(message))) facts.push(turn(place, 'reply'));
+    if (stopReason === 'aborted') return [...facts, turn(place, 'interrupted')];
     if (stopReason === 'error') {
       // It comes just after the request, which would otherwise count as its answer.
       const after = { ...place, offset: place.offset + 1 };
-      const error = event('error', id, apiError(string(message.errorMessage) ?? ''), after);
-      return [...facts, error, { ...turn('paused', after), nextWithinMs: RETRY_FOLLOWS_MS }];
+      const error = event(after, 'error', id, apiError(string(message.errorMessage) ?? ''));
+      return [...facts, error, { ...turn(after, 'paused'), nextWithinMs: RETRY_FOLLOWS_MS }];
     }
     const calls = this.calls(id, callsOf(message), place);
     if (calls.length > 0) return [...facts, ...calls];
-    return [...facts, turn(stopReason === 'deferred' ? 'woken' : 'ended', place)];
+    return [...facts, turn(place, stopReason === 'deferred' ? 'woken' : 'ended')];
   }
 
   private calls(replyId: string, calls: Json[], place: InLog): Fact[] {

@@ -1,0 +1,29 @@
+import type { EventFact, InLog, ToolKind, TurnFact } from '../model/facts.ts';
+import type { Payload } from '../model/schema/event.ts';
+
+// What every product's parser makes in the same way.
+
+export const MAX_TASKS = 200;
+
+export const turn = ({ offset, ms }: InLog, step: TurnFact['step']): TurnFact => ({
+  kind: 'turn',
+  offset,
+  ms,
+  step,
+});
+
+/** `key` tells it from the other events of its type. */
+export function event({ offset, ms }: InLog, type: string, key: string | null, payload: Payload): EventFact {
+  const outcome = type === 'error' ? 'errored' : 'completed';
+  return { kind: 'event', id: `${type}:${key}`, offset, ms, type, outcome, payload };
+}
+
+/** The kind of each tool, from the names of each kind's tools with spaces between them. */
+export const kindsOf = (tools: Partial<Record<ToolKind, string>>): Map<string, ToolKind> =>
+  new Map(
+    Object.entries(tools).flatMap(([kind, names]) =>
+      names.split(' ').map((name) => [name, kind as ToolKind]),
+    ),
+  );
+
+export const countLines = (text: string): number => (text ? text.replace(/\n$/, '').split('\n').length : 0);
