@@ -120,6 +120,22 @@ export const Warning = z.object({
 });
 export type Warning = z.infer<typeof Warning>;
 
+/** What a session has left behind, from what it did and never from what it claims. */
+export const Outcome = z.object({
+  asks: z.boolean().describe('Its turn is over, and its last reply ends by asking the user something'),
+  interrupted: z.boolean().describe('The user stopped its last turn'),
+  tests: z
+    .enum(['passed', 'failed', 'outdated', 'unknown'])
+    .nullable()
+    .describe('Its last test run: outdated if it edited afterwards, unknown if the exit code was hidden'),
+  commits: z.int().describe('How many it made'),
+  pull_request: z.object({ number: z.int(), url: z.string() }).nullable().describe('The last that it opened'),
+  pending: z
+    .int()
+    .describe('Background commands, subagents and scheduled prompts that go on without the user'),
+});
+export type Outcome = z.infer<typeof Outcome>;
+
 export const Session = Conversation.extend({
   provider: text.describe(
     'The agent product, or the name of an agent that is known by its pane alone; null for a session that has only a bus log',
@@ -141,6 +157,7 @@ export const Session = Conversation.extend({
   warnings: z.array(Warning).describe('Most urgent first'),
   tasks: z.object({ done: z.int(), total: z.int(), current: text }).nullable(),
   changes: z.object({ files: z.int(), lines_added: z.int().nullable(), lines_removed: z.int().nullable() }),
+  outcome: Outcome,
   background_commands: z.array(z.object({ id: z.string(), command: text, since: z.iso.datetime() })),
   cache_expires_at: time.describe('When the prompt cache of an idle or waiting session runs out'),
   pid: z.int().nullable(),

@@ -13,6 +13,7 @@ export const ShowReport = Session.pick({
   warnings: true,
   tasks: true,
   changes: true,
+  outcome: true,
   context: true,
   cache_expires_at: true,
 }).extend({

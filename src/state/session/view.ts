@@ -10,6 +10,7 @@ import { contextView, conversationView, currentCall } from './conversation-view.
 import type { Conversation } from './conversation.ts';
 import type { SessionFacts } from './session-facts.ts';
 import { mcpView } from './mentions.ts';
+import { outcomeOf } from './outcome.ts';
 import { periodCosts, type Periods, spendingOf } from './period-costs.ts';
 import { runEvents } from './run-events.ts';
 import { workflowView } from './runs.ts';
@@ -202,6 +203,7 @@ export function sessionView(
     warnings: warnings.sort((a, b) => WARNING_ORDER.indexOf(a.kind) - WARNING_ORDER.indexOf(b.kind)),
     tasks: taskProgress(tasksOf(facts).tasks),
     changes: changesOf(facts).totals,
+    outcome: outcomeOf(context),
     background_commands: backgroundCommandsOf(facts, abandonedBeforeMs).map(({ id, command, ms }) => ({
       id,
       command,
