@@ -128,7 +128,9 @@ class Folder {
       .map((known) => ({ ...known, goneMs: Math.min(known.goneMs, nowMs) }));
     const running = clients.map((client): Candidate => {
       const { pid, startedMs, role, named, resumes, typedMs } = client;
-      const known = this.candidates.find((each) => isSame(each, client))?.noKeysAt ?? [];
+      const before = this.candidates.find((each) => isSame(each, client))?.noKeysAt ?? [];
+      // A record may be read before the keys that led to it are seen. So what follows the last input is judged anew.
+      const known = before.filter((ms) => ms < (typedMs ?? 0));
       const unkeyed = openings.flatMap(({ ms }) => (ms > (typedMs ?? 0) + KEY_SLACK_MS ? ms : []));
       const hasKeys = typedMs !== null && role === 'terminal';
       const noKeysAt = hasKeys ? [...new Set([...known, ...unkeyed])].slice(-MAX_REMEMBERED) : null;

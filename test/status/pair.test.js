@@ -71,3 +71,11 @@ test('of many clients that start together, none is taken for sure', () => {
   const stories = Object.fromEntries(clients.map((_, at) => [`s${at}`, `start ${3 + at / 100}`]));
   expect(new Set(paired(clients, stories))).toEqual(new Set(['?']));
 });
+
+test('keys that are seen only after their prompt still count', () => {
+  const pairings = new Pairings();
+  const stories = { a: 'start 1, prompt 100', b: 'start 11, prompt 95', c: 'start 101' };
+  paired([client(0, { typedS: 5 }), client(10, { typedS: 95 })], stories, pairings);
+  const later = [client(0, { typedS: 99 }), client(10, { typedS: 95 })];
+  expect(paired(later, stories, pairings)).toEqual(paired(later, stories));
+});
