@@ -215,8 +215,10 @@ test('mutated lines of a Pi log give a valid state, and their neighbours still c
   const [first, last] = ['first', 'last'].map((id) =>
     JSON.stringify({ type: 'message', id, timestamp: '2027-01-01T00:00:00Z', message }),
   );
+  // A summary counts for the model in force.
+  const other = JSON.stringify({ type: 'model_change', modelId: 'other', timestamp: '2027-01-01T00:00:00Z' });
   const property = fc.property(fc.array(mutationOf(lines), { minLength: 1, maxLength: 12 }), (mutated) => {
-    const state = stateOf('transcript', [first, ...mutated, last], 'pi', log);
+    const state = stateOf('transcript', [first, other, ...mutated, last], 'pi', log);
     expect(state.usage_by_model.neighbour.requests).toBe(2);
   });
   fc.assert(property, { seed: 9, numRuns: Number(process.env.FUZZ_RUNS ?? 300) });

@@ -8,7 +8,7 @@ import { until } from '../support/until.js';
 
 // Like Pi, it renames itself. A line on its stdin starts a command, or a subagent, which is another Pi.
 const STAND_IN = `
-  process.title = 'pi';
+  process.title = process.env.TITLE ?? 'pi';
   const { spawn } = require('node:child_process');
   process.stdin.on('end', () => process.exit()).on('data', (line) => {
     if (/subagent/.test(line)) spawn(process.execPath, [__filename]).stdout.pipe(process.stdout);
@@ -42,8 +42,8 @@ function apart() {
   return until(() => Date.now() >= earliestMs);
 }
 
-async function open(cwd = newFolder()) {
-  const options = { cwd, env: scratch.env, extendEnv: false, reject: false, detached: true };
+async function open(cwd = newFolder(), TITLE = 'pi') {
+  const options = { cwd, env: { ...scratch.env, TITLE }, extendEnv: false, reject: false, detached: true };
   const child = execa(process.execPath, [scratch.path('stand-in.cjs')], options);
   const stop = () => (child.stdin.end(), child);
   scratch.onCleanup(stop);
@@ -73,6 +73,15 @@ test('a failure counts only if no retry follows', async () => {
   await becomes(pi.entry('context_edit', { targetId: pi.lastId }), { status: 'busy', attention: null });
   await pi.stop();
   await becomes(pi, { status: 'ended', attention: { kind: 'died' } });
+});
+
+test('a fork that has had no prompt is idle, and takes its source’s client', async () => {
+  const source = (await open(newFolder(), 'pi-rpc')).reply();
+  await becomes(source, { status: 'idle' });
+  await apart();
+  const fork = new FakePi(scratch, { cwd: source.cwd }).begin({ parentSession: source.file });
+  await becomes(fork, { status: 'idle', attention: null, pid: source.pid });
+  await becomes(source, { status: 'ended', attention: null });
 });
 
 test('two in one folder and a subagent each have their own process', async () => {

@@ -91,9 +91,13 @@ class EntryParser {
     this.cwd = string(cwd);
     this.where = { cwd: pathText(cwd), exactCwd: exactFolder(cwd) };
     if (parentSession) this.forkedMs = place.ms;
-    const opened: Fact = { kind: 'opened', ...place, how: 'start' };
-    if ((amount(version) ?? 1) <= NEWEST_VERSION) return [opened];
-    return [opened, { kind: 'skipped', offset: place.offset, cause: `version ${version}: ${NEWER_FORMAT}` }];
+    // A fork's file is written before its first prompt, and no turn of its source goes on in it.
+    const opened: Fact[] = [{ kind: 'opened', ...place, how: 'start' }, turn(place, 'interrupted')];
+    if ((amount(version) ?? 1) <= NEWEST_VERSION) return opened;
+    return [
+      ...opened,
+      { kind: 'skipped', offset: place.offset, cause: `version ${version}: ${NEWER_FORMAT}` },
+    ];
   }
 
   private reply(id: string, message: Json, place: InLog): Fact[] {
