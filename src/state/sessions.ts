@@ -206,7 +206,7 @@ export class Sessions {
     const facts = this.held.factsById.get(id);
     const files = facts && changesOf(facts).byPath;
     const edits = files?.size && facts && this.contextOf(facts).status !== 'ended';
-    const editor = edits ? { name: titleOf(facts) ?? id.slice(0, 8), files } : null;
+    const editor = edits ? { name: titleOf(facts), files } : null;
     for (const other of this.conflicts.update(id, editor)) this.dirty.add(other);
   }
 

@@ -1,5 +1,6 @@
 import chalk from 'chalk';
 import type { Command } from 'commander';
+import { shortenerOf } from '../../model/short-ids.ts';
 import { plainText } from '../../formats/text.ts';
 import type { Terminal } from '../../model/schema/terminal.ts';
 import {
@@ -25,7 +26,8 @@ interface ListOptions {
   home?: string;
 }
 
-function listText(terminals: Terminal[]): string {
+function listText(terminals: Terminal[], sessionIds: string[]): string {
+  const shortId = shortenerOf(sessionIds);
   const [header = '', ...rows] = table('llrllll', [
     ['id', 'status', 'age', 'name', 'driver', 'folder', 'command'],
     ...terminals.map((terminal) => [
@@ -33,7 +35,7 @@ function listText(terminals: Terminal[]): string {
       badge(terminal),
       formatElapsed(Date.now() - Date.parse(terminal.created_at ?? '')),
       terminal.name ?? '-',
-      terminal.driver ? `${driverName(terminal)} in ${terminal.driver.session.slice(0, 8)}` : '-',
+      terminal.driver ? `${driverName(terminal)} in ${shortId(terminal.driver.session)}` : '-',
       terminal.cwd ?? '?',
       terminal.command ?? '?',
     ]),
@@ -51,7 +53,7 @@ async function printList(settings: Settings, { all, panes, json, home }: ListOpt
   const terminals = known.filter(({ status }) => all || isActive(status)).sort(newestFirst);
   for (const problem of state.sources.terminals?.problems ?? []) console.error(plainText(problem));
   if (json) return printJson({ terminals });
-  if (terminals.length > 0) return console.log(listText(terminals));
+  if (terminals.length > 0) return console.log(listText(terminals, Object.keys(state.sessions)));
   const hint = known.length > 0 ? ` --all shows ${plural(known.length, 'ended session')}.` : '';
   console.error(`No ${all ? '' : 'active '}terminal sessions in ${describeHomes(homes)}.${hint}`);
 }

@@ -1,4 +1,5 @@
 import chalk from 'chalk';
+import { shortenerOf } from '../../model/short-ids.ts';
 import type { PastSession } from '../../history/history.ts';
 import type { Usage, UsageReport } from '../../model/schema/usage.ts';
 import type { Grouping } from '../../history/usage-report.ts';
@@ -10,32 +11,15 @@ import { allTokens, cacheWrites } from '../../model/usage/tokens.ts';
 
 const MIN_BAR = 8;
 const MAX_BAR = 24;
-const MIN_ID_CHARS = 8;
-
-/** The start of each id that tells it from all the others, as `show` takes it. */
-function shortIds(ids: string[]): Map<string, string> {
-  const sorted = [...new Set(ids)].sort();
-  const shared = (id: string, other = ''): number => {
-    let length = 0;
-    while (length < id.length && id[length] === other[length]) length++;
-    return length;
-  };
-  return new Map(
-    sorted.map((id, index) => {
-      const length = 1 + Math.max(shared(id, sorted[index - 1]), shared(id, sorted[index + 1]));
-      return [id, id.slice(0, Math.max(MIN_ID_CHARS, length))];
-    }),
-  );
-}
 
 function nameColumns(keys: string[], by: Grouping, sessions: Map<string, PastSession>): Column[] {
   if (by !== 'session') {
     const isPath = by === 'project' || by === 'repository';
     return [{ cells: [by === 'week' ? 'week from' : by, ...keys, 'total'], least: isPath ? 24 : 30, isPath }];
   }
-  const ids = shortIds([...keys, ...sessions.keys()]);
+  const shortId = shortenerOf([...keys, ...sessions.keys()]);
   return [
-    { cells: [by, ...keys.map((id) => ids.get(id) ?? id), 'total'] },
+    { cells: [by, ...keys.map(shortId), 'total'] },
     { cells: ['title', ...keys.map((id) => sessions.get(id)?.title ?? '?')], least: 20 },
     { cells: ['project', ...keys.map((id) => baseName(sessions.get(id)?.project))], least: 10 },
   ];

@@ -1,3 +1,4 @@
+import { shortenerOf } from '../../model/short-ids.ts';
 import { entryOf } from '../../model/collections.ts';
 import { isoTime } from '../../model/events.ts';
 import { compareText } from '../../model/files.ts';
@@ -5,8 +6,8 @@ import type { Warning } from '../../model/schema/session.ts';
 import type { ChangedFile } from './changes.ts';
 
 export interface Editor {
-  /** What the other sessions' warnings call it. */
-  name: string;
+  /** What the other sessions' warnings call it. Without one, it goes by its id. */
+  name: string | null;
   files: ReadonlyMap<string, ChangedFile>;
 }
 
@@ -47,7 +48,10 @@ export class Conflicts {
       const others = [...(this.idsByPath.get(path) ?? [])].flatMap((other) => {
         const editor = other !== id && this.editors.get(other);
         return editor
-          ? { name: editor.name, ms: Math.max(file.firstMs, editor.files.get(path)?.firstMs ?? 0) }
+          ? {
+              name: editor.name ?? shortenerOf(this.idsByPath.get(path) ?? [])(other),
+              ms: Math.max(file.firstMs, editor.files.get(path)?.firstMs ?? 0),
+            }
           : [];
       });
       return others

@@ -52,7 +52,7 @@ export function sessionPage(
 ): Line[] {
   const { width, nowMs, label } = options;
   const name = entry.agent && displayName(entry.agent, entry.agent.description ?? label);
-  const title = name ? words(name.name, name.task) : (entry.session.title ?? label ?? entry.id.slice(0, 8));
+  const title = name ? words(name.name, name.task) : (entry.session.title ?? label ?? entry.id);
   return blocks(
     paragraph(words(title, statusText(entry, nowMs)), width, { fg: 'bright', bold: true }),
     explanation(entry, fetched, { ...options, full: true }),

@@ -39,7 +39,7 @@ export function titleOrLabel(view: View, id: string): string | null {
 }
 
 export const sessionTitle = ({ id, session }: SessionEntry, view: View): string =>
-  session.title ?? view.labelOf(id, session, null) ?? id.slice(0, 8);
+  session.title ?? view.labelOf(id, session, null) ?? view.shortId(id);
 
 /** A subagent's description, or else the start of its prompt, which is fetched likewise. */
 export const taskOf = ({ id, session, agentId, agent }: AgentEntry, view: View): string | null =>
@@ -69,7 +69,7 @@ export function nameOfRef(view: View, ref: AgentRef): string {
   const agent = session?.agents[ref.agent_id ?? ''];
   if (session && agent?.name === UNTYPED)
     return taskOf({ id: ref.session, session, agentId: ref.agent_id, agent }, view) ?? UNTYPED;
-  return ref.agent ?? (ref.agent_id ? 'agent' : baseName(session?.project ?? ref.session.slice(0, 8)));
+  return ref.agent ?? (ref.agent_id ? 'agent' : baseName(session?.project ?? view.shortId(ref.session)));
 }
 
 export const isRunning = ({ status }: { status: string }): boolean => status === 'running';

@@ -1,3 +1,4 @@
+import { shortenerOf } from '../../model/short-ids.ts';
 import type { Event } from '../../model/schema/event.ts';
 import type { HarnessState } from '../../model/schema/harness.ts';
 import type { Size } from '../paint/painter.ts';
@@ -79,6 +80,10 @@ export class View {
     return this.events;
   }
 
+  shortId(session: string): string {
+    return shortenerFor(this.state.sessions)(session);
+  }
+
   msSince(time: string | null | undefined): number | null {
     return time ? this.nowMs - Date.parse(time) : null;
   }
@@ -112,6 +117,8 @@ const ofProject = (entries: SessionEntry[], project: string | null, state: Harne
         ({ session }) =>
           session.repository === project || isPartOf(project, session.project, state.worktrees),
       );
+
+const shortenerFor = memo((sessions: HarnessState['sessions']) => shortenerOf(Object.keys(sessions)));
 
 const pastOfProject = memo(ofProject);
 

@@ -1,3 +1,4 @@
+import { shortenerOf } from '../../model/short-ids.ts';
 import { plainText } from '../../formats/text.ts';
 import type { Session } from '../../model/schema/session.ts';
 import { toolName } from '../event-text.ts';
@@ -28,11 +29,11 @@ function reasonOf({ kind, tool, target }: NonNullable<Session['attention']>): st
   return kind === 'died' ? 'Died in mid-turn' : 'A dialog is open';
 }
 
-export function messageOf(entry: SessionEntry): Message {
+export function messageOf(entry: SessionEntry, sessionIds: string[]): Message {
   const { attention, repository, project } = entry.session;
   return {
     // Never a label: a notification is kept, and shown on a locked screen.
-    title: `${baseName(repository ?? project)} · ${entry.session.title ?? entry.id.slice(0, 8)}`,
+    title: `${baseName(repository ?? project)} · ${entry.session.title ?? shortenerOf(sessionIds)(entry.id)}`,
     body: attention ? reasonOf(attention) : 'Waits for you',
   };
 }

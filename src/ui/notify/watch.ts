@@ -82,6 +82,7 @@ export class NeedWatch {
   private async announce(id: string, occasion: Occasion): Promise<void> {
     const session = this.replica.state?.sessions[id];
     if (!session || (session.pane && (await this.notifier?.isLookedAt(session.pane)))) return;
-    if (this.occasions.get(id) === occasion) await this.notifier?.send(messageOf({ id, session }));
+    const ids = Object.keys(this.replica.state?.sessions ?? {});
+    if (this.occasions.get(id) === occasion) await this.notifier?.send(messageOf({ id, session }, ids));
   }
 }

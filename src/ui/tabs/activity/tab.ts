@@ -30,7 +30,7 @@ const columns = table<Event>([
     title: 'session',
     width: 18,
     from: 130,
-    cell: ({ session }, view) => session && (titleOrLabel(view, session) ?? session.slice(0, 8)),
+    cell: ({ session }, view) => session && (titleOrLabel(view, session) ?? view.shortId(session)),
   },
   { title: 'agent', width: 12, cell: agentCell },
   text,

@@ -73,7 +73,7 @@ function summary(item: TreeItem, view: View): Line {
     formatModel(model),
     `ctx ${formatPercent(contextShare(context))}`,
     agent ? formatElapsed(runTimeMs(view, agent)) : session.branch,
-    look.dim(agent ? (taskOf(item, view) ?? '') : item.id.slice(0, 8)),
+    look.dim(agent ? (taskOf(item, view) ?? '') : view.shortId(item.id)),
   );
 }
 
