@@ -1,13 +1,15 @@
 import { once } from 'node:events';
-import { mkdirSync, readdirSync } from 'node:fs';
+import { mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { dirname } from 'node:path';
 import { createInterface } from 'node:readline';
-import { beforeAll, describe, expect, test } from 'vitest';
-import { diagnose } from '../../src/cli/commands/doctor.ts';
-import { observe } from '../../src/cli/doctor/observations.ts';
+import { describe, expect, test } from 'vitest';
+import { reportOf } from '../../src/cli/commands/doctor.ts';
+import { absentSocket, checkDaemon } from '../../src/cli/doctor/daemon.ts';
+import { folder } from '../../src/cli/doctor/files.ts';
+import { node, renderer, terminal, watches } from '../../src/cli/doctor/machine.ts';
 import { DoctorReport } from '../../src/cli/doctor/report.ts';
-import { settingsOf } from '../../src/cli/settings.ts';
+import { FileError } from '../../src/tail/file.ts';
 import { checkRenderer } from '../../src/terminals/renderers/readiness.ts';
 import { FakeSession } from '../support/claude.js';
 import { scratchHome } from '../support/home.js';
@@ -103,45 +105,35 @@ test('a daemon of another version is named, and its state is not used', async ()
 });
 
 describe('what this machine cannot be made to show', () => {
-  let facts;
-  beforeAll(async () => void (facts = await observe(settingsOf({}))));
-  const terminal = { size: [120, 40], term: 'xterm-256color', locale: 'C.UTF-8', colourBits: 8 };
-  const denied = { cause: 'EACCES: permission denied', missing: false };
+  const tty = (columns, rows, bits) => ({ columns, rows, getColorDepth: () => bits });
+  const env = { TERM: 'xterm-256color', LANG: 'C.UTF-8' };
+  const deny = () => {
+    throw new FileError('EACCES: permission denied');
+  };
 
   test.each([
-    ['node', { node: '20.9.0' }, /^fail 20\.9\.0 is too old → Install Node 20\.19/],
-    ['node', { node: '100.1.0', platform: 'darwin' }, /^ok/],
-    [
-      'watch_limits',
-      { watching: { trial: { cause: 'ENOSPC' } }, platform: 'linux' },
-      /^warn .*polled → .*sysctl/,
-    ],
-    ['watch_limits', { watching: { trial: { value: 1 }, maxWatches: 100 } }, /^warn only 100 inotify/],
-    ['terminal', { terminal }, /^ok xterm-256color, 120x40, 256 colours/],
-    [
-      'terminal',
-      { terminal: { ...terminal, size: [60, 20], locale: 'C' } },
-      /^warn 60x20.*\nwarn the locale is C/,
-    ],
-    [
-      'terminal',
-      { terminal: { ...terminal, term: 'dumb', colourBits: 1 } },
-      /^warn TERM is dumb.*\ninfo no colour/,
-    ],
-    ['socket', { socket: { file: denied, canCreate: denied } }, /^fail .*cannot be created \(EACCES/],
-    ['daemon', { daemon: { cause: 'it does not answer' } }, /^fail it does not answer/],
-  ])('%s with %j', (name, changed, row) => {
-    expect(rowsOf(diagnose({ ...facts, ...changed }))[name]).toMatch(row);
+    [/^fail 20\.9\.0 is too old → Install Node 20\.19/, () => node('20.9.0', 'linux')],
+    [/^ok/, () => node('100.1.0', 'darwin')],
+    [/^warn .*polled → .*sysctl/, () => watches('ENOSPC', null, 'linux')],
+    [/^warn only 100 inotify/, () => watches(null, 100, 'linux')],
+    [/^ok xterm-256color, 120x40, 256 colours/, () => terminal(tty(120, 40, 8), env)],
+    [/^warn 60x20.*\nwarn the locale is C/, () => terminal(tty(60, 20, 8), { ...env, LANG: 'C' })],
+    [/^warn TERM is dumb.*\ninfo no colour/, () => terminal(tty(120, 40, 1), { ...env, TERM: 'dumb' })],
+    [/^fail .*cannot be created \(EACCES/, () => absentSocket('/s', deny)],
+    [/^fail it does not answer/, () => checkDaemon({}, new Error('it does not answer'))],
+  ])('%s', (row, check) => {
+    expect(rowsOf(reportOf({ check: check() })).check).toMatch(row);
   });
 
   test('an unreadable folder is a failure', () => {
-    const folders = [{ name: 'projects_dir', path: '/p', entries: denied }];
-    expect(rowsOf(diagnose({ ...facts, folders })).projects_dir).toMatch(/^fail \/p: EACCES/);
+    const loop = scratchHome().path('loop');
+    symlinkSync(loop, loop);
+    expect(rowsOf(reportOf({ dir: folder(loop, true, '') })).dir).toMatch(/^fail .*\/loop: ELOOP/);
   });
 
   test('a missing optional renderer is no failure, and comes with its install command', async () => {
     const readiness = await checkRenderer('libghostty-vt', () => Promise.reject(new Error('not installed')));
-    const report = diagnose({ ...facts, renderers: [['libghostty-vt', readiness]] });
+    const report = reportOf({ renderer: renderer('libghostty-vt', readiness) });
     expect(rowsOf(report).renderer).toMatch(/^info .*not available.*npm install @coder\/libghostty-vt-node/);
     expect(report.ok).toBe(true);
   });

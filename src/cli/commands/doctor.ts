@@ -1,14 +1,17 @@
+import { devNull } from 'node:os';
 import chalk from 'chalk';
 import type { Command } from 'commander';
 import { version } from '../../../package.json';
 import { plainText } from '../../formats/text.ts';
+import { BUILD } from '../../protocol/build.ts';
 import { plural } from '../../ui/format.ts';
-import { DAEMON } from '../doctor/daemon.ts';
-import { fileRules } from '../doctor/files.ts';
-import { MACHINE } from '../doctor/machine.ts';
-import { type Observations, observe } from '../doctor/observations.ts';
+import { askDaemon, checkDaemon, checkSocket } from '../doctor/daemon.ts';
+import { checkFiles, checkState } from '../doctor/files.ts';
+import type { Findings } from '../doctor/finding.ts';
+import { checkMachine } from '../doctor/machine.ts';
 import type { Check, DoctorReport } from '../doctor/report.ts';
 import { examples, printJson, settingsFor } from '../program.ts';
+import type { Settings } from '../settings.ts';
 
 const MARKS: Record<Check['status'], string> = {
   ok: chalk.green('✓'),
@@ -17,9 +20,23 @@ const MARKS: Record<Check['status'], string> = {
   fail: chalk.red('✗'),
 };
 
-export function diagnose(observed: Observations): DoctorReport {
-  const checks = [...MACHINE, ...fileRules(observed), ...DAEMON].flatMap(([name, judge]) =>
-    [judge(observed)].flat().map((finding): Check => ({ name, ...finding })),
+/** It leaves nothing behind and starts no daemon. */
+async function examine(settings: Settings): Promise<Findings> {
+  const answer = await askDaemon(settings.socket);
+  // The state of another build's daemon may have another shape.
+  const isOwnBuild = !(answer instanceof Error) && answer?.build === BUILD;
+  return {
+    ...(await checkMachine()),
+    ...(await checkFiles(settings.config)),
+    ...(await checkState(isOwnBuild ? settings : { ...settings, socket: devNull })),
+    socket: checkSocket(settings, answer),
+    daemon: checkDaemon(settings.config, answer),
+  };
+}
+
+export function reportOf(findings: Findings): DoctorReport {
+  const checks = Object.entries(findings).flatMap(([name, found]) =>
+    [found].flat().map((finding): Check => ({ name, ...finding })),
   );
   return { ok: checks.every(({ status }) => status !== 'fail'), version, checks };
 }
@@ -50,7 +67,7 @@ export function register(program: Command): void {
       examples('mishkan-watch doctor', `mishkan-watch doctor --json | jq '.checks[] | select(.remedy)'`),
     )
     .action(async ({ json }: { json?: boolean }, command: Command) => {
-      const report = diagnose(await observe(settingsFor(command)));
+      const report = reportOf(await examine(settingsFor(command)));
       if (json) printJson(report);
       else console.log(reportText(report));
       if (!report.ok) process.exitCode = 1;

@@ -1,32 +1,82 @@
+import * as fs from 'node:fs';
+import { dirname } from 'node:path';
 import { version } from '../../../package.json';
 import type { Config } from '../../actors/config.ts';
 import { BUILD } from '../../protocol/build.ts';
-import type { About } from '../../protocol/frames.ts';
+import type { About, Status } from '../../protocol/frames.ts';
+import { isInPrivateFolder, sparesOf } from '../../protocol/spare-socket.ts';
+import { FileError } from '../../tail/file.ts';
+import { orElse } from '../../tail/load.ts';
 import { plural } from '../../ui/format.ts';
-import type { Observations } from './observations.ts';
-import { fail, type Finding, info, ok, type Rule, warn } from './finding.ts';
+import { connectToDaemon } from '../daemon/connect.ts';
+import type { Settings } from '../settings.ts';
+import { fail, type Finding, info, ok, refusalOf, warn } from './finding.ts';
 
 const RESTART = 'Run mishkan-watchd stop; the next viewer, or your service manager, starts a new one';
 const SAME_FOLDERS =
   'Commands in this shell read for themselves. To share a daemon, run mishkan-watchd stop, or install-service again';
 const ELSEWHERE = 'or give another path with --socket';
 
-function socket({ socket: { path, file, canCreate }, daemon }: Observations): Finding {
-  if ('cause' in file) {
-    if ('value' in canCreate) return ok(`${path} can be created`);
-    return fail(`${path} cannot be created (${canCreate.cause})`, `Make its folder writable, ${ELSEWHERE}`);
+/** The daemon's status, null if none runs, or why it cannot be told. */
+type Answer = Status | null | Error;
+
+export async function askDaemon(socket: string): Promise<Answer> {
+  try {
+    const connection = (await connectToDaemon(socket))?.connection;
+    return (await connection?.request({ op: 'status' }).finally(() => connection.close())) ?? null;
+  } catch (error) {
+    return error as Error;
   }
-  const stats = file.value;
+}
+
+const statsOf = (path: string): fs.Stats | null => orElse(null, () => fs.lstatSync(path));
+
+const nearestExisting = (path: string): string =>
+  fs.existsSync(path) ? path : nearestExisting(dirname(path));
+
+const requireWritable = (path: string): void =>
+  fs.accessSync(`${nearestExisting(dirname(path))}/`, fs.constants.W_OK);
+
+/** Only a trial tells whether a folder can be made, as the modes say yes on /proc or a full disk. */
+function trySpare(path: string): void {
+  const folder = dirname(path);
+  if (fs.lstatSync(folder, { throwIfNoEntry: false }) && !isInPrivateFolder(path))
+    throw new FileError(`${folder} is not a private folder of yours`);
+  fs.rmdirSync(fs.mkdtempSync(isInPrivateFolder(path) ? `${folder}/` : folder));
+}
+
+export function absentSocket(path: string, trial: (path: string) => void): Finding {
+  const refusal = refusalOf(() => trial(path));
+  if (!refusal) return ok(`${path} can be created`);
+  return fail(`${path} cannot be created (${refusal})`, `Make its folder writable, ${ELSEWHERE}`);
+}
+
+function presentSocket(path: string, stats: fs.Stats, answer: Answer): Finding {
   if (!stats.isSocket() && !(stats.isFile() && stats.size === 0)) {
     return fail(`${path} is in the way, and is not a socket`, `Move it away, ${ELSEWHERE}`);
   }
-  if ('value' in daemon && !daemon.value) {
+  if (answer === null) {
     return info(
       `${path} is left over from a daemon that has gone`,
       'Nothing to do: the next daemon takes it over',
     );
   }
   return stats.mode & 0o077 ? warn(`${path} is open to other users`, `Run chmod 600 ${path}`) : ok(path);
+}
+
+/** Where the socket is, or where a daemon would put it. */
+export function checkSocket({ socket, config, flags }: Settings, answer: Answer): Finding {
+  // A daemon does not step around a file that is where a folder should be.
+  const isBlocked = !statsOf(socket) && !fs.statSync(nearestExisting(dirname(socket))).isDirectory();
+  const isFixed = flags.socket !== undefined || isBlocked;
+  const usual = isFixed || fs.existsSync(config.roots.claude_dir) ? [socket] : [];
+  const places = isFixed ? usual : [...usual, ...sparesOf(socket)];
+  for (const path of places) {
+    const stats = statsOf(path);
+    if (stats && (path === socket || isInPrivateFolder(path))) return presentSocket(path, stats, answer);
+  }
+  const findings = places.map((path) => absentSocket(path, path === socket ? requireWritable : trySpare));
+  return findings.find(({ status }) => status === 'ok') ?? (findings[0] as Finding);
 }
 
 /** Each path that a daemon has in place of this shell's. */
@@ -39,10 +89,9 @@ function otherPaths(theirs: About, ours: Config): string[] {
   return [...ofProducts, ...differing('log_dir', theirs.roots.log_dir, ours.roots.log_dir)];
 }
 
-function daemon({ daemon: found, settings }: Observations): Finding | Finding[] {
-  if ('cause' in found)
-    return fail(found.cause, `Resume or end the process that holds the socket, ${ELSEWHERE}`);
-  const status = found.value;
+export function checkDaemon(config: Config, status: Answer): Finding | Finding[] {
+  if (status instanceof Error)
+    return fail(status.message, `Resume or end the process that holds the socket, ${ELSEWHERE}`);
   if (!status)
     return info('not running', 'A viewer starts one; to keep one running, mishkan-watchd install-service');
   if (status.build !== BUILD)
@@ -50,7 +99,7 @@ function daemon({ daemon: found, settings }: Observations): Finding | Finding[] 
       `pid ${status.pid} is version ${status.version}, and another build than this program`,
       RESTART,
     );
-  const others = otherPaths(status, settings.config);
+  const others = otherPaths(status, config);
   const unhealthy = status.actors.filter(({ state }) => state === 'degraded' || state === 'stale');
   return [
     others.length === 0
@@ -64,8 +113,3 @@ function daemon({ daemon: found, settings }: Observations): Finding | Finding[] 
     ),
   ];
 }
-
-export const DAEMON: Rule[] = [
-  ['socket', socket],
-  ['daemon', daemon],
-];

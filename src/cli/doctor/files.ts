@@ -1,19 +1,33 @@
-import { modelFileOf } from '../../actors/config.ts';
+import { existsSync, readdirSync } from 'node:fs';
+import { type Config, modelFileOf } from '../../actors/config.ts';
+import { rootsOf } from '../../actors/providers.ts';
 import type { HarnessState } from '../../model/schema/harness.ts';
+import { DEFAULT_PROVIDER, PROVIDERS } from '../../providers/index.ts';
+import { causeOf, isMissing } from '../../tail/file.ts';
+import { sessionsFolder } from '../../terminals/agent-tty/index.ts';
 import { formatCount, periodOf, plural } from '../../ui/format.ts';
-import type { Observations } from './observations.ts';
-import { fail, type Finding, info, ok, type Rule, warn } from './finding.ts';
+import { fetchState } from '../daemon/fetch-state.ts';
+import { hooksStatus } from '../hooks/status.ts';
+import { hookTarget } from '../hooks/target.ts';
+import type { Settings } from '../settings.ts';
+import { fail, type Finding, type Findings, info, ok, warn } from './finding.ts';
 
+const NO_LOGS = 'Optional: hooks write there. Give --log-dir if your bus logs are elsewhere';
+const NO_TERMINALS = 'Optional, for the dashboard: use agent-tty, or set AGENT_TTY_HOME';
 const IF_SKIPPED = 'Nothing to do, unless the count keeps growing';
 
-function folder({ path, entries, needed, remedy }: Observations['folders'][number]): Finding {
-  if ('value' in entries)
-    return ok(`${path} (${formatCount(entries.value)} ${entries.value === 1 ? 'entry' : 'entries'})`);
-  if (entries.missing) return (needed ? warn : info)(`no folder at ${path}`, remedy);
-  return fail(`${path}: ${entries.cause}`, 'Let your user read that folder, or run as its owner');
+export function folder(path: string, isNeeded: boolean, remedy: string): Finding {
+  try {
+    const count = readdirSync(path).length;
+    return ok(`${path} (${formatCount(count)} ${count === 1 ? 'entry' : 'entries'})`);
+  } catch (error) {
+    if (isMissing(error)) return (isNeeded ? warn : info)(`no folder at ${path}`, remedy);
+    return fail(`${path}: ${causeOf(error)}`, 'Let your user read that folder, or run as its owner');
+  }
 }
 
-function hooks({ state, path, detail, remedy }: Observations['hooks']): Finding {
+async function hooksOf(config: Config, provider: string): Promise<Finding> {
+  const { state, path, detail, remedy } = hooksStatus(await hookTarget(config, provider));
   const status = state === 'installed' ? 'ok' : state === 'absent' ? 'info' : 'warn';
   return { status, detail: state === 'absent' ? detail : `${path}: ${detail}`, remedy };
 }
@@ -42,17 +56,29 @@ function prices({ sessions, roots }: HarnessState): Finding {
   );
 }
 
-const ofState =
-  (judge: (state: HarnessState) => Finding | Finding[]) =>
-  ({ state }: Observations): Finding | Finding[] =>
-    'value' in state ? judge(state.value) : fail(`not checked: ${state.cause}`, 'Run mishkan-watchd status');
+/** What is there to watch. */
+export async function checkFiles(config: Config): Promise<Findings> {
+  const findings: Findings = {};
+  for (const { name, path, needed, remedy } of rootsOf(config).flatMap(([{ checks }, paths]) =>
+    checks(paths),
+  ))
+    findings[name] = [findings[name] ?? [], folder(path, needed, remedy)].flat();
+  findings.log_dir = folder(config.roots.log_dir, false, NO_LOGS);
+  findings.agent_tty_home = folder(sessionsFolder(config.terminalHome), false, NO_TERMINALS);
+  findings.hooks = await hooksOf(config, DEFAULT_PROVIDER.id);
+  for (const { id, hooks } of PROVIDERS)
+    if (hooks && id !== DEFAULT_PROVIDER.id && existsSync(config.paths[id]?.root ?? ''))
+      findings[`${id}_hooks`] = await hooksOf(config, id);
+  return findings;
+}
 
-/** What is there to watch, and whether it can be read. */
-export const fileRules = ({ folders, otherHooks }: Observations): Rule[] => [
-  ...folders.map((each): Rule => [each.name, () => folder(each)]),
-  ['hooks', (observed) => hooks(observed.hooks)],
-  ...otherHooks.map(([id, status]): Rule => [`${id}_hooks`, () => hooks(status)]),
-  ['sessions', ofState(found)],
-  ['sources', ofState(sources)],
-  ['prices', ofState(prices)],
-];
+/** Whether it can be read. */
+export async function checkState(settings: Settings): Promise<Findings> {
+  try {
+    const state = await fetchState(settings, { anySince: true, terminalHome: settings.config.terminalHome });
+    return { sessions: found(state), sources: sources(state), prices: prices(state) };
+  } catch (error) {
+    const unchecked = fail(`not checked: ${(error as Error).message}`, 'Run mishkan-watchd status');
+    return { sessions: unchecked, sources: unchecked, prices: unchecked };
+  }
+}

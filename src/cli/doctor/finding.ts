@@ -1,10 +1,10 @@
-import type { Observations } from './observations.ts';
+import { causeOf } from '../../tail/file.ts';
 import type { Check } from './report.ts';
 
 export type Finding = Omit<Check, 'name'>;
 
-/** A name, and how to judge it. A check with several findings shows a row for each. */
-export type Rule = [name: string, judge: (observed: Observations) => Finding | Finding[]];
+/** By the name of the check. One with several findings shows a row for each. */
+export type Findings = Record<string, Finding | Finding[]>;
 
 export const ok = (detail: string): Finding => ({ status: 'ok', detail, remedy: null });
 
@@ -15,3 +15,13 @@ const withRemedy =
 export const info = withRemedy('info');
 export const warn = withRemedy('warn');
 export const fail = withRemedy('fail');
+
+/** Why the system refuses something, or null if it does not. */
+export function refusalOf(trial: () => unknown): string | null {
+  try {
+    trial();
+    return null;
+  } catch (error) {
+    return causeOf(error);
+  }
+}
