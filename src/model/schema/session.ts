@@ -136,6 +136,17 @@ export const Outcome = z.object({
 });
 export type Outcome = z.infer<typeof Outcome>;
 
+/** The state of a worktree, whoever brought it about. */
+export const Git = z.object({
+  branch: text.describe('Null if detached'),
+  dirty: z.int().nullable().describe('Files that are uncommitted, untracked ones too; null if never counted'),
+  ahead: z.int().nullable().describe('Commits that its upstream lacks; null without an upstream'),
+  behind: z.int().nullable(),
+  stale: z.boolean().describe('Git was too slow or failed, so these are the values from before'),
+  shared: z.int().describe('How many other live sessions are in that worktree'),
+});
+export type Git = z.infer<typeof Git>;
+
 export const Session = Conversation.extend({
   provider: text.describe(
     'The agent product, or the name of an agent that is known by its pane alone; null for a session that has only a bus log',
@@ -158,6 +169,7 @@ export const Session = Conversation.extend({
   tasks: z.object({ done: z.int(), total: z.int(), current: text }).nullable(),
   changes: z.object({ files: z.int(), lines_added: z.int().nullable(), lines_removed: z.int().nullable() }),
   outcome: Outcome,
+  git: Git.nullable().describe('Of the worktree that it is in now; null outside one, and once it has ended'),
   background_commands: z.array(z.object({ id: z.string(), command: text, since: z.iso.datetime() })),
   cache_expires_at: time.describe('When the prompt cache of an idle or waiting session runs out'),
   pid: z.int().nullable(),

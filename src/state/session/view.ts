@@ -215,6 +215,7 @@ export function sessionView(
     pid: process?.pid ?? null,
     pid_checked: process?.state === 'alive' && process.pid !== null,
     pane: null,
+    git: null,
     resume: null,
     started_at: isoOrNull(conversations.reduce((ms, { firstMs }) => Math.min(ms, firstMs), earliestMs)),
     last_record_at: isoOrNull(facts.lastMs),
