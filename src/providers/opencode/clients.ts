@@ -14,6 +14,10 @@ import type { SessionList } from './session-list.ts';
 /** Nothing tells what a browser or the desktop app shows. Its newest session in a folder counts, and the others this long. */
 const UNSEEN_OPEN_MS = 30 * 60_000;
 
+/** A client that quits records its abort within this time of closing its folder. */
+const QUIT_MS = 2000;
+const MAX_GONE = 50;
+
 /** A running process, with what has been learnt about it. */
 interface Known extends OpenCodeProgram {
   /** The title that was last read, and what it showed. */
@@ -32,6 +36,8 @@ export class Clients implements Processes {
   private readonly log: RunLog;
   private readonly programs = new Programs();
   private known: Known[] = [];
+  /** Terminals that have gone. What they showed still tells which runs were theirs. */
+  private gone: Known[] = [];
   private keepsDriver: boolean | undefined;
 
   constructor(
@@ -77,21 +83,26 @@ export class Clients implements Processes {
   }
 
   private remember(running: OpenCodeProgram[]): void {
-    // When one of two terminals that show a session goes, the other's title has to be heard again.
-    const hasOneGone = this.known.some(({ pid }) => !running.some((program) => program.pid === pid));
+    const gone = this.known.filter(
+      ({ pid, shown }) => shown && !running.some((program) => program.pid === pid),
+    );
+    this.gone = running.length > 0 ? [...gone, ...this.gone].slice(0, MAX_GONE) : [];
     this.known = running.map((program): Known => {
       const { pid, startKey, continues } = program;
       const before = this.known.find((each) => each.pid === pid && each.startKey === startKey);
       const continued = (): string | null =>
         continues ? continuedBy(program, running, [...this.lists.values()]) : null;
       const named = program.named ?? (before ? before.named : continued());
-      return { attachedIn: new Set(), ...before, ...program, named, ...(hasOneGone && { title: undefined }) };
+      return { attachedIn: new Set(), ...before, ...program, named };
     });
   }
 
   private readTitles(titles: PaneTitles): void {
     for (const terminal of this.known) {
       const title = terminal.isStopped ? undefined : titles[terminal.pid];
+      // A title that still stands outweighs the prompts since, whose process the log leaves in doubt.
+      if (title && title === terminal.title && terminal.shown)
+        terminal.shown.ms = Math.max(terminal.shown.ms, this.log.lastPromptMs + 1);
       if (title === undefined || title === terminal.title) continue;
       const session = titledBy(terminal, title, [...this.lists.values()]);
       // A new name may reach the title before we have read it from the database.
@@ -146,12 +157,15 @@ export class Clients implements Processes {
         const root = family[0] as ListedSession;
         const { run, ms = 0 } = this.log.prompts.get(id) ?? {};
         const server = this.serverOf(root, run);
+        const hasQuit = run?.directories.size === 0 && root.modifiedMs <= run.disposedMs + QUIT_MS;
         const mayHave = ({ role, named, shown, cwd, startedMs }: Known): boolean =>
           role !== 'server' &&
-          (named === id || shown?.session === id || (cwd === root.directory && startedMs <= root.modifiedMs));
+          (named === id ||
+            shown?.session === id ||
+            (!hasQuit && cwd === root.directory && startedMs <= root.modifiedMs));
         if (!server && !this.known.some(mayHave)) continue;
         // A second terminal that opens it shows none of the first one's prompts.
-        const titled = this.known
+        const titled = [...this.known, ...this.gone]
           .flatMap(({ pid, shown }): Opening | [] =>
             shown?.session === id ? { ms: shown.ms, kind: 'resume', pid } : [],
           )

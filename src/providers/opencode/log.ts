@@ -30,6 +30,8 @@ export interface Run {
   hadTerminal: boolean;
   /** The folders that it has open. */
   directories: Set<string>;
+  /** When it last closed one, as it does to quit. */
+  disposedMs: number;
   asks: Ask[];
   failures: { ms: number; session: string; cause: string | null }[];
 }
@@ -78,6 +80,7 @@ export class RunLog {
   readonly runs = new Map<string, Run>();
   /** The run in which each session was last prompted. */
   readonly prompts = new Map<string, { run: Run; ms: number }>();
+  lastPromptMs = 0;
   private tail: LogTail | null = null;
 
   constructor(readonly path: string) {}
@@ -111,6 +114,7 @@ export class RunLog {
       beganInFolder: fields.get('message') !== 'loading',
       hadTerminal: false,
       directories: new Set(),
+      disposedMs: -Infinity,
       asks: [],
       failures: [],
     }));
@@ -118,8 +122,10 @@ export class RunLog {
     const [message, directory] = [fields.get('message'), pathText(fields.get('directory')) ?? ''];
     const session = fields.get(message === 'created' ? 'id' : 'session.id') ?? '';
     if (message === 'creating instance') run.directories.add(directory);
-    else if (message === 'disposing instance') run.directories.delete(directory);
-    else if (message === 'asking') {
+    else if (message === 'disposing instance') {
+      run.directories.delete(directory);
+      run.disposedMs = ms;
+    } else if (message === 'asking') {
       // A question is logged in the same way, with no permission.
       if (fields.has('permission')) note(run.asks, { ms, ...askedIn(fields) });
     } else if (message === 'stream error') {
@@ -129,6 +135,7 @@ export class RunLog {
     } else if (message !== 'loading') {
       const known = this.prompts.get(session);
       if (!known || (ms >= known.ms && fields.get('step') === '0')) this.prompts.set(session, { run, ms });
+      this.lastPromptMs = Math.max(this.lastPromptMs, this.prompts.get(session)?.ms ?? 0);
     }
     if (this.runs.size > MAX_RUNS) this.dropOneEnded();
   }

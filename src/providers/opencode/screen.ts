@@ -31,7 +31,7 @@ export const screen: ScreenRules = {
       shows: 'permission',
       pattern: new RegExp(String.raw`\n {2}┃ +△ (?:Always allow|Reject permission)${endsWithin(40)}`),
     },
-    { shows: 'question', pattern: new RegExp(String.raw`\n {2}┃ [^\n]{0,80}\besc dismiss${endsWithin(3)}`) },
+    { shows: 'question', pattern: new RegExp(String.raw`\n {2}┃ [^\n]{0,80} dismiss${endsWithin(3)}`) },
     { shows: 'busy', pattern: /\n {2}╹▀.*\n {3}[■⬝]{8} .*(?:\n.*){0,2}$/ },
   ],
 };

@@ -48,6 +48,8 @@ function headerOf({ directory, title, createdMs }: SessionRow): Fact[] {
       branch: null,
       isListed: true,
     },
+    // A fork is at rest until it has a prompt of its own.
+    { kind: 'turn', offset: 0, ms: createdMs, step: 'interrupted' },
     ...(text ? [{ kind: 'title', offset: 0, text, byUser: false } as const] : []),
   ];
 }
