@@ -18,7 +18,10 @@ function linesOf(table: ProcessTable, { pid, argv }: Process, depth = 0): string
 
 /** What a provider reads from a client's arguments, and which of its children are the commands of calls. */
 type Particulars = Pick<Client, 'provider' | 'role'> &
-  Partial<Pick<Client, 'cwd' | 'named' | 'resumes'>> & { isCommand(child: Process): boolean };
+  Partial<Pick<Client, 'cwd' | 'named' | 'resumes'>> & {
+    isCommand(child: Process): boolean;
+    sessionOf?(command: Process): string | undefined;
+  };
 
 export function clientOf(table: ProcessTable, program: Program, particulars: Particulars): Client {
   const { pid, parent, startedMs, tty, isStopped } = program;
@@ -28,6 +31,10 @@ export function clientOf(table: ProcessTable, program: Program, particulars: Par
   const commands = table
     .childrenOf(pid)
     .filter(isCommand)
-    .map((child) => ({ startedMs: child.startedMs, lines: linesOf(table, child) }));
+    .map((child) => ({
+      startedMs: child.startedMs,
+      lines: linesOf(table, child),
+      session: particulars.sessionOf?.(child),
+    }));
   return { provider, pid, parent, startedMs, cwd, role, named, resumes, typedMs, isStopped, commands };
 }

@@ -256,10 +256,12 @@ export class Sessions {
     const { session: after, derived, dueMs } = sessionView(context, surroundings);
     const { provider, transcript } = after;
     const resumable = { session: id, provider, folder: context.folder, transcript };
-    const attachArgs = facts.found.sighting?.attachArgs;
+    const { attachArgs, process } = facts.found.sighting ?? {};
+    // A pid that no registry gave is that of a terminal which shows it.
+    const isShown = !process && after.pid !== null;
     if (after.status === 'ended' && !facts.mains[0]?.isInternal)
       after.resume = this.options.resumeCommand?.(resumable) ?? null;
-    else if (attachArgs)
+    else if (attachArgs && !isShown)
       after.attach = this.options.resumeCommand?.({ ...resumable, attachArgs }) ?? undefined;
     after.pane = this.paneOf(after);
     if (dueMs < Infinity) this.dueMs.set(id, dueMs);

@@ -10,6 +10,8 @@ export interface Command {
   startedMs: number;
   /** The command lines of its processes. */
   lines: string[];
+  /** The session that it runs for, where its client tells. */
+  session?: string;
 }
 
 /** A running process of a product. */
@@ -108,7 +110,7 @@ export interface Sighting {
   /** Besides those that its records tell of. Absent for a session that no terminal can show. */
   openings?: Opening[];
   logged?: Logged;
-  /** It runs without a terminal of its own, and this command shows it in one. */
+  /** It needs no terminal to run, and this command shows it in one. */
   attachArgs?: string[];
   /** For an agent that is known by its pane alone: its name, and how that pane is read. */
   provider?: string;

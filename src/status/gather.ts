@@ -142,10 +142,12 @@ export class EvidenceGatherer {
   /** One process may run the commands of several sessions, so each is named from the calls of all. */
   private commandsOf(id: string): NonNullable<Evidence['commands']>['running'] {
     const hosts = this.pairings.of(id)?.hosts ?? [];
-    const commands = hosts.flatMap((host) => host.commands);
+    const commands = hosts.flatMap((host) => host.commands).filter(({ session = id }) => session === id);
     if (commands.length === 0) return [];
+    const isShared = commands.some(({ session }) => !session);
     const isNeighbour = ({ found }: SessionFacts): boolean =>
-      this.pairings.of(found.id)?.hosts.some((host) => hosts.includes(host)) ?? false;
+      found.id === id ||
+      (isShared && Boolean(this.pairings.of(found.id)?.hosts.some((host) => hosts.includes(host))));
     return nameCommands(commands, this.sighted.filter(isNeighbour).flatMap(openCallsOf));
   }
 

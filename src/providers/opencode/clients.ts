@@ -1,4 +1,6 @@
 import { join } from 'node:path';
+import { orUnknown, type ProcessTable, system } from '../../os/processes.ts';
+import type { Process } from '../../os/system.ts';
 import { realPathOf } from '../../sqlite/stamp.ts';
 import type { Client, Opening, PaneTitles, Sighting } from '../../status/evidence.ts';
 import { clientOf } from '../client.ts';
@@ -7,27 +9,14 @@ import { keepDriverRunning } from './driver/channel.ts';
 import type { ListedSession } from './driver/sessions.ts';
 import { pathOf } from './layout.ts';
 import { type Run, RunLog } from './log.ts';
-import { continuedBy, type Shown, titledBy } from './on-screen.ts';
+import { continuedBy, titledBy } from './on-screen.ts';
 import { type OpenCodeProgram, Programs } from './program.ts';
+import { attachedOpenings, type Known, mayHaveLogged, noteServers, serverOf, staysOpen } from './servers.ts';
 import type { SessionList } from './session-list.ts';
-
-/** Nothing tells what a browser or the desktop app shows. Its newest session in a folder counts, and the others this long. */
-const UNSEEN_OPEN_MS = 30 * 60_000;
 
 /** A client that quits records its abort within this time of closing its folder. */
 const QUIT_MS = 2000;
 const MAX_GONE = 50;
-
-/** A running process, with what has been learnt about it. */
-interface Known extends OpenCodeProgram {
-  /** The title that was last read, and what it showed. */
-  title?: string;
-  shown?: Shown;
-  /** A server's run in the log. */
-  run?: Run;
-  /** The folders in which a server has had a terminal attached. */
-  attachedIn: Set<string | null>;
-}
 
 /** No file names a process. The log tells which sessions each run of the program has had, but not the run's pid. */
 export class Clients implements Processes {
@@ -38,6 +27,8 @@ export class Clients implements Processes {
   private known: Known[] = [];
   /** Terminals that have gone. What they showed still tells which runs were theirs. */
   private gone: Known[] = [];
+  /** The session of each command of a service, by its pid and start. */
+  private owners = new Map<string, string | undefined>();
   private keepsDriver: boolean | undefined;
 
   constructor(
@@ -63,23 +54,40 @@ export class Clients implements Processes {
     else this.log.forget();
     this.remember(running);
     this.readTitles(titles);
-    this.findRunsOfServers();
+    noteServers(this.known, [...this.log.runs.values()]);
     this.sessions = new Map(running.length > 0 ? [...this.launches(), ...this.recent()] : []);
     const isOurs = this.sessions.size > 0;
     if (isOurs !== this.keepsDriver) keepDriverRunning((this.keepsDriver = isOurs));
-    const clients = this.known.flatMap(
-      ({ role, cwd, named, continues: resumes, ...program }): Client | [] => {
-        const particulars = {
-          provider: 'opencode',
-          role,
-          cwd: role === 'server' ? null : cwd,
-          named,
-          resumes,
-        };
-        return table ? clientOf(table, { ...program, cwd }, { ...particulars, isCommand: () => true }) : [];
-      },
-    );
-    return { isComplete: true, clients, sessions: this.sessions };
+    return { isComplete: true, clients: table ? await this.clientsIn(table) : [], sessions: this.sessions };
+  }
+
+  private async clientsIn(table: ProcessTable): Promise<Client[]> {
+    const owners = await this.ownersOfCommands(table);
+    return this.known.map((program) => {
+      const { role, cwd, named, continues: resumes, isAttached, isService } = program;
+      return clientOf(table, program, {
+        provider: 'opencode',
+        role,
+        cwd: role === 'server' ? null : cwd,
+        named,
+        resumes,
+        isCommand: ({ isLeader }) => (isService ? isLeader : !isAttached),
+        sessionOf: (child) => owners.get(keyOf(child)),
+      });
+    });
+  }
+
+  /** OpenCode 2 tells each command its session in a variable. */
+  private async ownersOfCommands(table: ProcessTable): Promise<Map<string, string | undefined>> {
+    const commands = this.known.flatMap(({ isService, pid }) => (isService ? table.childrenOf(pid) : []));
+    const ownerOf = async (command: Process): Promise<[string, string | undefined]> => {
+      const key = keyOf(command);
+      if (this.owners.has(key)) return [key, this.owners.get(key)];
+      const id = (await orUnknown(system.environmentOf(command.pid)))?.variables.OPENCODE_SESSION_ID ?? '';
+      return [key, [...this.lists.values()].find(({ byId }) => byId.has(id))?.rootOf(id)];
+    };
+    this.owners = new Map(await Promise.all(commands.filter(({ isLeader }) => isLeader).map(ownerOf)));
+    return this.owners;
   }
 
   private remember(running: OpenCodeProgram[]): void {
@@ -111,21 +119,6 @@ export class Clients implements Processes {
     }
   }
 
-  /** A server's run is the first after its start that began as a server's does, or else that is no terminal's. */
-  private findRunsOfServers(): void {
-    const runs = [...this.log.runs.values()].sort((a, b) => a.firstMs - b.firstMs);
-    for (const run of runs) run.hadTerminal ||= this.known.some((program) => mayHaveLogged(program, run));
-    for (const server of this.known.filter(({ role }) => role === 'server')) {
-      const free = runs.filter(
-        (run) => run.firstMs >= server.startedMs && !this.known.some((other) => other.run === run),
-      );
-      server.run ??=
-        free.find((run) => !run.beganInFolder) ??
-        free.find((run) => !run.hadTerminal && run.directories.size > 0);
-      for (const { isAttached, cwd } of this.known) if (isAttached) server.attachedIn.add(cwd);
-    }
-  }
-
   /** A session is stored at its first prompt. Until then, and after /new, the terminal stands in for it. */
   private *launches(): Generator<[string, Sighting]> {
     const runs = [...this.log.runs.values()].filter(
@@ -150,64 +143,56 @@ export class Clients implements Processes {
     }
   }
 
-  /** The sessions that a client names or shows, or that were written in its folder while it ran. */
   private *recent(): Generator<[string, Sighting]> {
-    for (const { families } of this.lists.values()) {
-      for (const [id, family] of families) {
-        const root = family[0] as ListedSession;
-        const { run, ms = 0 } = this.log.prompts.get(id) ?? {};
-        const server = this.serverOf(root, run);
-        const hasQuit = run?.directories.size === 0 && root.modifiedMs <= run.disposedMs + QUIT_MS;
-        const mayHave = ({ role, named, shown, cwd, startedMs }: Known): boolean =>
-          role !== 'server' &&
-          (named === id ||
-            shown?.session === id ||
-            (!hasQuit && cwd === root.directory && startedMs <= root.modifiedMs));
-        if (!server && !this.known.some(mayHave)) continue;
-        // A second terminal that opens it shows none of the first one's prompts.
-        const titled = [...this.known, ...this.gone]
-          .flatMap(({ pid, shown }): Opening | [] =>
-            shown?.session === id ? { ms: shown.ms, kind: 'resume', pid } : [],
-          )
-          .slice(0, 1);
-        const prompted: Opening[] = run ? [{ ms, kind: 'prompt', run: run.id }] : [];
-        const sighting = server
-          ? this.served(root, server, titled, ms)
-          : { openings: [...prompted, ...titled] };
-        yield [id, { cwd: root.directory, ...sighting, logged: run && loggedOf(run, family) }];
+    for (const list of this.lists.values()) {
+      for (const [id, family] of list.families) {
+        const sighting = this.sightingOf(family, list);
+        if (sighting) yield [id, sighting];
       }
     }
   }
 
-  /** The log comes a second late. Until then, a session that is written where no terminal works alone is a server's. */
-  private serverOf({ directory, modifiedMs }: ListedSession, run: Run | undefined): Known | undefined {
-    if (run) return this.known.find((server) => server.run === run);
-    if (this.known.some((each) => worksAlone(each) && each.cwd === directory)) return undefined;
-    return this.known.find(
-      (each) => each.run?.directories.has(directory ?? '') && each.startedMs <= modifiedMs,
+  /** For a session that a server has, that a client names or shows, or that was written in its folder while it ran. */
+  private sightingOf(family: ListedSession[], list: SessionList): Sighting | null {
+    const root = family[0] as ListedSession;
+    const { id, directory: cwd, modifiedMs, isV2 } = root;
+    const { run, ms } = (!isV2 && this.log.prompts.get(id)) || {};
+    const hasQuit = run?.directories.size === 0 && modifiedMs <= run.disposedMs + QUIT_MS;
+    const mayBeShown = this.known.some(
+      (each) =>
+        each.role !== 'server' &&
+        (each.named === id ||
+          each.shown?.session === id ||
+          (!hasQuit && each.cwd === cwd && each.startedMs <= modifiedMs)),
     );
-  }
-
-  private served(root: ListedSession, server: Known, titled: Opening[], ms: number): Partial<Sighting> {
-    const { directory, modifiedMs } = root;
-    const [first, second] = this.known.filter((each) => each.isAttached && each.cwd === directory);
-    const isOnly = first && !second && first.startedMs <= ms;
-    const prompted: Opening[] = first ? [{ ms, kind: 'prompt', pid: isOnly ? first.pid : undefined }] : [];
-    const isNewer = ({ directory: its, modifiedMs: itsMs, parent }: ListedSession): boolean =>
-      its === directory && !parent && itsMs > modifiedMs;
-    const lingers =
-      server.attachedIn.has(directory) ||
-      (Date.now() - modifiedMs > UNSEEN_OPEN_MS &&
-        [...this.lists.values()].some(({ byId }) => [...byId.values()].some(isNewer)));
-    const openings = [...prompted, ...titled];
-    return { holder: { pid: server.pid, lingers }, openings: openings.length > 0 ? openings : undefined };
+    const server = serverOf(root, run, this.known);
+    if (!server && !mayBeShown) return null;
+    // A second terminal that opens it shows none of the first one's prompts.
+    const shower = [...this.known, ...this.gone].find(({ shown }) => shown?.session === id);
+    const titled: Opening[] = shower?.shown ? [{ ms: shower.shown.ms, kind: 'resume', pid: shower.pid }] : [];
+    const logged = run && loggedOf(run, family);
+    if (!server) {
+      const prompted: Opening[] = run && ms ? [{ ms, kind: 'prompt', run: run.id }] : [];
+      return { cwd, logged, openings: [...prompted, ...titled] };
+    }
+    const isNewest = (): boolean =>
+      ![...list.families.values()].some(
+        ([other]) => other?.directory === cwd && other.modifiedMs > modifiedMs,
+      );
+    const lingers = !staysOpen(root, server, this.known, isNewest);
+    if (isV2 && lingers && !mayBeShown && !family.some(({ isUnfinished }) => isUnfinished)) return null;
+    const prompted = attachedOpenings(root, ms, this.known);
+    return {
+      cwd,
+      logged,
+      holder: { pid: server.pid, lingers },
+      openings: titled.length > 0 ? [...(prompted ?? []), ...titled] : prompted,
+      attachArgs: isV2 ? ['opencode', '-s', id] : undefined,
+    };
   }
 }
 
-const worksAlone = ({ role, isAttached }: OpenCodeProgram): boolean => role !== 'server' && !isAttached;
-
-const mayHaveLogged = (program: OpenCodeProgram, { firstMs, directories }: Run): boolean =>
-  worksAlone(program) && program.startedMs <= firstMs && directories.has(program.cwd ?? '');
+const keyOf = ({ pid, startKey }: Process): string => `${pid} ${startKey}`;
 
 function loggedOf({ asks, failures }: Run, family: ListedSession[]): Sighting['logged'] {
   const own = failures.flatMap(({ session, ...failure }) =>

@@ -16,6 +16,9 @@ const MAX_COST_USD = 1e6;
 /** Providers whose output count never had the reasoning in it. */
 const COUNTS_REASONING_APART = /^(google|xai)/;
 
+const TASK_END =
+  /^<(?:task id|subagent sessionID)="([\w-]{1,200})" state="(completed|error|failed|cancelled)"/;
+
 const count = (value: unknown): number => amount(value) ?? 0;
 const offsetAt = (position: number): number => (position + 1) * OFFSETS;
 export const positionAt = (offset: number): number => Math.floor(offset / OFFSETS) - 1;
@@ -112,8 +115,8 @@ function requestOf({ message: { id, data }, release }: Message, at: InLog): Requ
 function taskEnds(parts: DataRow[], at: InLog): Fact[] {
   return parts.flatMap(({ data }): Fact | [] => {
     const text = (data.synthetic === true && string(data.text)) || '';
-    const [, taskId, state] = /^<task id="([\w-]{1,200})" state="(completed|error)">/.exec(text) ?? [];
-    const status = state === 'error' ? 'failed' : 'completed';
+    const [, taskId, state] = TASK_END.exec(text) ?? [];
+    const status = state === 'completed' ? state : state === 'cancelled' ? 'unfinished' : 'failed';
     return taskId
       ? { kind: 'task_end', ...at, taskId, toolUseId: null, status, queued: true, report: reportIn(text) }
       : [];
@@ -150,6 +153,30 @@ function endFacts({ message, parts, compaction }: Message, end: InLog): Fact[] {
   return facts;
 }
 
+/** OpenCode 2 notes it in the row while it backs off. */
+function retryOf({ id, data }: DataRow, at: InLog): Fact[] {
+  const { attempt, error } = object(data.retry);
+  if (!amount(attempt)) return [];
+  const { message, status } = object(error);
+  const payload = {
+    message: summary(message),
+    severity: 'warning',
+    context: 'api',
+    status: amount(status),
+    attempt: amount(attempt),
+  };
+  return [
+    { kind: 'event', ...at, id: `retry:${identifier(id)}`, type: 'error', outcome: 'errored', payload },
+  ];
+}
+
+/** OpenCode 2 ends each turn with a row of its own, unless a rejection has ended it. */
+function idleFacts(whole: Message, at: InLog): Fact[] {
+  const { outcome, error } = whole.message.data;
+  if (outcome === 'succeeded') return [turn(at, 'ended')];
+  return outcome === 'interrupted' ? [turn(at, outcome)] : error ? endFacts(whole, at) : [];
+}
+
 function replyFacts(whole: Message, start: InLog): Fact[] {
   const { message, parts, compaction } = whole;
   const completedMs = time(object(message.data.time).completed);
@@ -172,9 +199,16 @@ function replyFacts(whole: Message, start: InLog): Fact[] {
     { ...turn(start, 'attempt'), key: message.id },
     ...(request ? [request] : []),
     ...ofParts,
+    ...retryOf(message, { ...start, offset: start.offset + FIRST_PART }),
     ...(completedMs === null ? [] : endFacts(whole, { offset: start.offset + END, ms: completedMs })),
   ];
 }
+
+const BY_ROLE = new Map<unknown, typeof replyFacts>([
+  ['assistant', replyFacts],
+  ['user', promptFacts],
+  ['idle', idleFacts],
+]);
 
 export function messageFacts(whole: Message): Fact[] {
   const { message, parts, position } = whole;
@@ -182,8 +216,6 @@ export function messageFacts(whole: Message): Fact[] {
   const skipped = [message, ...parts].flatMap(({ id, fault }): Fact | [] =>
     fault ? { kind: 'skipped', offset: start.offset, cause: `row ${identifier(id)}: ${fault}` } : [],
   );
-  const { role } = message.data;
-  const own =
-    role === 'assistant' ? replyFacts(whole, start) : role === 'user' ? promptFacts(whole, start) : [];
+  const own = BY_ROLE.get(message.data.role)?.(whole, start) ?? [];
   return [record(start), ...own, ...skipped];
 }

@@ -20,6 +20,8 @@ export interface OpenCodeProgram extends Program {
   role: Client['role'];
   /** It shows what a server does, and runs nothing itself. */
   isAttached: boolean;
+  /** A server that OpenCode 2 has started for its terminals. */
+  isService: boolean;
   named: string | null;
   continues: boolean;
 }
@@ -59,6 +61,7 @@ function describe(program: Program, all: Program[], isDesktop: boolean): OpenCod
     cwd,
     role: SERVES.test(command) ? 'server' : command === 'run' ? 'job' : 'terminal',
     isAttached: Boolean(url),
+    isService: command === 'serve' && program.args.some((word) => word === '--service' || word === '--stdio'),
     named: (!forks && optionOf(program, '-s', '--session')) || null,
     continues: !forks && optionOf(program, '-c', '--continue') !== undefined,
   };

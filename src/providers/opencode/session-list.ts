@@ -105,11 +105,11 @@ export class SessionList {
 
     if (listing.isWhole) this.unlisted = listing.count - this.byId.size;
     this.mark = listing.count === this.byId.size + this.unlisted ? listing.mark : null;
-    const newer = listing.newerTables.join(' and ');
+    const newer = listing.unknownTables.join(' and ');
     this.problems = [
       ...(newer
         ? [
-            `has OpenCode 2's tables (${newer}), which this version cannot read: their sessions and usage are left out`,
+            `has tables in a form that this version cannot read (${newer}): their sessions and usage are left out`,
           ]
         : []),
       ...(this.unlisted > 0 ? [`${this.unlisted} of its sessions have no usable id`] : []),

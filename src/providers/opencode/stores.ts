@@ -3,6 +3,7 @@ import type { Document, Fact } from '../../model/facts.ts';
 import type { SessionFile } from '../../model/files.ts';
 import type { DocumentStore } from '../provider.ts';
 import { ask } from './driver/channel.ts';
+import { beyondRows, type Counts } from './counters.ts';
 import { refOf } from './layout.ts';
 import type { Page } from './driver/transcript.ts';
 
@@ -12,6 +13,8 @@ const LIVE_MS = 60_000;
 const OPEN_MESSAGES = 3;
 
 const isHistory = ({ modifiedMs }: SessionFile): boolean => Date.now() - modifiedMs > LIVE_MS;
+
+const countedIn = ({ messages }: Page): (Counts | null)[] => messages.map(([, , counted]) => counted);
 
 /** All pages as one. It has the first one's last event, so that what changed in between is read again. */
 async function readWhole(file: SessionFile, usageOnly: boolean): Promise<Page | null> {
@@ -23,6 +26,7 @@ async function readWhole(file: SessionFile, usageOnly: boolean): Promise<Page | 
     if (!page?.messages.length) break;
     whole.messages.push(...page.messages);
   }
+  whole?.header.push(...beyondRows(id, whole, countedIn(whole)));
   return whole;
 }
 
@@ -36,6 +40,7 @@ const checksum = (fact: Fact): number => crc32(JSON.stringify(fact));
 class Follower {
   /** Checksums of the facts that have been sent: of the session's row, and then of each message. */
   private sent: number[][] = [];
+  private counted: (Counts | null)[] = [];
   private stamp: string | null = null;
   private lastEvent = -1;
   private reading: Promise<unknown> = Promise.resolve();
@@ -59,6 +64,7 @@ class Follower {
     this.sent = [whole.header, ...whole.messages.map(([, facts]) => facts)].map((facts) =>
       facts.map(checksum),
     );
+    this.counted = countedIn(whole);
     this.lastEvent = whole.lastEvent;
     return { kind: 'facts', facts: factsOf(whole) };
   }
@@ -70,6 +76,8 @@ class Follower {
     const from = Math.max(0, known - OPEN_MESSAGES);
     const page = await ask('transcript', database, { id, from, afterEvent: this.lastEvent });
     if (!page || page.count < known) return null;
+    for (const [position, , counted] of page.messages) this.counted[position] = counted;
+    page.header.push(...beyondRows(id, page, this.counted));
     const added: Fact[] = [];
     for (const [position, facts] of [[-1, page.header] as const, ...page.messages]) {
       const [before, now] = [new Set(this.sent[position + 1]), facts.map(checksum)];

@@ -22,12 +22,12 @@ import type { DataRow } from './driver/rows.ts';
 const REPORT_CHARS = 500;
 const TARGET_KEYS = 'command filePath url query pattern description name path'.split(' ');
 const KINDS = kindsOf({
-  shell: 'bash',
+  shell: 'bash shell',
   read: 'read',
-  edit: 'edit write multiedit apply_patch',
+  edit: 'edit write multiedit apply_patch patch',
   search: 'glob grep list',
   web: 'webfetch websearch codesearch',
-  agent: 'task',
+  agent: 'task subagent',
   ask: 'question',
   plan: 'plan_exit',
   tasks: 'todowrite todoread',
@@ -42,9 +42,16 @@ export const kindOf = (tool: string): ToolKind => KINDS.get(tool) ?? 'other';
 
 export const stopsTurn = ({ state }: Json): boolean => STOPPING.test(string(object(state).error) ?? '');
 
-/** A command gets its metadata when it starts. Of any other call that runs, nothing tells whether it still asks. */
-const hasStarted = ({ tool, state }: Json): boolean =>
-  tool !== 'bash' || object(state).metadata !== undefined;
+/** In 1.x a command gets its metadata when it starts. OpenCode 2 records neither a prompt nor its answer. */
+function onceAllowedOf(tool: string, { isV2 }: Json): CallFact['onceAllowed'] {
+  if (tool === 'plan_exit') return 'asks';
+  if (kindOf(tool) === 'shell') return isV2 ? 'has a process' : 'is recorded';
+  return isV2 && (kindOf(tool) === 'edit' || tool === 'read') ? 'ends at once' : undefined;
+}
+
+/** Of any other call of 1.x that runs, only the log tells whether it asks. */
+const hasStarted = ({ tool, state, isV2 }: Json): boolean =>
+  !isV2 && (tool !== 'bash' || object(state).metadata !== undefined);
 
 export const patchedPaths = (patch: string): string[] =>
   patch.match(/(?<=^\*\*\* (?:Add|Update|Delete) File: ).+/gm) ?? [];
@@ -62,7 +69,7 @@ function linesOfDiff(diff: string): ResultDetail['lines'] {
 }
 
 function effectOf(tool: string, input: Json, directory: string): Effect | null {
-  const named = string(input.filePath);
+  const named = string(input.filePath ?? input.path);
   if (kindOf(tool) === 'edit' && named) {
     const lines_added = typeof input.content === 'string' ? countLines(input.content) : null;
     const [path, op] = [pathText(resolve(directory, named)), tool === 'write' ? tool : 'edit'];
@@ -70,10 +77,12 @@ function effectOf(tool: string, input: Json, directory: string): Effect | null {
   }
   switch (tool) {
     case 'bash':
+    case 'shell':
       return graphifyEffect(input);
-    case 'task': {
+    case 'task':
+    case 'subagent': {
       const payload = {
-        subagent_type: identifier(input.subagent_type),
+        subagent_type: identifier(input.subagent_type ?? input.agent),
         description: summary(input.description),
         model: null,
       };
@@ -107,32 +116,41 @@ function tasksOf(todos: unknown): Task[] {
 /** What only some tools' calls have. */
 function particularsOf(tool: string, input: Json): Partial<CallFact> {
   if (tool === 'todowrite') return { tasks: tasksOf(input.todos) };
-  if (tool === 'bash')
+  if (kindOf(tool) === 'shell')
     return { timeoutMs: amount(input.timeout) || undefined, terminals: terminalsOf(input) };
   const to = kindOf(tool) === 'edit' ? digestOf(input.newString ?? input.content) : null;
   return to === null ? {} : { edit: { from: digestOf(input.oldString), to } };
 }
 
 function outcomeOf({ tool }: Json, state: Json, text: string): ToolOutcome {
-  const { exit, interrupted } = object(state.metadata);
+  const { exit, interrupted, refused } = object(state.metadata);
   if (interrupted === true || (exit === null && text.includes('User aborted the command')))
     return 'interrupted';
   if (state.status === 'error')
-    return REFUSED.test(text) ? 'denied' : text === 'Tool execution aborted' ? 'interrupted' : 'error';
+    return refused === true || REFUSED.test(text)
+      ? 'denied'
+      : text === 'Tool execution aborted'
+        ? 'interrupted'
+        : 'error';
   // A command that ran out of time has a null exit code too.
-  return tool === 'invalid' || (tool === 'bash' && exit !== undefined && exit !== 0) ? 'error' : 'ok';
+  return tool === 'invalid' || (kindOf(String(tool)) === 'shell' && exit !== undefined && exit !== 0)
+    ? 'error'
+    : 'ok';
 }
 
 export const reportIn = (text: string): string | null =>
-  summary(/<task_result>(.*?)(?:<\/task_result>|$)/s.exec(text)?.[1], REPORT_CHARS);
+  summary(
+    /<(?:task_result|subagent [^>]{0,300})>(.*?)(?:<\/(?:task_result|subagent)>|$)/s.exec(text)?.[1],
+    REPORT_CHARS,
+  );
 
 function detailOf(tool: string, metadata: Json, text: string): ResultDetail | null {
-  if (tool === 'task') {
+  if (kindOf(tool) === 'agent') {
     if (metadata.background === true)
       return { agentId: identifier(metadata.sessionId) ?? undefined, launched: true };
     return { agentId: identifier(metadata.sessionId) ?? undefined, report: reportIn(text) ?? undefined };
   }
-  if (tool === 'bash') {
+  if (kindOf(tool) === 'shell') {
     const terminals = terminalIdsIn(text.slice(0, 1000));
     return terminals.length > 0 ? { terminals } : null;
   }
@@ -142,13 +160,14 @@ function detailOf(tool: string, metadata: Json, text: string): ResultDetail | nu
 }
 
 /** A patch may change several files, so each is an event of its own. */
-function patchEvents({ id, offset, ms }: ResultFact, { files }: Json): EventFact[] {
+function patchEvents({ id, offset, ms }: ResultFact, { files }: Json, directory: string): EventFact[] {
   return list(files)
     .map(object)
     .map(({ filePath, movePath, type, additions, deletions }, index) => {
+      const path = string(movePath ?? filePath);
       const counts = { lines_added: amount(additions), lines_removed: amount(deletions) };
       const payload = {
-        path: pathText(movePath ?? filePath),
+        path: path && pathText(resolve(directory, path)),
         op: type === 'add' ? 'write' : 'edit',
         ...counts,
         tool_use_id: id,
@@ -187,7 +206,7 @@ export function toolFacts(
     effect: effectOf(tool, input, directory),
     terminals: null,
     digest: inputDigest(tool, input),
-    onceAllowed: tool === 'bash' ? 'is recorded' : tool === 'plan_exit' ? 'asks' : undefined,
+    onceAllowed: onceAllowedOf(tool, data),
     ...particularsOf(tool, input),
   };
   const started = { kind: 'call_start', ...at } as const;
@@ -204,6 +223,6 @@ export function toolFacts(
     digest: outcome === 'error' ? failureDigest(text) : undefined,
   };
   const changes =
-    tool === 'apply_patch' && outcome === 'ok' ? patchEvents(result, object(state.metadata)) : [];
+    tool.endsWith('patch') && outcome === 'ok' ? patchEvents(result, object(state.metadata), directory) : [];
   return outcome === 'denied' ? [call, result] : [call, started, result, ...changes];
 }

@@ -1,16 +1,16 @@
 import { BadRecord, list, object, string } from '../../../formats/json.ts';
 import type { CallInput } from '../../../model/schema/detail.ts';
 import { editOf, fieldsOf, questionOf } from '../../call-input.ts';
-import type { Sql } from '../../../sqlite/sql.ts';
 import { positionAt, textsOf } from '../message.ts';
-import { patchedPaths } from '../tool-call.ts';
-import { messagesOf, partById, partsOf, sessionById } from './rows.ts';
+import { kindOf, patchedPaths } from '../tool-call.ts';
+import { messagesOf, partById, partsOf, promptsOf, sessionById } from './rows.ts';
+import type { Db } from './tables.ts';
 
 const GONE = 'its row has changed since it was read';
 
 function inputOf(tool: unknown, input: Record<string, unknown>): CallInput | null {
   const [command, patch] = [string(input.command), string(input.patchText)];
-  if (tool === 'bash' && command !== null)
+  if (kindOf(String(tool)) === 'shell' && command !== null)
     return { kind: 'command', command, description: string(input.description) };
   if (tool === 'question') {
     const asked = list(input.questions).map(object);
@@ -24,7 +24,8 @@ function inputOf(tool: unknown, input: Record<string, unknown>): CallInput | nul
     return { kind: 'edit', path: patchedPaths(patch).join(', '), scope: 'once', diff };
   }
   const {
-    filePath: file_path,
+    path,
+    filePath: file_path = path,
     content,
     oldString: old_string,
     newString: new_string,
@@ -35,8 +36,8 @@ function inputOf(tool: unknown, input: Record<string, unknown>): CallInput | nul
     : null;
 }
 
-export function callDetail(sql: Sql, id: string): { input: CallInput; output: string } {
-  const part = partById(sql, id);
+export function callDetail(db: Db, id: string): { input: CallInput; output: string } {
+  const part = partById(db, id);
   if (!part || part.fault) throw new BadRecord(GONE);
   const { input, metadata } = object(part.data.state);
   return {
@@ -45,17 +46,14 @@ export function callDetail(sql: Sql, id: string): { input: CallInput; output: st
   };
 }
 
-export function reply(sql: Sql, { id, offset }: { id: string; offset: number }): string {
-  const [message] = messagesOf(sql, id, positionAt(offset), 1);
+export function reply(db: Db, { id, offset }: { id: string; offset: number }): string {
+  const [message] = messagesOf(db, id, positionAt(offset), 1);
   if (message?.data.role !== 'assistant') throw new BadRecord(GONE);
-  return textsOf(partsOf(sql, message.id)).join('\n\n').trim();
+  return textsOf(partsOf(db, message)).join('\n\n').trim();
 }
 
-export function promptTexts(sql: Sql, id: string): string[] {
-  const query = `SELECT id FROM message WHERE session_id = ? AND time_created >= ?
-    AND iif(json_valid(data), data ->> '$.role', NULL) = 'user' ORDER BY time_created, id`;
-  return sql
-    .all<{ id: string }>(query, id, sessionById(sql, id)?.createdMs ?? 0)
-    .map((message) => textsOf(partsOf(sql, message.id)).join('\n'))
+export function promptTexts(db: Db, id: string): string[] {
+  return promptsOf(db, id, sessionById(db, id)?.createdMs ?? 0)
+    .map((message) => textsOf(partsOf(db, message)).join('\n'))
     .filter(Boolean);
 }

@@ -1,6 +1,14 @@
-// Only the tables session, message, part and event are read: others hold credentials.
+// Only the tables of sessions, messages, parts and events, and one key of `kv`, are read: others hold credentials.
 import { callDetail, promptTexts, reply } from './detail.ts';
 import { sessions } from './sessions.ts';
+import { withTables } from './tables.ts';
 import { agentMeta, transcript } from './transcript.ts';
 
-export const QUERIES = { sessions, transcript, agentMeta, callDetail, reply, promptTexts };
+export const QUERIES = {
+  sessions: withTables(sessions),
+  transcript: withTables(transcript),
+  agentMeta: withTables(agentMeta),
+  callDetail: withTables(callDetail),
+  reply: withTables(reply),
+  promptTexts: withTables(promptTexts),
+};

@@ -2,7 +2,7 @@ import { exactFolder } from '../../exact-folder.ts';
 import { object, time } from '../../../formats/json.ts';
 import { identifier, pathText, summary } from '../../../formats/text.ts';
 import type { AgentMeta, Fact } from '../../../model/facts.ts';
-import { hasTable, type Sql } from '../../../sqlite/sql.ts';
+import { type Counts, countsOf } from '../counters.ts';
 import { type Compaction, messageFacts } from '../message.ts';
 import {
   type DataRow,
@@ -14,6 +14,7 @@ import {
   sessionById,
   type SessionRow,
 } from './rows.ts';
+import type { Db } from './tables.ts';
 
 /** A query holds back the client's checkpoints and our live rows, so a long session is read in pages. */
 const PAGE_MESSAGES = 200;
@@ -31,7 +32,11 @@ export interface PageRequest {
 export interface Page {
   /** The facts of the session's own row. */
   header: Fact[];
-  messages: [position: number, facts: Fact[]][];
+  /** `counted` is the message's share of the `counters`. */
+  messages: [position: number, facts: Fact[], counted: Counts | null][];
+  /** What OpenCode 2 has added up for the session. */
+  counters: Counts | null;
+  createdMs: number;
   count: number;
   lastEvent: number;
 }
@@ -55,38 +60,56 @@ function headerOf({ directory, title, createdMs }: SessionRow): Fact[] {
 }
 
 /** For a summary, what asked for it. */
-function compactionBefore(sql: Sql, { data }: DataRow): Compaction {
+function compactionBefore(db: Db, { data, isV2 }: DataRow): Compaction {
   if (data.role !== 'assistant' || data.summary !== true) return null;
-  return partsOf(sql, String(data.parentID)).some((part) => part.data.auto === true) ? 'auto' : 'manual';
+  if (isV2) return data.reason === 'auto' ? 'auto' : 'manual';
+  const asked = messageById(db, String(data.parentID));
+  return asked && partsOf(db, asked).some((part) => part.data.auto === true) ? 'auto' : 'manual';
 }
 
 /** For a prompt that was typed while a reply was under way, how many messages back that reply is. Otherwise 0. */
-function queuedBehind(sql: Sql, session: SessionRow, { id, ms, data }: DataRow): number {
-  const reply = data.role === 'user' && lastReplyBy(sql, session.id, ms, id);
+function queuedBehind(db: Db, session: SessionRow, { id, ms, data, isV2 }: DataRow): number {
+  const reply = data.role === 'user' && !isV2 && lastReplyBy(db, session.id, ms, id);
   if (!reply || reply.message.ms < session.createdMs) return 0;
   return (time(object(reply.message.data.time).completed) ?? Infinity) > ms ? reply.between + 1 : 0;
 }
 
-function changedMessages(sql: Sql, session: string, afterEvent: number): [number, DataRow][] {
+/** A turn may fail before any request is made. Otherwise its last reply has the error already. */
+function withoutRepeatedError(db: Db, session: string, message: DataRow): DataRow {
+  if (message.data.role !== 'idle' || !message.data.error) return message;
+  const reply = lastReplyBy(db, session, message.ms, message.id);
+  const isRepeated = reply?.between === 0 && reply.message.data.error;
+  return isRepeated ? { ...message, data: { role: 'idle' } } : message;
+}
+
+function countersOf(db: Db, { id, isV2 }: SessionRow): Counts | null {
+  const query = `SELECT cost, tokens_input AS input, tokens_output AS output, tokens_reasoning AS reasoning,
+    tokens_cache_read AS read, tokens_cache_write AS write FROM session_v2 WHERE id = ?`;
+  const [row] = isV2 ? db.all(query, id) : [];
+  return row ? countsOf({ cost: row.cost, tokens: { ...row, cache: row } }) : null;
+}
+
+function changedMessages(db: Db, session: string, afterEvent: number): [number, DataRow][] {
   const named = `coalesce(data ->> '$.part.messageID', data ->> '$.info.id', data ->> '$.messageID')`;
-  const query = `SELECT id, (SELECT count(*) FROM message WHERE session_id = ?1
+  const query = `SELECT id, (SELECT count(*) FROM ${db.messages} WHERE session_id = ?1
       AND (time_created, id) < (m.time_created, m.id)) AS position
     FROM message m WHERE +session_id = ?1 AND id IN (SELECT iif(json_valid(data), ${named}, NULL)
       FROM event WHERE aggregate_id = ?1 AND seq > ?2)`;
-  return sql
+  return db
     .all<{ id: string; position: number }>(query, session, afterEvent)
-    .map(({ id, position }) => [position, messageById(sql, id) as DataRow]);
+    .map(({ id, position }) => [position, messageById(db, id) as DataRow]);
 }
 
 /** Null if the session has been deleted. */
-export function transcript(sql: Sql, { id, from, afterEvent, usageOnly }: PageRequest): Page | null {
-  const session = sessionById(sql, id);
+export function transcript(db: Db, { id, from, afterEvent, usageOnly }: PageRequest): Page | null {
+  const session = sessionById(db, id);
   if (!session) return null;
-  const number = (query: string): number => Number(sql.all(query, id)[0]?.n ?? -1);
-  const hasEvents = !usageOnly && hasTable(sql, 'event');
+  const number = (query: string): number => Number(db.all(query, id)[0]?.n ?? -1);
+  const { has, hasV1, messages, migratedMs } = db;
+  const hasEvents = !usageOnly && hasV1 && has('event');
   const rows = new Map([
-    ...(hasEvents && afterEvent !== undefined ? changedMessages(sql, id, afterEvent) : []),
-    ...messagesOf(sql, id, from, PAGE_MESSAGES).map((row, index) => [from + index, row] as const),
+    ...(hasEvents && afterEvent !== undefined ? changedMessages(db, id, afterEvent) : []),
+    ...messagesOf(db, id, from, PAGE_MESSAGES).map((row, index) => [from + index, row] as const),
   ]);
   const factsOf = (message: DataRow, position: number): Fact[] => {
     // A fork begins with copies of another session's messages, which keep their times.
@@ -95,39 +118,54 @@ export function transcript(sql: Sql, { id, from, afterEvent, usageOnly }: PageRe
     if (usageOnly) return messageFacts({ ...own, parts: [], compaction: null, queuedBehind: 0 });
     return messageFacts({
       ...own,
-      parts: partsOf(sql, message.id),
-      compaction: compactionBefore(sql, message),
-      queuedBehind: queuedBehind(sql, session, message),
+      message: withoutRepeatedError(db, id, message),
+      parts: partsOf(db, message),
+      compaction: compactionBefore(db, message),
+      queuedBehind: queuedBehind(db, session, message),
     });
   };
+  // The counters of a session from 1.x start at the sum of all that it had then, even a fork's copies.
+  const isCounted = ({ ms, isV2 }: DataRow): boolean => (isV2 ? ms >= session.createdMs : ms < migratedMs);
   return {
+    counters: countersOf(db, session),
+    createdMs: session.createdMs,
     header: headerOf(session),
-    messages: [...rows].map(([position, message]) => [position, factsOf(message, position)]),
-    count: number('SELECT count(*) AS n FROM message WHERE session_id = ?'),
+    messages: [...rows].map(([position, message]) => [
+      position,
+      factsOf(message, position),
+      session.isV2 && isCounted(message) ? countsOf(message.data) : null,
+    ]),
+    count: number(`SELECT count(*) AS n FROM ${messages} WHERE session_id = ?`),
     lastEvent: hasEvents ? number('SELECT max(seq) AS n FROM event WHERE aggregate_id = ?') : -1,
   };
 }
 
-export function agentMeta(sql: Sql, id: string): AgentMeta | null {
-  const session = sessionById(sql, id);
+export function agentMeta(db: Db, id: string): AgentMeta | null {
+  const session = sessionById(db, id);
   if (!session?.parent) return null;
-  const reply = lastReplyBy(sql, session.parent, session.createdMs);
-  const spawn = (reply ? partsOf(sql, reply.message.id) : []).find(
-    ({ data }) => object(object(data.state).metadata).sessionId === id,
+  const reply = lastReplyBy(db, session.parent, session.createdMs);
+  const calls = reply ? partsOf(db, reply.message) : [];
+  // OpenCode 2 names the subagent in its call only when that ends. Until then its title is the call's description.
+  const [described, another] = calls.filter(
+    ({ data }) => object(object(data.state).input).description === session.title,
   );
+  const spawn =
+    calls.find(({ data }) => object(object(data.state).metadata).sessionId === id) ??
+    (another ? undefined : described);
+  const table = session.isV2 ? 'session_v2' : 'session';
   const [, description = session.title, type] = /^(.*) \(@(.+) subagent\)$/s.exec(session.title ?? '') ?? [];
-  const hasAgent = sql.all(`SELECT 1 FROM pragma_table_info('session') WHERE name = 'agent'`).length > 0;
-  const agent = hasAgent ? sql.all('SELECT agent FROM session WHERE id = ?', id)[0]?.agent : null;
+  const hasAgent = db.all(`SELECT 1 FROM pragma_table_info('${table}') WHERE name = 'agent'`).length > 0;
+  const agent = hasAgent ? db.all(`SELECT agent FROM ${table} WHERE id = ?`, id)[0]?.agent : null;
   return {
     kind: 'agent_meta',
     type: identifier(agent ?? type),
     description: summary(nameIn(description)),
     toolUseId: identifier(spawn?.id),
-    parentId: sessionById(sql, session.parent)?.parent ? identifier(session.parent) : null,
+    parentId: sessionById(db, session.parent)?.parent ? identifier(session.parent) : null,
     background: false,
     phase: null,
     worktree: null,
     model: null,
-    finished: lastReplyBy(sql, id, Number.MAX_SAFE_INTEGER)?.message.data.finish === 'stop',
+    finished: lastReplyBy(db, id, Number.MAX_SAFE_INTEGER)?.message.data.finish === 'stop',
   };
 }
