@@ -223,16 +223,17 @@ test('one part that is updated has only its own message read again', async () =>
 });
 
 test.each([
+  ['session_v3', 'CREATE TABLE db.session_v3 (id text)'],
   ['session_v2', `CREATE TABLE db.session_v2 (id text); INSERT INTO session_v2 VALUES ('ses_new')`],
   [
     'session_message',
     `INSERT INTO session_message VALUES ('msg_new', 'ses_new', 'assistant', 1, 1, 1, '{}')`,
   ],
-])("OpenCode 2's table %s is named, and the old tables are still read", async (table, sql) => {
+])('a table %s of an unknown form is named, and the old tables are still read', async (table, sql) => {
   const { scratch, db, client } = await watched();
   const { id } = answered(db);
   db.exec(sql);
-  const named = new RegExp(`OpenCode 2's tables \\(${table}\\)`);
+  const named = new RegExp(`cannot read \\(${table}\\)`);
   await until(() => named.test(problemsOf(client.state)));
   expect((await client.sync()).sessions[id].usage.requests).toBe(1);
   expect((await run(scratch, 'mishkan-watch', ['doctor'])).stdout).toMatch(named);

@@ -13,8 +13,7 @@ export const problemsOf = (state) => [
 ];
 
 /** An empty database and a daemon. `seen` waits, with no `sync`, until a session's view passes a check. */
-export async function watched(scratch = scratchHome()) {
-  const db = new Database(scratch);
+export async function watched(scratch = scratchHome(), db = new Database(scratch)) {
   const { daemon, client } = await startDaemon(scratch);
   const seen = ({ id }, check = () => true) =>
     until(

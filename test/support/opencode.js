@@ -20,12 +20,12 @@ export class Database {
   #statements = new Map();
   #isOpen = false;
 
-  constructor(scratch, { name = 'opencode.db', isNew = true } = {}) {
+  constructor(scratch, { name = 'opencode.db', isNew = true, recording = 'opencode-home' } = {}) {
     this.scratch = scratch;
     this.path = scratch.path(ROOT, name);
     mkdirSync(dirname(this.path), { recursive: true });
     this.exec(`PRAGMA foreign_keys = OFF; PRAGMA busy_timeout = 5000`);
-    this.exec(`ATTACH 'file:${fixture('opencode-home/opencode.db')}?immutable=1' AS recorded`);
+    this.exec(`ATTACH 'file:${fixture(`${recording}/opencode.db`)}?immutable=1' AS recorded`);
     const schema = this.all(`SELECT sql FROM recorded.sqlite_master WHERE sql NOT NULL ORDER BY type DESC`);
     this.exec('DETACH recorded');
     this.open();
@@ -202,22 +202,33 @@ class Session {
   }
 }
 
-/** Runs each line of its input as a command, as the client runs a call. */
+/** Runs each line of its input as a command, as the client runs a call. A session's id may follow it after a tab. */
 const STAND_IN = `require('readline').createInterface({ input: process.stdin })
-  .on('line', (line) => require('child_process').spawn('sh', ['-c', line], { stdio: 'pipe' }))
+  .on('line', (line) => {
+    const [command, id] = line.split('\\t');
+    const env = { ...process.env, OPENCODE_SESSION_ID: id };
+    require('child_process').spawn('sh', ['-c', command], { stdio: 'pipe', detached: true, env });
+  })
   .on('close', process.exit)`;
 
 /** A process that the process table shows as OpenCode, and the lines that one writes to the log. */
-export async function startClient(scratch, { directory = scratch.home, args = [], logsStart = true } = {}) {
+export async function startClient(
+  scratch,
+  { directory = scratch.home, args = [], logsStart = true, argv0 = 'opencode', holds = 'ignore' } = {},
+) {
   mkdirSync(directory, { recursive: true });
   mkdirSync(scratch.path(ROOT, 'log'), { recursive: true });
   const options = {
-    argv0: 'opencode',
+    argv0,
     cwd: directory,
     env: scratch.env,
-    stdio: ['pipe', 'ignore', 'ignore'],
+    stdio: ['pipe', 'ignore', 'ignore', holds],
   };
-  const child = spawn(process.execPath, ['-e', STAND_IN, '--', ...args], options);
+  const child = spawn(
+    process.execPath,
+    [`--require=${scratch.write(`stand-in-${++serial}.cjs`, STAND_IN)}`, '--eval=0', '--', ...args],
+    options,
+  );
   const exited = once(child, 'exit');
   const run = (++serial).toString(16).padStart(8, '0');
   const client = {
@@ -232,7 +243,7 @@ export async function startClient(scratch, { directory = scratch.home, args = []
       client.log(`loop session.id=${session.id} step=0`);
       return session;
     },
-    runCommand: (command) => child.stdin.write(`${command}\n`),
+    runCommand: (command, session = '') => child.stdin.write(`${command}\t${session}\n`),
     kill: () => (child.kill('SIGKILL'), exited),
   };
   scratch.onCleanup(client.kill);
