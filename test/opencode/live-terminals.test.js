@@ -126,6 +126,7 @@ test('a session is busy while a background subagent works, however long it is si
   });
   call({ status: 'completed', metadata: { exit: 0 } }).end({ finish: 'tool-calls' });
   child.step().end();
+  session.step().end();
   await seen(session, needs('done'));
 });
 

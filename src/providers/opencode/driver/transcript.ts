@@ -54,7 +54,8 @@ function headerOf({ directory, title, createdMs }: SessionRow): Fact[] {
       isListed: true,
     },
     // A fork is at rest until it has a prompt of its own.
-    { kind: 'turn', offset: 0, ms: createdMs, step: 'interrupted' },
+    { kind: 'turn', offset: 0, ms: createdMs, step: 'woken' },
+    { kind: 'turn', offset: 0, ms: createdMs, step: 'paused', nextWithinMs: 0 },
     ...(text ? [{ kind: 'title', offset: 0, text, byUser: false } as const] : []),
   ];
 }
