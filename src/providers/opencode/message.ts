@@ -135,7 +135,7 @@ function promptFacts({ parts, position, queuedBehind }: Message, start: InLog): 
 function endFacts({ message, parts, compaction }: Message, end: InLog): Fact[] {
   const key = identifier(message.id);
   const [ending, error] = [endingOf(message, parts, compaction), errorOf(message.data)];
-  const facts = [record(end), pause(end)];
+  const facts = error ? [record(end)] : [record(end), pause(end)];
   if (compaction && !message.data.error)
     facts.push(
       event(end, 'compaction', key, { trigger: compaction, tokens_before: null, tokens_after: null }),
