@@ -18,6 +18,7 @@ import type { Aggregator, AggregatorArgs } from './aggregator/aggregator.ts';
 import { calendarCutoffMs } from '../model/since.ts';
 import type { Config } from './config.ts';
 import { MirrorPool } from './mirror/pool.ts';
+import { SeenMarks } from './seen-marks.ts';
 import type { SourceArgs } from './source.ts';
 import { serveSqlite } from './sqlite.ts';
 import { SOURCES, treeOf } from './tree.ts';
@@ -36,6 +37,7 @@ export class Daemon extends EventEmitter<{ stop: []; left: [peer: Peer]; aggrega
   readonly server: Server;
   private readonly supervisor: Supervisor;
   private readonly mirrors: MirrorPool;
+  private readonly marks: SeenMarks;
   private readonly states: Record<string, ActorState> = Object.fromEntries(
     SOURCES.map((name) => [name, 'starting']),
   );
@@ -43,6 +45,8 @@ export class Daemon extends EventEmitter<{ stop: []; left: [peer: Peer]; aggrega
 
   constructor(
     private readonly config: Config,
+    /** The socket beside which the marks are kept, if they are. */
+    marksBeside: string | null,
     private readonly onDemand = false,
   ) {
     super();
@@ -53,11 +57,16 @@ export class Daemon extends EventEmitter<{ stop: []; left: [peer: Peer]; aggrega
       handle: (request, peer) => this.handle(request, peer),
       left: (peer) => this.emit('left', peer),
     });
+    this.marks = new SeenMarks(
+      marksBeside,
+      (marks) => void this.notify((aggregator) => aggregator.markSeen(marks)),
+    );
     const args = (): AggregatorArgs => ({
       config,
       sources: SOURCES,
       states: this.states,
       demand: this.server.demand,
+      marks: this.marks.all,
     });
     const tree = treeOf((name) =>
       name === 'aggregator'
@@ -70,11 +79,13 @@ export class Daemon extends EventEmitter<{ stop: []; left: [peer: Peer]; aggrega
 
   start(): void {
     serveSqlite(this.supervisor);
+    this.marks.start(this.config.pollScale);
     void this.supervisor.start();
   }
 
   async stop(): Promise<void> {
     this.server.close();
+    this.marks.stop();
     await this.mirrors.close();
     await this.supervisor.stop();
   }
@@ -113,6 +124,7 @@ export class Daemon extends EventEmitter<{ stop: []; left: [peer: Peer]; aggrega
       this.emit('aggregator');
       if (wasUp === this.aggregatorUp) return;
       void this.notify((aggregator) => aggregator.setDemand(this.server.demand));
+      void this.notify((aggregator) => aggregator.markSeen(this.marks.all));
       // Also when it goes down, since its successor's first deltas may arrive before its health does.
       this.server.newEpoch();
     } else if (SOURCES.includes(name) && this.states[name] !== state) this.states[name] = state;
@@ -126,7 +138,10 @@ export class Daemon extends EventEmitter<{ stop: []; left: [peer: Peer]; aggrega
         return this.about();
       case 'status':
         return this.status(peer);
+      case 'seen':
+        return this.marks.add({ session: request.session, kind: request.kind, since: request.since });
       case 'sync':
+        this.marks.load();
         return this.sync().then(() => peer.current());
       case 'detail':
         return this.detail(request.session);

@@ -1,3 +1,4 @@
+import { compareText } from './files.ts';
 import type { Session } from './schema/session.ts';
 
 /** What a session is counted as. Each session is in exactly one group. */
@@ -29,8 +30,34 @@ export function countSessions(sessions: Iterable<Session>): Counts {
   return counts;
 }
 
-/** Whether its work cannot go on without the user. */
-export const needsUser = (group: SessionGroup): boolean => group === 'waiting' || group === 'failed';
+/** Why a session calls for the user, most urgent first. The table, `n`, `jump` and `summary` all rank by it. */
+export const NEEDS = ['waiting', 'asks', 'failed', 'done'] as const;
+export type Need = (typeof NEEDS)[number];
+
+/** What a session has for the user, whether or not they have read it. */
+export function needOf(session: Session): Need | null {
+  const group = groupOf(session);
+  if (group === 'done') return session.outcome.asks ? 'asks' : 'done';
+  return group === 'waiting' || group === 'failed' ? group : null;
+}
+
+/** It has finished, failed or died, and the user has not read that. */
+export const isUnread = (session: Session): boolean =>
+  session.attention?.seen === false && groupOf(session) !== 'waiting';
+
+/** Reading settles every need but that of a blocked session. */
+export const isInNeed = (session: Session): boolean => groupOf(session) === 'waiting' || isUnread(session);
+
+/** Whether it is worth an alarm: it is blocked, or has failed and the user does not know yet. */
+export const needsUser = (session: Session): boolean => isInNeed(session) && groupOf(session) !== 'done';
+
+/** Orders sessions that have a need. The longest wait comes first, but of finished turns the newest. */
+export function byNeed(a: Session, b: Session): number {
+  const rank = (session: Session): number => NEEDS.indexOf(needOf(session) ?? 'done');
+  const since = ({ attention, status_since }: Session): string => attention?.since ?? status_since ?? '';
+  const older = compareText(since(a), since(b));
+  return rank(a) - rank(b) || (needOf(a) === 'done' ? -older : older);
+}
 
 /** The pid of a process that is known to run here. One that could not be checked may be another machine's. */
 export const livePid = ({ pid, pid_checked }: Session): number | null => (pid_checked ? pid : null);

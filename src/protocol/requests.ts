@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { Attention } from '../model/schema/session.ts';
 import { TerminalKind } from '../model/schema/terminal.ts';
 import { TERMINAL_ID } from '../terminals/kind.ts';
 import { DEFAULT_RENDERER, RENDERER_NAMES } from '../terminals/renderers/renderer.ts';
@@ -16,6 +17,10 @@ export const FollowTarget = z.object({
   renderer: z.enum(RENDERER_NAMES).default(DEFAULT_RENDERER),
 });
 export type FollowTarget = z.infer<typeof FollowTarget>;
+
+export const SeenRequest = Attention.pick({ kind: true, since: true }).extend({
+  session: z.string().max(500),
+});
 
 export const Request = z.discriminatedUnion('op', [
   z.object({
@@ -45,6 +50,9 @@ export const Request = z.discriminatedUnion('op', [
   z
     .object({ op: z.literal('events'), id, session: z.string() })
     .describe("Replies with a session's recent_events, also if it is old"),
+  SeenRequest.extend({ op: z.literal('seen'), id }).describe(
+    'The user has read the attention of this kind and time',
+  ),
   z.object({ op: z.literal('summary'), id }).describe('Replies with the counts and the cost'),
   z.object({ op: z.literal('about'), id }),
   z.object({ op: z.literal('status'), id }),

@@ -18,6 +18,7 @@ import { earliestMsOf, periodCosts, type Periods, periodsOf } from './session/pe
 import type { SessionFacts } from './session/session-facts.ts';
 import { statusChange } from './session/status-event.ts';
 import { sessionView, titleOf } from './session/view.ts';
+import { type SeenMark, withSeen } from '../model/seen.ts';
 import { cutoffMs } from '../model/since.ts';
 
 /** The regular tick is soon enough for what is due later than this. */
@@ -55,6 +56,7 @@ export class Sessions {
   readonly evidence: EvidenceGatherer;
   readonly quota = new QuotaState();
   private readonly waitEndedMs = new Map<string, number>();
+  private readonly marks = new Map<string, SeenMark>();
   private statusLines: Record<string, StatusLine> = {};
   private repositories: Record<string, string> = {};
   private periods: Periods;
@@ -87,6 +89,11 @@ export class Sessions {
 
   panesChanged(): void {
     for (const [id, view] of this.views) if (!sameJson(view.pane, this.paneOf(view))) this.dirty.add(id);
+  }
+
+  markSeen(mark: SeenMark): void {
+    this.marks.set(mark.session, mark);
+    if (this.views.has(mark.session)) this.dirty.add(mark.session);
   }
 
   /** Takes the repository of each project. */
@@ -187,11 +194,12 @@ export class Sessions {
     if (detail) this.views.set(id, this.held.moveToArchive(facts, view, detail));
   }
 
-  /** An archived session changes only with its repository and the periods, or by leaving or entering `--since`. */
+  /** An archived session changes only with its mark, its repository and the periods, or by leaving or entering `--since`. */
   private deriveArchived(id: string, archived: ArchivedSession): SessionChange {
     const before = this.views.get(id);
     archived.view = {
       ...archived.view,
+      attention: withSeen(archived.view.attention, this.marks.get(id)),
       repository: this.repositoryOf(archived.view.project),
       ...periodCosts(archived, this.periods, archived.view.usage.cost_usd !== null),
     };
@@ -264,6 +272,7 @@ export class Sessions {
     else if (attachArgs && !isShown)
       after.attach = this.options.resumeCommand?.({ ...resumable, attachArgs }) ?? undefined;
     after.pane = this.paneOf(after);
+    after.attention = withSeen(after.attention, this.marks.get(id));
     if (dueMs < Infinity) this.dueMs.set(id, dueMs);
     if (dueMs - nowMs < EARLY_TICK_WITHIN_MS) this.options.tickIn?.(dueMs - nowMs);
     const { before } = unshown;

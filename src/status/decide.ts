@@ -61,7 +61,7 @@ function hasWorkingAgent(facts: SessionFacts, subagents: Subagents, { process }:
 function attention(kind: Attention['kind'], sinceMs: number, open?: Partial<OpenCall>): Attention {
   const { tool = null, target = null, agentId = null, call } = open ?? {};
   const since = isoTime(Number.isFinite(sinceMs) ? sinceMs : 0);
-  return { kind, since, tool, target, agent_id: agentId, call_id: call?.id ?? null };
+  return { kind, since, tool, target, agent_id: agentId, call_id: call?.id ?? null, seen: false };
 }
 
 function waitAttention(

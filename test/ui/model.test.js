@@ -10,7 +10,7 @@ import { EventLog } from '../../src/ui/model/event-log.ts';
 import { mergeEvents } from '../../src/ui/model/merged-events.ts';
 import { perView, View } from '../../src/ui/model/view.ts';
 import { SessionIndex } from '../../src/ui/model/session-index.ts';
-import { ReadMarks } from '../../src/ui/model/read-marks.ts';
+import { Reading } from '../../src/ui/model/reading.ts';
 import { widgetsOf } from '../../src/ui/page.ts';
 import { Tabs } from '../../src/ui/tabs/tabs.ts';
 import { scratchHome } from '../support/home.js';
@@ -130,10 +130,10 @@ async function liveTab(...titles) {
   const home = scratchHome();
   for (const title of titles) liveSession(home, 'shop', { title });
   const state = await snapshot(home);
-  const [index, marks, size] = [new SessionIndex(), new ReadMarks(), { width: 160, height: 40 }];
+  const [index, reading, size] = [new SessionIndex(), new Reading(), { width: 160, height: 40 }];
   const tabs = new Tabs({ replica: { state, on() {} } }, {});
   const view = (laterMs = 0) =>
-    Object.assign(new View(state, [], size, null, index, marks), { nowMs: Date.now() + laterMs });
+    Object.assign(new View(state, [], size, null, index, reading), { nowMs: Date.now() + laterMs });
   return {
     state,
     press: (key) => tabs.bindings.find(({ keys }) => keys.includes(key)).run(view(), key),

@@ -7,6 +7,7 @@ import type { EventRing } from '../../model/schema/event.ts';
 import { type Change, type Filter, StateStore } from '../../state/store.ts';
 import { type Patch, sameJson } from '../../model/patch.ts';
 import { shownPid } from '../../model/counts.ts';
+import type { SeenMark } from '../../model/seen.ts';
 import { PriceList } from '../../prices/price-list.ts';
 import type { ActorState, Source } from '../../model/schema/harness.ts';
 import type { DetailIndex } from '../../state/session/detail-index.ts';
@@ -31,6 +32,7 @@ export interface AggregatorArgs {
   sources: string[];
   states: Record<string, ActorState>;
   demand: Demand;
+  marks: SeenMark[];
 }
 
 /** Owns the state and the read cursors. Sources feed it over their own ports, and get their assignments back. */
@@ -50,7 +52,7 @@ export class Aggregator {
   private models: ModelTable = {};
   private readonly earlyTicks = new Set<number>();
 
-  constructor({ config, sources, states, demand }: AggregatorArgs, broadcaster: Remote<Broadcaster>) {
+  constructor({ config, sources, states, demand, marks }: AggregatorArgs, broadcaster: Remote<Broadcaster>) {
     this.links = new Map(
       sources.map((name) => [name, new SourceLink(this.shared, () => this.store.sessions)]),
     );
@@ -74,6 +76,7 @@ export class Aggregator {
     });
     this.setActorStates(states);
     this.setDemand(demand);
+    this.markSeen(marks);
     void this.catchUp(false);
   }
 
@@ -100,6 +103,11 @@ export class Aggregator {
     if (sameJson(terminalHomes, this.shared.terminalHomes)) return;
     this.shared.terminalHomes = terminalHomes;
     this.links.get('terminals')?.assign();
+  }
+
+  markSeen(marks: SeenMark[]): void {
+    for (const mark of marks) this.store.sessions.markSeen(mark);
+    this.publisher.changed();
   }
 
   snapshot(filter: Filter): void {

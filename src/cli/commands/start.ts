@@ -22,6 +22,7 @@ export function register(program: Command): void {
       idleMs,
     )
     .addOption(new Option('--on-demand', 'exit after the last viewer').hideHelp())
+    .addOption(new Option('--marks-beside <socket>', "share that socket's marks of what is read").hideHelp())
     .addHelpText('after', examples('mishkan-watchd start --since 7d'))
     .action((options: ServeOptions, command: Command) => serve(settingsFor(command), options));
 }

@@ -90,10 +90,10 @@ export const suitsSummary = (about: About, settings: Settings): boolean =>
 export const sideSockets = ({ socket, config: { roots, paths, since } }: Settings): string[] =>
   sparesOf(socket, JSON.stringify([BUILD, roots, paths, since, process.env.TZ]));
 
-/** A daemon inside this process, which writes nothing and ends with it. */
-export async function startEmbeddedDaemon({ config }: Settings): Promise<Daemon> {
+/** A daemon inside this process, which ends with it. It writes nothing but the marks of what the user reads. */
+export async function startEmbeddedDaemon({ config, socket }: Settings, keepsMarks = true): Promise<Daemon> {
   const { Daemon } = await import('../../actors/daemon.ts');
-  const daemon = new Daemon(config);
+  const daemon = new Daemon(config, keepsMarks ? socket : null);
   daemon.start();
   return daemon;
 }

@@ -57,7 +57,7 @@ export async function openDialer(
   const embed = (): ReturnType<typeof startEmbeddedDaemon> => {
     // That folder may be deleted while the command is open.
     leaveStartFolder();
-    return startEmbeddedDaemon(settings);
+    return startEmbeddedDaemon(settings, shared);
   };
   let embedded = shared ? undefined : await embed();
   // Two viewers of different builds would otherwise replace each other's daemons for ever.

@@ -47,15 +47,17 @@ export interface ServeOptions {
   onDemand?: boolean;
   /** In milliseconds. */
   idleTimeout?: number;
+  /** The socket whose daemon's marks this one shares. */
+  marksBeside?: string;
 }
 
 /** Runs the daemon in this process until it is told to stop. */
 export async function serve(
   { config, socket, flags }: Settings,
-  { onDemand = false, idleTimeout }: ServeOptions,
+  { onDemand = false, idleTimeout, marksBeside }: ServeOptions,
 ): Promise<never> {
   const installed = installation();
-  const daemon = new Daemon(config, onDemand);
+  const daemon = new Daemon(config, marksBeside ?? socket, onDemand);
   const file = new SocketFile(socket, flags.socket !== undefined, (stream) => daemon.server.accept(stream));
   let linger: NodeJS.Timeout | undefined;
   let stopping = false;

@@ -109,6 +109,7 @@ export const Attention = z.object({
   target: text.describe("That call's target, the question, or the API error"),
   agent_id: text.describe('The subagent that asks'),
   call_id: text,
+  seen: z.boolean().describe('The user has read it, in a viewer or in its own pane'),
 });
 export type Attention = z.infer<typeof Attention>;
 

@@ -1,5 +1,6 @@
 import { makeEvent } from '../../model/events.ts';
 import { sameJson } from '../../model/patch.ts';
+import { withSeen } from '../../model/seen.ts';
 import type { Event } from '../../model/schema/event.ts';
 import type { Session } from '../../model/schema/session.ts';
 
@@ -36,7 +37,9 @@ export function statusChange(
   nowMs: number,
 ): Event[] {
   const statusChanged = before !== undefined && before.status !== after.status;
-  if (!statusChanged && sameJson(before?.attention ?? null, after.attention)) return [];
+  // Being read is nothing that happens in a session.
+  const unseen = (session?: Session) => withSeen(session?.attention ?? null, undefined);
+  if (!statusChanged && sameJson(unseen(before), unseen(after))) return [];
   const since = after.attention?.since ?? after.status_since;
   const isRecent = since !== null && Date.parse(since) >= liveFromMs;
   const wasRead = Boolean(before?.last_record_at);

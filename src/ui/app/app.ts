@@ -3,7 +3,7 @@ import { Help } from '../dialogs/help.ts';
 import type { Drawing, InkRoot } from '../dialogs/ink-root.tsx';
 import { EventLog } from '../model/event-log.ts';
 import { Labels } from '../model/labels.ts';
-import { ReadMarks } from '../model/read-marks.ts';
+import { Reading } from '../model/reading.ts';
 import { SessionIndex } from '../model/session-index.ts';
 import { View } from '../model/view.ts';
 import { Painter } from '../paint/painter.ts';
@@ -38,7 +38,7 @@ export interface MainPage extends Page {
 export class App implements AppApi {
   private readonly log: EventLog;
   private readonly index = new SessionIndex();
-  private readonly marks = new ReadMarks();
+  private readonly reading = new Reading((mark) => this.replica.send({ op: 'seen', ...mark }));
   private readonly scheduler = new FrameScheduler(() => this.guarded(() => this.paint()) ?? IDLE_MS);
   private readonly labels: Labels;
   private readonly painter: Painter;
@@ -147,8 +147,17 @@ export class App implements AppApi {
   private view(): View | null {
     const { state } = this.replica;
     if (!state) return null;
-    const { log, tty, mainPage, index, marks, labels } = this;
-    return new View(state, log.events(state), tty.size, mainPage.project, index, marks, log.want, labels.of);
+    const { log, tty, mainPage, index, reading, labels } = this;
+    return new View(
+      state,
+      log.events(state),
+      tty.size,
+      mainPage.project,
+      index,
+      reading,
+      log.want,
+      labels.of,
+    );
   }
 
   /** An error in a page quits the viewer normally, so that its caller can clean up. */

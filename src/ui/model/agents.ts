@@ -114,7 +114,7 @@ export const liveSessions = perView((view) =>
 
 /** The sessions of the Live table: the live ones, and those that died until the user has seen them. */
 export const listedSessions = perView((view) =>
-  view.currentSessions.filter((entry) => entry.session.status !== 'ended' || view.marks.keepsPlace(entry)),
+  view.currentSessions.filter((entry) => entry.session.status !== 'ended' || view.reading.keepsPlace(entry)),
 );
 
 /** The counts of the tab bar, the table's heading and the status bar. */

@@ -4,7 +4,7 @@ import type { HarnessState } from '../../model/schema/harness.ts';
 import type { Size } from '../paint/painter.ts';
 import type { LabelOf } from './labels.ts';
 import { memo } from './memo.ts';
-import { ReadMarks } from './read-marks.ts';
+import { Reading } from './reading.ts';
 import { type SessionEntry, SessionIndex } from './session-index.ts';
 
 export type { SessionEntry };
@@ -31,7 +31,7 @@ export class View {
     /** The only project to show, if any. */
     readonly project: string | null,
     readonly index = new SessionIndex(),
-    readonly marks = new ReadMarks(),
+    readonly reading = new Reading(),
     /** Has these sessions' events fetched, where the state lacks them. A later view has them. */
     readonly wantEventsOf: (sessions: SessionEntry[]) => void = () => {},
     /** Has a label fetched, if it is not known yet. A later view has it. */

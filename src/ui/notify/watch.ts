@@ -1,5 +1,5 @@
 import type { Replica } from '../../protocol/replica.ts';
-import { groupOf, needsUser } from '../../model/counts.ts';
+import { needsUser } from '../../model/counts.ts';
 import type { Pane, Session } from '../../model/schema/session.ts';
 import { type Message, messageOf, windowTitle } from './text.ts';
 
@@ -61,7 +61,7 @@ export class NeedWatch {
   private readonly onChange = (paths: string[] | null): void => {
     if (paths && !paths.some((path) => MAY_CHANGE_NEED.test(path))) return;
     const { state } = this.replica;
-    const inNeed = Object.entries(state?.sessions ?? {}).filter(([, session]) => needsUser(groupOf(session)));
+    const inNeed = Object.entries(state?.sessions ?? {}).filter(([, session]) => needsUser(session));
     this.setTitle(windowTitle(inNeed.length));
     if (!this.notifier || !state || state.catching_up) return;
     const current = new Map(inNeed.map(([id, session]) => [id, this.track(id, occasionOf(session))]));

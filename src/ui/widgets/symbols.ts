@@ -35,7 +35,7 @@ export const LEGEND: [Line, string][] = [
   [[SYMBOL.stopped], 'Denied, interrupted or unfinished'],
   [[SYMBOL.ended], 'Ended session'],
   [[SYMBOL.guess], 'Status guessed from recent writes'],
-  [[SYMBOL.unread], 'Finished or died, and not looked at'],
+  [[SYMBOL.unread], 'Finished or failed, and not yet read'],
   [[SYMBOL.warning], 'Has a warning'],
   [[SYMBOL.worktree], 'The branch of an added worktree'],
   [[look.running('+2')], 'Running subagents without a row'],

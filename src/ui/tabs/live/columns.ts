@@ -1,4 +1,4 @@
-import { groupOf } from '../../../model/counts.ts';
+import { isUnread, groupOf } from '../../../model/counts.ts';
 import type { Session } from '../../../model/schema/session.ts';
 import { baseName, formatAge, formatCount, formatElapsed, formatModel } from '../../format.ts';
 import {
@@ -55,8 +55,8 @@ export function stateWord(session: Session): string {
 
 const STATE_TONES: Record<string, Tone> = { waiting: 'warn', failed: 'error', busy: 'running' };
 
-function stateCell(row: Row, view: View): Part {
-  const unread = view.marks.isUnread(row);
+function stateCell(row: Row): Part {
+  const unread = isUnread(row.session);
   const group = groupOf(row.session);
   const fg = STATE_TONES[group] ?? (unread ? 'done' : 'dim');
   const bold = unread || group === 'waiting' || group === 'failed';
@@ -82,7 +82,7 @@ function projectCell(session: Session, view: View, width: number): Line {
 
 function titleCell(row: Row, view: View, width: number): Part {
   const { session, folded } = row;
-  const resting = ['done', 'idle'].includes(groupOf(session)) && !view.marks.isUnread(row);
+  const resting = ['done', 'idle'].includes(groupOf(session)) && !isUnread(row.session);
   const title = (session.title === null ? look.dim : resting ? span : look.strong)(sessionTitle(row, view));
   const marks = [folded > 0 && look.running(`+${folded}`), drivesTerminal(view, row) && SYMBOL.terminal];
   return spread(title, marks, width);

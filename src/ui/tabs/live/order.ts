@@ -1,4 +1,4 @@
-import { groupOf, type SessionGroup } from '../../../model/counts.ts';
+import { byNeed, groupOf, type SessionGroup } from '../../../model/counts.ts';
 import { compareText } from '../../../model/files.ts';
 import type { Session } from '../../../model/schema/session.ts';
 import { baseName } from '../../format.ts';
@@ -11,24 +11,23 @@ import type { SessionEntry, View } from '../../model/view.ts';
 export const stateSince = ({ attention, status, status_since, started_at, last_record_at }: Session) =>
   attention?.since ?? status_since ?? (status === 'busy' ? started_at : last_record_at);
 
-type Rank = SessionGroup | 'unread' | 'warned';
-const RANKS: Rank[] = ['waiting', 'failed', 'unread', 'warned', 'busy', 'done', 'idle', 'ended'];
+type Rank = Exclude<SessionGroup, 'waiting' | 'failed'> | 'need' | 'warned';
+const RANKS: Rank[] = ['need', 'warned', 'busy', 'done', 'idle', 'ended'];
 
 function rankOf(entry: SessionEntry, view: View): Rank {
   const group = groupOf(entry.session);
-  if (group === 'done' && view.marks.keepsPlace(entry)) return 'unread';
+  if (group === 'waiting' || group === 'failed' || view.reading.keepsPlace(entry)) return 'need';
   return group === 'busy' && entry.session.warnings.length > 0 ? 'warned' : group;
 }
 
 type Ranked = SessionEntry & { rank: Rank };
 type Compare = (a: Ranked, b: Ranked, view: View) => number;
 
-/** The longest wait comes first. Busy sessions go by their start, so that their rows do not swap with every turn. */
-const byNeed: Compare = ({ rank, session: a }, { rank: other, session: b }) => {
+/** Busy sessions go by their start, so that their rows do not swap with every turn. */
+const byState: Compare = ({ rank, session: a }, { rank: other, session: b }) => {
   if (rank !== other) return RANKS.indexOf(rank) - RANKS.indexOf(other);
   if (rank === 'warned' || rank === 'busy') return newestFirst(a.started_at, b.started_at);
-  const newer = newestFirst(stateSince(a), stateSince(b));
-  return rank === 'waiting' || rank === 'failed' ? -newer : newer;
+  return rank === 'need' ? byNeed(a, b) : newestFirst(stateSince(a), stateSince(b));
 };
 
 const byName =
@@ -43,7 +42,7 @@ const greatestFirst =
 
 /** The orders of the table, by the title of their column. */
 const ORDERS = {
-  STATE: byNeed,
+  STATE: byState,
   PROJECT: byName(({ session }) => baseName(projectOf(session))),
   SESSION: byName(sessionTitle),
   CONTEXT: greatestFirst(({ context }) => contextShare(context)),
@@ -60,4 +59,4 @@ export function nextOrder(order: Order): Order {
 export const sorted = (entries: SessionEntry[], order: Order, view: View): SessionEntry[] =>
   entries
     .map((entry) => ({ id: entry.id, session: entry.session, rank: rankOf(entry, view) }))
-    .sort((a, b) => ORDERS[order](a, b, view) || byNeed(a, b, view) || compareText(a.id, b.id));
+    .sort((a, b) => ORDERS[order](a, b, view) || byState(a, b, view) || compareText(a.id, b.id));

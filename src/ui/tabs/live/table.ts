@@ -1,4 +1,4 @@
-import { groupOf, needsUser } from '../../../model/counts.ts';
+import { groupOf, isInNeed } from '../../../model/counts.ts';
 import { baseName, plural } from '../../format.ts';
 import {
   agentKey,
@@ -107,12 +107,12 @@ export class SessionTable extends ListPanel<Row> {
     if (this.visit && !view.isBefore(this.visit.readAtMs)) {
       const { id } = this.visit;
       const session = view.state.sessions[id];
-      if (session) view.marks.mark({ id, session });
+      if (session) view.reading.mark({ id, session });
       this.visit = null;
     }
     if (this.hold && view.isBefore(this.hold.untilMs)) return;
     this.hold = null;
-    view.marks.releaseAllBut(this.cursor.pinnedItem?.id);
+    view.reading.releaseAllBut(this.cursor.pinnedItem?.id);
   }
 
   override move(view: View, motion: Motion): void {
@@ -130,16 +130,14 @@ export class SessionTable extends ListPanel<Row> {
   override markRead(view: View): void {
     const row = this.selected(view);
     this.move(view, 0);
-    if (row) view.marks.mark(row);
+    if (row) view.reading.mark(row);
   }
 
-  /** Selects the next session that is blocked, has failed, or has finished unread. False if there is none. */
+  /** Selects the next session that is blocked or unread. False if there is none. */
   selectNextInNeed(view: View): boolean {
     this.selected(view);
     const { index } = this.cursor;
-    const inNeed = this.items(view).flatMap((row, at) =>
-      !row.agent && (needsUser(groupOf(row.session)) || view.marks.isUnread(row)) ? at : [],
-    );
+    const inNeed = this.items(view).flatMap((row, at) => (!row.agent && isInNeed(row.session) ? at : []));
     const next = inNeed.find((at) => at > index) ?? inNeed[0];
     if (next === undefined) return false;
     this.takeFocus();

@@ -1,0 +1,9 @@
+import type { Attention } from './schema/session.ts';
+
+/** Says that the user has read one attention of a session. A later one has another kind or time, and is unread. */
+export type SeenMark = { session: string } & Pick<Attention, 'kind' | 'since'>;
+
+export const markOf = (session: string, { kind, since }: Attention): SeenMark => ({ session, kind, since });
+
+export const withSeen = (attention: Attention | null, mark: SeenMark | undefined): Attention | null =>
+  attention && { ...attention, seen: mark?.kind === attention.kind && mark.since === attention.since };
