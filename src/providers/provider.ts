@@ -89,6 +89,8 @@ export interface Look {
   isFresh: boolean;
   /** That, or the `folder` has changed. */
   hasChanged: boolean;
+  /** It is fresh, or one of the few routine looks at which to search the table for clients that write no file. */
+  isSearch: boolean;
   /** For a product whose `screen` has a `sessionTitle`. */
   titles: PaneTitles;
 }

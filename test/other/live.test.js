@@ -51,6 +51,9 @@ test('a shipped name is busy while its pane changes, then idle and never done, a
   await until(() => (output(`${performance.now()}\n`), row().status === 'busy'));
   await until(() => row().status === 'idle');
   expect(row().attention).toBeNull();
+  const desk = await server.attach();
+  await run(scratch, 'mishkan-watch', ['jump', id], { env: desk.env });
+  expect(await desk.shownPane()).toBe(paneId);
   await server.tmux('kill-pane', '-t', paneId);
   await until(() => !row());
 });

@@ -35,6 +35,8 @@ class OtherAgents implements Processes {
 
   async look(look: Look): Promise<Seen> {
     this.readEntries();
+    if (!look.isSearch && this.isOwnByProcess.size === 0)
+      return { isComplete: false, clients: [], sessions: new Map() };
     const table = await look.table();
     const sessions = new Map<string, Sighting>();
     const known = this.isOwnByProcess;

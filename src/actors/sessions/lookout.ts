@@ -9,6 +9,8 @@ const TABLE_AGE_MS = { close: 1000, quiet: 10_000 };
 const CLOSE_FOR_MS = 12_000;
 /** Of writes that follow each other within `gapMs`, only so many get a look of their own. */
 const BURST = { looks: 5, gapMs: 2000 };
+/** A search of the table at every routine look added 0.3% of a core to an idle daemon. */
+const SEARCH_EVERY_LOOKS = 3;
 /** A file's time comes from a coarser clock than ours. */
 const FILE_CLOCK_SLACK_MS = 50;
 
@@ -23,6 +25,7 @@ export class Lookout {
   titles: PaneTitles = {};
   /** When the processes were last looked at closely. */
   lookedMs = 0;
+  private routineLooks = 0;
   private readonly seen = new Map<Processes, Seen>();
   private readonly due = new Map<Processes, Set<Urgency>>();
   /** Those whose next look is to be fresh, whenever it comes. */
@@ -89,6 +92,8 @@ export class Lookout {
     for (const [processes, urgencies] of due)
       if (urgencies.has('routine') && this.owed.delete(processes)) urgencies.add('fresh');
     const maxAgeMs = this.tableAgeMs(due);
+    const isRoutine = due.some(([, urgencies]) => urgencies.has('routine'));
+    const isSearchDue = isRoutine && ++this.routineLooks % SEARCH_EVERY_LOOKS === 0;
     let shared: Promise<ProcessTable> | undefined;
     const changed = { ids: [] as string[], isAll: false };
     let isWhole = due.length >= this.seen.size && maxAgeMs < TABLE_AGE_MS.quiet;
@@ -97,7 +102,8 @@ export class Lookout {
       const table = async () => (await (shared ??= ProcessTable.look(maxAgeMs))).only(processes.isOwn);
       const isFresh = urgencies.has('fresh');
       const hasChanged = isFresh || urgencies.has('changed') || urgencies.has('unwatched');
-      const seen = await orUnknown(processes.look({ table, titles: this.titles, isFresh, hasChanged }));
+      const look = { table, titles: this.titles, isFresh, hasChanged, isSearch: isFresh || isSearchDue };
+      const seen = await orUnknown(processes.look(look));
       if (!seen) {
         isWhole = false;
         changed.isAll ||= isFresh || !this.failing.has(processes);

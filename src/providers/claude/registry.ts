@@ -99,7 +99,7 @@ export class Registry implements Processes {
     return [...expected, ...all.filter(exists)];
   }
 
-  async look({ table, hasChanged, isFresh }: Look): Promise<Seen> {
+  async look({ table, hasChanged, isSearch }: Look): Promise<Seen> {
     if (hasChanged) this.read();
     const sessions = new Map<string, Sighting>();
     for (const entry of [...this.entries.values(), ...(await this.teams.teammates(table))]) {
@@ -120,7 +120,8 @@ export class Registry implements Processes {
     this.sessions = sessions;
     const isComplete = existsSync(this.folder);
     // A change of status does not wait for the process table.
-    if (isComplete && (isFresh || !hasChanged)) await orUnknown(this.findStarting(table));
+    if (isComplete && (isSearch || (this.starting.size > 0 && !hasChanged)))
+      await orUnknown(this.findStarting(table));
     const starting = [...this.starting].filter(([, { process }]) => !this.registered.has(process?.pid ?? 0));
     return { isComplete, clients: [], sessions: new Map([...starting, ...sessions]) };
   }
