@@ -4,6 +4,7 @@ import { connectTo } from '../supervisor/rpc.ts';
 import type { ActorContext, StartActor } from '../supervisor/context.ts';
 import type { Config } from './config.ts';
 import type { AggregatorApi, Assignment } from './aggregator/api.ts';
+import { ReadingsSender } from './polling/readings-sender.ts';
 
 export interface SourceArgs {
   config: Config;
@@ -13,6 +14,7 @@ export interface SourceArgs {
 export interface SourceContext {
   config: Config;
   aggregator: Remote<AggregatorApi>;
+  sender: ReadingsSender;
   actor: ActorContext<SourceArgs>;
 }
 
@@ -37,6 +39,9 @@ export function sourceActor(
     const { config, port } = actor.args;
     const aggregator = connectTo<AggregatorApi>(port);
     actor.signal.addEventListener('abort', () => port.close());
-    void serve(aggregator, await start({ config, aggregator, actor }));
+    void serve(
+      aggregator,
+      await start({ config, aggregator, sender: new ReadingsSender(aggregator), actor }),
+    );
   };
 }

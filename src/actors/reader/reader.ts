@@ -6,7 +6,7 @@ import { FolderWatch } from '../../tail/folder-watch.ts';
 import { bareBackend } from '../../tail/watch-backend.ts';
 import type { Assignment, PackedBatch } from '../aggregator/api.ts';
 import { storeOf } from '../providers.ts';
-import type { OnAssignment, SourceContext } from '../source.ts';
+import type { SourceContext } from '../source.ts';
 import { Backlog } from './backlog.ts';
 import { FollowedFile } from './followed-file.ts';
 
@@ -25,7 +25,7 @@ const SILENCE_MS = 1000;
 const MAX_FILE_WATCHES = 128;
 
 /** Reads the files that the aggregator names, and follows those of active sessions as they grow. */
-class Reader {
+export class Reader {
   private readonly files = new Map<string, FollowedFile>();
   private readonly hot = new Set<FollowedFile>();
   private readonly urgent = new Set<FollowedFile>();
@@ -179,9 +179,4 @@ class Reader {
     if (document) await this.context.aggregator.document(file.path, generation, document);
     followed.finish();
   }
-}
-
-export function readerSource(context: SourceContext): OnAssignment {
-  const reader = new Reader(context);
-  return (assignment) => reader.onAssignment(assignment);
 }

@@ -1,4 +1,7 @@
-import { readerSource } from '../reader/reader.ts';
+import { Reader } from '../reader/reader.ts';
 import { sourceActor } from '../source.ts';
 
-export default sourceActor(readerSource);
+export default sourceActor((context) => {
+  const reader = new Reader(context);
+  return (assignment) => reader.onAssignment(assignment);
+});

@@ -1,7 +1,6 @@
 import { untilNextMs } from '../../supervisor/deadline.ts';
 import { AgentTtyLister } from '../../terminals/agent-tty/index.ts';
 import { isActive } from '../../terminals/list.ts';
-import { ReadingsSender } from '../polling/readings-sender.ts';
 import { sourceActor } from '../source.ts';
 
 // Polled, not watched: a dead host leaves no trace in a file, and a watch on a terminal's folder would wake
@@ -9,9 +8,8 @@ import { sourceActor } from '../source.ts';
 const SCAN_MS = { fast: 300, idle: 2000 };
 const THOROUGH_SCAN_MS = 10_000;
 
-export default sourceActor(({ config, aggregator, actor }) => {
+export default sourceActor(({ config, sender, actor }) => {
   const lister = new AgentTtyLister(config);
-  const sender = new ReadingsSender(aggregator);
   let extraHomes: string[] = [];
   let anyActive = false;
   let timer: NodeJS.Timeout | undefined;

@@ -2,7 +2,6 @@ import { pathText } from '../../formats/text.ts';
 import type { Listing } from '../../model/readings.ts';
 import { MISSED } from '../../supervisor/deadline.ts';
 import { problemWith } from '../../tail/file-cache.ts';
-import { ReadingsSender } from '../polling/readings-sender.ts';
 import { type Item, Polls } from '../polling/polls.ts';
 import type { OnAssignment, SourceContext } from '../source.ts';
 import { listWorktrees } from './git.ts';
@@ -24,8 +23,7 @@ const hasChanged = ({ target, result }: Polled): boolean =>
   !!result?.listing && metadataStamp(target, result.listing) !== result.stamp;
 
 /** Lists the worktrees of the repositories that the held sessions work in. */
-export function worktreesSource({ config, aggregator, actor }: SourceContext): OnAssignment {
-  const sender = new ReadingsSender(aggregator);
+export function worktreesSource({ config, sender, actor }: SourceContext): OnAssignment {
   const polls = new Polls<Repository, Result>(actor, {
     concurrency: 4,
     async poll({ target, result }, attempt) {
