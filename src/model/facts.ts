@@ -55,15 +55,23 @@ export interface FinalCountFact {
   output: number;
 }
 
-export type RequestIdentity = Pick<RequestFact, 'id' | 'offset' | 'ms' | 'copiedFrom' | 'aside'>;
+export type RequestIdentity = Pick<RequestFact, 'id' | 'offset' | 'ms'> & Partial<RequestFact>;
 
-export function makeRequest(
-  identity: RequestIdentity,
-  charge: Charge,
-  advisors: Charge[] | null,
-): RequestFact {
-  return { kind: 'request', ...identity, ...charge, advisors };
-}
+/** A request with nothing unusual about it but what `fields` says. */
+export const makeRequest = (
+  fields: RequestIdentity & Pick<Charge, 'model' | 'input' | 'output' | 'cacheRead'>,
+): RequestFact => ({
+  kind: 'request',
+  copiedFrom: null,
+  aside: false,
+  advisors: null,
+  cacheWrite5m: 0,
+  cacheWrite1h: 0,
+  webSearches: 0,
+  speed: null,
+  usOnly: false,
+  ...fields,
+});
 
 /** What a tool does, whatever its product calls it. An `answer` is a subagent's reply against a schema. */
 export type ToolKind =

@@ -40,8 +40,7 @@ function requestIn(record: Json, id: string, offset: number, ms: number): Reques
   // The original hook writes a line for each record of a message, without its id. A cache grows with every
   // request, so lines that agree in all their counts are one request.
   const key = cacheRead + cacheWrite5m > 0 ? Object.values(counts).join(':') : id;
-  const charge = { ...counts, cacheWrite1h: 0, webSearches: 0, speed: null, usOnly: false };
-  return makeRequest({ id: key, offset, ms, copiedFrom: null, aside: false }, charge, null);
+  return makeRequest({ id: key, offset, ms, ...counts });
 }
 
 /** One line of a bus log, in any of its shapes. */

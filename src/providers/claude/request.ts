@@ -56,7 +56,7 @@ function advisorsOf(usage: Json): Charge[] | null {
 }
 
 export const requestFact = (identity: RequestIdentity, model: unknown, usage: Json): RequestFact =>
-  makeRequest(identity, chargeOf(model, usage), advisorsOf(usage));
+  makeRequest({ ...identity, ...chargeOf(model, usage), advisors: advisorsOf(usage) });
 
 /** The session that a fork copied this record from. Older clients leave that one's id on the copy. */
 export function copiedFrom(record: Json, { session, agent }: FileRole): string | null {

@@ -54,7 +54,7 @@ export function parseModelCalls(text: string): Document {
       if (source !== 'compact' || !isObject(usage)) continue;
       const ms = timeOf(record);
       const id = identifier(requestId) ?? identifier(record.uuid) ?? `compaction:${ms}`;
-      facts.push(requestFact({ id, offset, ms, copiedFrom: null, aside: true }, model, usage));
+      facts.push(requestFact({ id, offset, ms, aside: true }, model, usage));
     } catch (error) {
       const cause = badRecordCause(error);
       // The last line may still be on its way.

@@ -1,6 +1,12 @@
 import { amount, BadRecord, isObject, type Json, object, string, time } from '../../formats/json.ts';
 import { identifier } from '../../formats/text.ts';
-import type { InLog, QuotaFact, QuotaWindow, RequestFact } from '../../model/facts.ts';
+import {
+  type InLog,
+  makeRequest,
+  type QuotaFact,
+  type QuotaWindow,
+  type RequestFact,
+} from '../../model/facts.ts';
 
 const SPEEDS = new Map<unknown, string | null>([
   ['priority', 'fast'],
@@ -84,28 +90,21 @@ export class Requests {
     const [prompt, output] = [tokens(usage, 'input_tokens'), tokens(usage, 'output_tokens')];
     const cacheRead = Math.min(prompt, tokens(usage, 'cached_input_tokens', 0));
     const cacheWrite5m = Math.min(prompt - cacheRead, tokens(usage, 'cache_write_input_tokens', 0));
-    return {
-      kind: 'request',
+    return makeRequest({
       id,
       offset,
       ms,
-      copiedFrom: null,
-      aside: false,
-      advisors: null,
       model,
       input: prompt - cacheRead - cacheWrite5m,
       output,
       cacheRead,
       cacheWrite5m,
-      cacheWrite1h: 0,
-      webSearches: 0,
       speed: this.speed,
-      usOnly: false,
       contextTokens: prompt + output,
       contextWindow: this.contextWindow,
       // It uses far less than the API's window, so only what it states will do.
       clientWindow: null,
-    };
+    });
   }
 }
 

@@ -22,12 +22,8 @@ export class Requests {
     const repeats = this.seen.get(key) ?? 0;
     this.seen.set(key, repeats + 1);
     const input = Math.max(0, prompt - cacheRead - cacheWrite5m);
-    const tokens = { input, output, cacheRead, cacheWrite5m, cacheWrite1h: 0, webSearches: 0 };
-    const request = makeRequest(
-      { id: `${key}:${repeats}`, ...place, copiedFrom: null, aside },
-      { model, ...tokens, speed: null, usOnly: false },
-      null,
-    );
+    const tokens = { input, output, cacheRead, cacheWrite5m };
+    const request = makeRequest({ id: `${key}:${repeats}`, ...place, aside, model, ...tokens });
     return { ...request, contextWindow: amount(usage.maxPromptTokens) || undefined, clientWindow: null };
   }
 

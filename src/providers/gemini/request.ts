@@ -19,18 +19,8 @@ export function requestOf(id: string, message: Json, place: InLog): RequestFact 
   // The API counts cached tokens inside `input`. Some gateways do not, and then the total has them on top.
   const isNet = cached > input || tokens.total === input + cached + tool + output;
   const uncached = isNet ? input : input - cached;
-  const charge = {
-    model: identifier(message.model) ?? '?',
-    input: uncached + tool,
-    output,
-    cacheRead: cached,
-    cacheWrite5m: 0,
-    cacheWrite1h: 0,
-    webSearches: 0,
-    speed: null,
-    usOnly: false,
-  };
-  const request = makeRequest({ id, ...place, copiedFrom: null, aside: false }, charge, null);
+  const model = identifier(message.model) ?? '?';
+  const request = makeRequest({ id, ...place, model, input: uncached + tool, output, cacheRead: cached });
   // What the API's own tools read is billed, but does not stay in the conversation.
   return tool > 0 ? { ...request, contextTokens: uncached + cached } : request;
 }

@@ -11,19 +11,17 @@ export function requestFacts(identity: RequestIdentity, model: string, usage: Js
   const [input = 0, output = 0, cacheRead = 0, cacheWrite = 0] = isRead ? counts.map(Number) : [];
   const cacheWrite1h = Math.min(cacheWrite, amount(usage.cacheWrite1h) ?? 0);
   const { total } = object(usage.cost);
-  const charge = {
+  const request = makeRequest({
+    ...identity,
+    aside: identity.aside || !isRead,
     model: isRead ? model : '?',
     input,
     output,
     cacheRead,
     cacheWrite5m: cacheWrite - cacheWrite1h,
     cacheWrite1h,
-    webSearches: 0,
-    speed: null,
-    usOnly: false,
     statedUsd: isRead && amount(total) !== null ? Number(total) : undefined,
-  };
-  const request = makeRequest({ ...identity, aside: identity.aside || !isRead }, charge, null);
+  });
   const cause = `usage has no readable counts: ${NEWER_FORMAT}`;
   return isRead ? [request] : [request, { kind: 'skipped', offset: identity.offset, cause }];
 }
