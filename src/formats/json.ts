@@ -46,3 +46,10 @@ export function badRecordCause(error: unknown): string {
   if (error instanceof BadRecord) return error.message;
   throw error;
 }
+
+/** The text of a message's or a result's content, which is a string or a list of blocks. */
+export const textOf = (content: unknown): string =>
+  string(content) ??
+  list(content)
+    .flatMap((block) => string(object(block).text) ?? [])
+    .join('\n');

@@ -1,4 +1,5 @@
-import type { EventFact, InLog, ToolKind, TurnFact } from '../model/facts.ts';
+import { summary } from '../formats/text.ts';
+import type { EventFact, Fact, InLog, ToolKind, TurnFact } from '../model/facts.ts';
 import type { Payload } from '../model/schema/event.ts';
 
 // What every product's parser makes in the same way.
@@ -16,6 +17,11 @@ export const turn = ({ offset, ms }: InLog, step: TurnFact['step']): TurnFact =>
 export function event({ offset, ms }: InLog, type: string, key: string | null, payload: Payload): EventFact {
   const outcome = type === 'error' ? 'errored' : 'completed';
   return { kind: 'event', id: `${type}:${key}`, offset, ms, type, outcome, payload };
+}
+
+export function titleFacts(value: unknown, offset: number, byUser: boolean, maxChars?: number): Fact[] {
+  const text = summary(value, maxChars);
+  return text ? [{ kind: 'title', offset, text, byUser }] : [];
 }
 
 /** The kind of each tool, from the names of each kind's tools with spaces between them. */

@@ -1,8 +1,8 @@
 import type { Payload } from '../../model/schema/event.ts';
 import { failureOf } from '../failure.ts';
 import { effectOf, targetOf } from './tool-call.ts';
-import { changedLines, HOOK_REFUSAL, REPORT_CHARS, textOf } from './tool-result.ts';
-import { amount, type Json, list, object, string } from '../../formats/json.ts';
+import { changedLines, HOOK_REFUSAL, REPORT_CHARS } from './tool-result.ts';
+import { amount, type Json, list, object, string, textOf } from '../../formats/json.ts';
 import { identifier, pathText, summary } from '../../formats/text.ts';
 import { type BusEvent, isSessionId, type Origin, UNKNOWN_SESSION } from '../../formats/bus/event-line.ts';
 

@@ -1,6 +1,6 @@
 import type { ResultDetail, ResultFact } from '../../model/facts.ts';
 import type { ToolOutcome } from '../../model/schema/session.ts';
-import { type Json, list, object, string } from '../../formats/json.ts';
+import { type Json, list, object, string, textOf } from '../../formats/json.ts';
 import { identifier, summary } from '../../formats/text.ts';
 import { failureDigest, failureOf } from '../failure.ts';
 import { terminalIdsIn } from '../shell-command.ts';
@@ -20,13 +20,6 @@ const DENIAL = new RegExp(
     String.raw`(?!Exit code )[^\n]{1,1000} was blocked\. For security, Claude Code may only`,
   ].join('|')})`,
 );
-
-/** The text of a message's or a result's content, which is a string or a list of blocks. */
-export const textOf = (content: unknown): string =>
-  string(content) ??
-  list(content)
-    .flatMap((block) => string(object(block).text) ?? [])
-    .join('\n');
 
 function outcomeOf(record: Json, block: Json, text: string): ToolOutcome {
   if (block.is_error !== true) return 'ok';

@@ -1,15 +1,14 @@
-import { amount, type Json, list, object, string, time } from '../../formats/json.ts';
+import { amount, type Json, list, object, string, textOf, time } from '../../formats/json.ts';
 import { identifier, pathText, summary } from '../../formats/text.ts';
 import type { Fact } from '../../model/facts.ts';
 import type { FileRole } from '../../model/files.ts';
 import { exactFolder } from '../exact-folder.ts';
 import type { LogStore } from '../provider.ts';
-import { turn } from '../facts.ts';
+import { titleFacts, turn } from '../facts.ts';
 import { eventFact, type Line, timeOf } from './line.ts';
 import { mcpServersIn } from './outside-calls.ts';
 import { copiedFrom, finalCountsOf, requestOf } from './request.ts';
 import { callFact } from './tool-call.ts';
-import { textOf } from './tool-result.ts';
 import { taskEndsIn, typedText, userFacts } from './user-record.ts';
 
 const FINAL_STOP_REASONS = new Set<unknown>(['end_turn', 'stop_sequence', 'refusal']);
@@ -114,11 +113,6 @@ function repeated<T>(read: (value: unknown) => T): (value: unknown) => T {
 const [cwdOf, branchOf, isModernClient] = [repeated(pathText), repeated(identifier), repeated(registers)];
 const exactCwdOf = repeated(exactFolder);
 
-function title(value: unknown, offset: number, byUser: boolean): Fact[] {
-  const text = summary(value);
-  return text ? [{ kind: 'title', offset, text, byUser }] : [];
-}
-
 function conversationFacts(line: Line, read: (line: Line) => Fact[], usageOnly?: boolean): Fact[] {
   const { record, file, offset, ms } = line;
   const cwd = cwdOf(record.cwd);
@@ -137,7 +131,7 @@ function conversationFacts(line: Line, read: (line: Line) => Fact[], usageOnly?:
   const finalCounts = finalCountsOf(record, file, offset);
   // The client gives a teammate's session no title, and calls it by its name.
   const isTeammatesFirst = record.teamName && record.agentName && record.parentUuid === null && !file.agent;
-  const named = isTeammatesFirst ? title(`@${string(record.agentName)}`, offset, false) : [];
+  const named = isTeammatesFirst ? titleFacts(`@${string(record.agentName)}`, offset, false) : [];
   if (usageOnly) {
     const request = read === assistantFacts && requestOf(record, file, offset, ms);
     const facts: Fact[] = request ? [place, request] : [place, ...finalCounts, ...named];
@@ -175,11 +169,11 @@ function transcriptFacts(record: Json, offset: number, file: FileRole, usageOnly
       if (record.operation !== 'enqueue') return [];
       return taskEndsIn(textOf(record.content), { record, file, offset, ms: timeOf(record) }, true);
     case 'custom-title':
-      return title(record.customTitle, offset, true);
+      return titleFacts(record.customTitle, offset, true);
     case 'agent-name':
-      return title(record.agentName, offset, true);
+      return titleFacts(record.agentName, offset, true);
     case 'ai-title':
-      return title(record.aiTitle, offset, false);
+      return titleFacts(record.aiTitle, offset, false);
     case 'cost-state':
       return [{ kind: 'closed', offset }];
     default:

@@ -1,5 +1,5 @@
 import { crc32 } from 'node:zlib';
-import { list, object, parseObject, string, time } from '../../formats/json.ts';
+import { list, object, parseObject, string, textOf, time } from '../../formats/json.ts';
 import { identifier, summary } from '../../formats/text.ts';
 import type { Fact, TaskEndFact } from '../../model/facts.ts';
 import { labelDigest } from '../../model/label-digest.ts';
@@ -8,7 +8,7 @@ import { withoutElements } from '../injected-text.ts';
 import { turn } from '../facts.ts';
 import { eventFact, type Line } from './line.ts';
 import { copiedFrom } from './request.ts';
-import { REPORT_CHARS, resultsOf, textOf } from './tool-result.ts';
+import { REPORT_CHARS, resultsOf } from './tool-result.ts';
 
 // A `user` record is a prompt, a call's result, or one of many things that the client writes in the user's name.
 

@@ -1,10 +1,10 @@
-import { amount, type Json, object, string } from '../../formats/json.ts';
+import { amount, type Json, object, string, textOf } from '../../formats/json.ts';
 import { identifier } from '../../formats/text.ts';
 import type { Fact, InLog, ResultDetail } from '../../model/facts.ts';
 import { failureDigest, failureOf } from '../failure.ts';
 import { terminalIdsIn } from '../shell-command.ts';
 import { callFact, labelOf, shownUses } from './call.ts';
-import { outputOf, textOf } from './output.ts';
+import { outputOf } from './output.ts';
 import { changeOf } from './patch.ts';
 import { isScript, usesOf } from './script.ts';
 import { commandOf, commandText, kindOf, tasksOf, type ToolUse } from './tool-use.ts';

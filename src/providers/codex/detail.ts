@@ -1,4 +1,4 @@
-import { BadRecord, type Json, list, object, string } from '../../formats/json.ts';
+import { BadRecord, type Json, list, object, string, textOf } from '../../formats/json.ts';
 import type { CallInput } from '../../model/schema/detail.ts';
 import type { RecordRef } from '../../state/session/detail-index.ts';
 import { readRecordAt } from '../../tail/excerpts.ts';
@@ -7,7 +7,6 @@ import type { DetailReader } from '../detail.ts';
 import { shownUses } from './call.ts';
 import { unpackedRecordAt } from './compressed.ts';
 import { COMPRESSED } from './layout.ts';
-import { textOf } from './output.ts';
 import { filesOfPatch } from './patch.ts';
 import { isScript, UNLISTED, usesOf } from './script.ts';
 import { commandOf, kindOf, patchOf, type ToolUse } from './tool-use.ts';

@@ -1,4 +1,4 @@
-import { type Json, list, object, parseObject, string } from '../../formats/json.ts';
+import { type Json, object, parseObject, string, textOf } from '../../formats/json.ts';
 import type { ToolOutcome } from '../../model/schema/session.ts';
 import { orElse } from '../../tail/load.ts';
 
@@ -8,13 +8,6 @@ const HEADER_CHARS = 500;
 const FAILED =
   /^(?:Script failed|apply_patch verification failed|unsupported (?:custom tool )?call|failed to parse function arguments|\w+ failed[: ]|patch rejected: )|^(?:Process exited with code|Exit code:) -?[1-9]/m;
 const REJECTED = /^(?:exec command|patch) rejected by user/;
-
-/** The text of a message or an output, which is a string or a list of blocks. */
-export const textOf = (content: unknown): string =>
-  string(content) ??
-  list(content)
-    .flatMap((block) => string(object(block).text) ?? [])
-    .join('\n');
 
 interface Failure {
   code: number;

@@ -1,4 +1,4 @@
-import { BadRecord, type Json, list, object, string, time } from '../../formats/json.ts';
+import { BadRecord, type Json, list, object, string, textOf, time } from '../../formats/json.ts';
 import { identifier, pathText, summary } from '../../formats/text.ts';
 import type { AgentMeta, Fact, InLog, TaskEndFact } from '../../model/facts.ts';
 import type { FileRole } from '../../model/files.ts';
@@ -9,7 +9,6 @@ import type { LogStore } from '../provider.ts';
 import { event, turn } from '../facts.ts';
 import { Calls } from './calls.ts';
 import { CopiedHistory } from './copied-history.ts';
-import { textOf } from './output.ts';
 import { spawnOf, threadMeta } from './thread.ts';
 import { quotaOf, Requests } from './usage.ts';
 

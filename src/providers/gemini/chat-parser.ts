@@ -4,7 +4,7 @@ import type { Fact, InLog, OpenedFact } from '../../model/facts.ts';
 import type { FileRole } from '../../model/files.ts';
 import type { Payload } from '../../model/schema/event.ts';
 import { digestOf } from '../digest.ts';
-import { event, turn } from '../facts.ts';
+import { event, titleFacts, turn } from '../facts.ts';
 import { callId, callsOf, textsOf, typedTexts } from './message.ts';
 import { NEWER_FORMAT, requestOf, unreadRequest } from './request.ts';
 import { callFact, runsUnasked } from './tool-call.ts';
@@ -58,7 +58,7 @@ export class ChatParser {
     this.startMs ??= time(header.startTime);
     const updatedMs = time(header.lastUpdated) ?? 0;
     return [
-      ...this.title(header.summary, offset),
+      ...titleFacts(header.summary, offset, false, TITLE_CHARS),
       ...(this.startMs === null ? [] : this.opened('start', offset, time(header.startTime))),
       // A document does not mark a resume, so its last update stands for one.
       ...(updatedMs > (time(header.startTime) ?? Infinity) ? this.opened('resume', offset, updatedMs) : []),
@@ -66,7 +66,7 @@ export class ChatParser {
   }
 
   set(fields: Json, offset: number): Fact[] {
-    const facts = this.title(fields.summary, offset);
+    const facts = titleFacts(fields.summary, offset, false, TITLE_CHARS);
     // The client loads its file again on a resume, which leaves the last process's turn unfinished, and to compress.
     if ('sessionId' in fields) {
       this.isResumeUndated = true;
@@ -124,11 +124,6 @@ export class ChatParser {
     const cwd = this.file.project ?? null;
     const exactCwd = this.file.exactProject;
     return times.map((ms) => ({ kind: 'record', offset, ms, cwd, exactCwd, branch: null, isListed: true }));
-  }
-
-  private title(value: unknown, offset: number): Fact[] {
-    const text = summary(value, TITLE_CHARS);
-    return text ? [{ kind: 'title', offset, text, byUser: false }] : [];
   }
 
   private stop(place: InLog): Fact {

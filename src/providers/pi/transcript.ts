@@ -5,7 +5,7 @@ import type { Payload } from '../../model/schema/event.ts';
 import { exactFolder } from '../exact-folder.ts';
 import { withoutElements } from '../injected-text.ts';
 import type { LogStore } from '../provider.ts';
-import { event, turn } from '../facts.ts';
+import { event, titleFacts, turn } from '../facts.ts';
 import { callsOf, textOf } from './message.ts';
 import { NEWER_FORMAT, requestFacts } from './request.ts';
 import { callFact, isBuiltIn, resultFact } from './tool-call.ts';
@@ -41,7 +41,7 @@ class EntryParser {
 
   parse(entry: Json, offset: number): Fact[] {
     // Oh My Pi's title, which has no time.
-    if (entry.type === 'title') return titleFacts(entry.title, offset, false);
+    if (entry.type === 'title') return titleFacts(entry.title, offset, false, TITLE_CHARS);
     const ms = time(entry.timestamp);
     if (ms === null || !string(entry.type))
       throw new BadRecord(`an entry without a type or a time: ${NEWER_FORMAT}`);
@@ -49,7 +49,7 @@ class EntryParser {
     const message = object(entry.message);
     if (entry.type === 'model_change' || message.role === 'assistant')
       this.model = identifier(entry.modelId ?? message.model) ?? '?';
-    if (entry.type === 'session_info') return titleFacts(entry.name, offset, true);
+    if (entry.type === 'session_info') return titleFacts(entry.name, offset, true, TITLE_CHARS);
     // A fork begins with a copy of its source's entries, with their times and their usage.
     if (ms < this.forkedMs) return [];
     const facts = this.factsOf(`${this.session}:${identifier(entry.id) ?? offset}`, entry, place);
@@ -75,7 +75,7 @@ class EntryParser {
       return [{ ...turn(place, 'attempt'), key: id }];
 
     const { usage, model } = entry.type === 'message' ? message : entry;
-    const identity = { id, ...place, copiedFrom: null, aside: true };
+    const identity = { id, ...place, aside: true };
     const facts = isObject(usage) ? requestFacts(identity, identifier(model) ?? this.model, usage) : [];
     if (entry.type === 'compaction') {
       const sizes = { tokens_before: amount(entry.tokensBefore), tokens_after: null };
@@ -105,7 +105,7 @@ class EntryParser {
     const usage = object(message.usage);
     const wasCutOff = stopReason === 'aborted' || stopReason === 'error';
     // A stream that was cut off keeps what it had reported, which may be nothing.
-    const identity = { id, ...place, copiedFrom: null, aside: false };
+    const identity = { id, ...place, aside: false };
     const facts = wasCutOff && usage.totalTokens === 0 ? [] : requestFacts(identity, this.model, usage);
     if (this.usageOnly) return facts;
     if (/\S/.test(textOf(message))) facts.push(turn(place, 'reply'));
@@ -133,11 +133,6 @@ class EntryParser {
       return fact;
     });
   }
-}
-
-function titleFacts(value: unknown, offset: number, byUser: boolean): Fact[] {
-  const text = summary(value, TITLE_CHARS);
-  return text ? [{ kind: 'title', offset, text, byUser }] : [];
 }
 
 const withoutAttachments = withoutElements('skill', 'file');
