@@ -24,10 +24,14 @@ const APOSTROPHE = /^[a-z]{2}'[a-z]$/i;
 /**
  * Follows two levels of quotes, as in `-d '{"a": "b"}'`. A command is followed only up to the first thing that would take
  * a shell to understand, and nothing after it is certain. Any other text starts afresh on each line.
+ * With `isRun`, the outer quotes may hold a command, and are not reported.
  */
-export function quotesOf(text: string, isCommand: boolean): Quotes {
+export function quotesOf(
+  text: string,
+  isCommand: boolean,
+  isRun = isCommand && RUNS_TEXT.test(text),
+): Quotes {
   const quotes: Quotes = { closers: new Map(), quoting: new Uint8Array(text.length) };
-  const isRun = isCommand && RUNS_TEXT.test(text);
   let outer = null as OpenQuote | null;
   let inner = null as OpenQuote | null;
   for (const { 0: token, index } of text.matchAll(TOKEN)) {

@@ -96,6 +96,31 @@ export interface Effect {
   payload: Payload;
 }
 
+/** What a shell command is to do that outlasts its turn, and what its exit code then tells. */
+export interface CommandWork {
+  /** What a success and a failure of the whole say of its tests. */
+  tests?: { ok: 'passed' | 'unknown'; error: 'failed' | 'unknown' };
+  /** How many new commits a success proves, and how many of its steps only replace one. */
+  commits?: { ifOk: number; amends: number };
+  opensPullRequest?: true;
+}
+
+/** What an output names. */
+export interface PrintedWork {
+  /** Their hashes. */
+  commits?: string[];
+  pullRequest?: { number: number; url: string };
+}
+
+/** The end of a command, for a product whose calls may run several. Those calls then have no `work`. */
+export interface CommandEndFact extends InLog {
+  kind: 'command_end';
+  work: CommandWork;
+  /** Null if that is not known. */
+  exit: 'ok' | 'error' | null;
+  printed: PrintedWork;
+}
+
 export interface CallFact extends InLog {
   kind: 'call';
   id: string;
@@ -106,6 +131,7 @@ export interface CallFact extends InLog {
   effect: Effect | null;
   /** The terminals that a command names, and whether it creates one, whose id is then in its result. */
   terminals: { ids: string[]; creates: boolean } | null;
+  work?: CommandWork;
   /** Its place among several calls of one record. */
   block?: number;
   /** A checksum of the tool and its input, by which a repeat is known. */
@@ -162,7 +188,9 @@ export interface Task {
 }
 
 /** What a result adds to its call. The parser tells these by their shape, as a result does not name its tool. */
-export interface ResultDetail {
+export interface ResultDetail extends PrintedWork {
+  /** Its command goes on, and no record will tell of its end. */
+  lacksExit?: true;
   /** An agent ran during the call, and the result does not say which. */
   lacksAgentId?: true;
   lines?: { added: number; removed: number | null };
@@ -175,6 +203,8 @@ export interface ResultDetail {
   runId?: string;
   workflowName?: string;
   cronId?: string;
+  /** The prompt that it schedules does not recur. */
+  firesOnce?: boolean;
   approved?: boolean;
   terminals?: string[];
   /** The name of the teammate that it started. A teammate's ends have the task id `teammate:NAME`. */
@@ -256,6 +286,8 @@ export interface TurnFact extends InLog {
     | 'given up';
   /** What it `asked` the user, without stopping for the answer. */
   question?: string | null;
+  /** A `reply` ends by asking the user something. */
+  endsAsking?: true;
   /** The same for every attempt at one request. */
   key?: string;
   /** A turn that has paused is over, unless it goes on within this time. */
@@ -379,6 +411,7 @@ export type Fact =
   | CallStartFact
   | CallStepFact
   | ResultFact
+  | CommandEndFact
   | TaskListFact
   | AgentFact
   | TurnFact

@@ -1,3 +1,4 @@
+import { closingQuestion } from '../formats/question.ts';
 import { summary } from '../formats/text.ts';
 import type { EventFact, Fact, InLog, ToolKind, TurnFact } from '../model/facts.ts';
 import type { Payload } from '../model/schema/event.ts';
@@ -12,6 +13,12 @@ export const turn = ({ offset, ms }: InLog, step: TurnFact['step']): TurnFact =>
   ms,
   step,
 });
+
+/** A reply's text, of which only this is kept. An empty one is no reply. */
+export function replied(place: InLog, text: string): TurnFact[] {
+  if (!/\S/.test(text)) return [];
+  return [closingQuestion(text) ? { ...turn(place, 'reply'), endsAsking: true } : turn(place, 'reply')];
+}
 
 /** `key` tells it from the other events of its type. */
 export function event({ offset, ms }: InLog, type: string, key: string | null, payload: Payload): EventFact {

@@ -1,6 +1,7 @@
 import { string } from '../formats/json.ts';
 import { summary } from '../formats/text.ts';
-import type { CallFact, Effect } from '../model/facts.ts';
+import type { CallFact, Effect, ResultDetail } from '../model/facts.ts';
+import { printedWork, workOf } from './command-work.ts';
 
 // What a shell command tells of Graphify and of terminals, whichever product ran it.
 
@@ -24,7 +25,7 @@ export function graphifyEffect(value: unknown): Effect | null {
 }
 
 /** What could be the ids of agent-tty sessions. Only those that a terminal really has are ever linked. */
-export function terminalIdsIn(text: string): string[] {
+function terminalIdsIn(text: string): string[] {
   const ids = text.slice(0, MAX_COMMAND_CHARS).match(ULID);
   return ids ? [...new Set(ids)].slice(0, MAX_TERMINALS) : [];
 }
@@ -34,4 +35,17 @@ export function terminalsOf(value: unknown): CallFact['terminals'] {
   const ids = terminalIdsIn(command);
   const creates = /agent-tty\b[^;&|\n]{0,300}\bcreate\b/.test(command);
   return ids.length > 0 || creates ? { ids, creates } : null;
+}
+
+/** What a call tells by its whole command. */
+export const ofCommand = (command: unknown): Pick<CallFact, 'terminals' | 'work'> => ({
+  terminals: terminalsOf(command),
+  work: workOf(command),
+});
+
+/** What a result tells by its output, if anything. */
+export function ofOutput(output: string): ResultDetail | null {
+  const terminals = terminalIdsIn(output.slice(0, 1000));
+  const detail = { ...printedWork(output), ...(terminals.length > 0 && { terminals }) };
+  return Object.keys(detail).length > 0 ? detail : null;
 }

@@ -1,5 +1,6 @@
 // Makes a session's detail from the aggregator's index. Every long text passes through here, and is masked and bounded.
 import { lastLines, longCommand, longText, proposedText } from '../../formats/long-text.ts';
+import { closingQuestion } from '../../formats/question.ts';
 import { maskSecrets } from '../../formats/secrets.ts';
 import { identifier, pathText, summary, visibleText } from '../../formats/text.ts';
 import type { DetailReader, IndexedCall } from '../../providers/detail.ts';
@@ -10,12 +11,14 @@ import type { DetailIndex } from '../../state/session/detail-index.ts';
 import { faultOf, type Loaded } from '../../tail/load.ts';
 import type { Config } from '../config.ts';
 import { resumeCommand } from '../resume.ts';
+import { readLastPrompt } from './prompt.ts';
 
 const MAX_CALLS = 16;
 const MAX_BACKGROUND = 16;
 const MAX_TASKS = 200;
 /** For the reply and the first call, which is the one that asks. */
 const MAX_TEXT_CHARS = 64_000;
+const MAX_PROMPT_CHARS = 4000;
 const MAX_LATER_CALL_CHARS = 4000;
 /** Questions, their options, and the fields of a call. */
 const MAX_ITEMS = 16;
@@ -100,14 +103,24 @@ async function callOf(
   return { id, tool, target, agent_id: agentId, state, since: iso(ms), input, problem, output };
 }
 
+async function promptOf({ lastPrompt }: DetailIndex): Promise<LastReply | null> {
+  if (!lastPrompt) return null;
+  const { value, problem } = await attempt(() => readLastPrompt(lastPrompt));
+  return { ts: iso(lastPrompt.ms), text: value && longText(value, MAX_PROMPT_CHARS), problem };
+}
+
 async function replyOf(
   { lastReply }: DetailIndex,
   reader: DetailReader | undefined,
-): Promise<LastReply | null> {
-  if (!lastReply || !reader) return null;
+): Promise<Pick<SessionDetail, 'last_reply' | 'question'>> {
+  if (!lastReply || !reader) return { last_reply: null, question: null };
   const { value, problem } = await attempt(() => reader.reply(lastReply));
   const text = value && longText(value, MAX_TEXT_CHARS);
-  return { ts: iso(lastReply.ms), text, problem };
+  // It is masked first, as a secret may be known only by what stands before the question.
+  const whole =
+    value && value.length > MAX_TEXT_CHARS ? longText(value.slice(-MAX_TEXT_CHARS), Infinity) : text;
+  const asked = lastReply.endsAsking && whole && (closingQuestion(whole) ?? closingQuestion(value ?? ''));
+  return { last_reply: { ts: iso(lastReply.ms), text, problem }, question: summary(asked, MAX_ITEM_CHARS) };
 }
 
 export async function readDetail(config: Config, index: DetailIndex): Promise<SessionDetail> {
@@ -127,7 +140,8 @@ export async function readDetail(config: Config, index: DetailIndex): Promise<Se
     resume: index.hasEnded ? resumeCommand(config, index) : null,
     calls: await Promise.all(calls),
     calls_omitted: index.calls.length - calls.length,
-    last_reply: await replyOf(index, reader),
+    last_prompt: await promptOf(index),
+    ...(await replyOf(index, reader)),
     task_list: index.tasks.slice(0, MAX_TASKS).map(({ subject, status }) => ({ subject, status })),
     task_problems: index.taskProblems
       .slice(0, MAX_ITEMS)

@@ -57,7 +57,9 @@ export const SessionDetail = z.object({
   resume: text.describe('The shell command that resumes it as the disk is now, once it has ended'),
   calls: z.array(OpenCall).describe('Calls that have not returned, the one that asks first'),
   calls_omitted: z.int(),
+  last_prompt: LastReply.nullable().describe('What the user typed last'),
   last_reply: LastReply.nullable(),
+  question: text.describe('The question with which the last reply ends its turn'),
   task_list: z.array(
     z.object({ subject: z.string(), status: z.enum(['pending', 'in_progress', 'completed']) }),
   ),

@@ -133,7 +133,7 @@ export const Outcome = z.object({
   pull_request: z.object({ number: z.int(), url: z.string() }).nullable().describe('The last that it opened'),
   pending: z
     .int()
-    .describe('Background commands, subagents and scheduled prompts that go on without the user'),
+    .describe('Background commands, subagents, workflows and scheduled prompts that go on without the user'),
 });
 export type Outcome = z.infer<typeof Outcome>;
 

@@ -3,7 +3,7 @@ import type { CallFact, Effect, Task, ToolKind } from '../../model/facts.ts';
 import { amount, type Json, list, object, string } from '../../formats/json.ts';
 import { commandSummary, identifier, pathText, summary } from '../../formats/text.ts';
 import { digestOf, inputDigest } from '../digest.ts';
-import { graphifyEffect, terminalsOf } from '../shell-command.ts';
+import { graphifyEffect, ofCommand } from '../shell-command.ts';
 import { countLines, kindsOf, MAX_TASKS } from '../facts.ts';
 import { cogneeEffect } from './outside-calls.ts';
 
@@ -148,7 +148,6 @@ export function callFact(id: string, tool: string, input: Json, offset: number, 
   const mcp = server && name && !(server in Object.prototype) ? { server, tool: name } : undefined;
   const toolKind = KINDS.get(tool) ?? (mcp ? 'mcp' : 'other');
   const [target, effect] = [targetOf(input), effectOf(tool, input)];
-  const terminals = tool === 'Bash' ? terminalsOf(input.command) : null;
   const digest = inputDigest(tool, input);
   return {
     kind: 'call',
@@ -160,7 +159,7 @@ export function callFact(id: string, tool: string, input: Json, offset: number, 
     mcp,
     target,
     effect,
-    terminals,
+    ...ofCommand(toolKind === 'shell' ? input.command : null),
     digest,
     ...particularsOf(tool, toolKind, input),
   };

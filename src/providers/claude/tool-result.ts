@@ -3,12 +3,12 @@ import type { ToolOutcome } from '../../model/schema/session.ts';
 import { type Json, list, object, string, textOf } from '../../formats/json.ts';
 import { identifier, summary } from '../../formats/text.ts';
 import { failureDigest, failureOf } from '../failure.ts';
-import { terminalIdsIn } from '../shell-command.ts';
+import { ofOutput } from '../shell-command.ts';
 import { countLines } from '../facts.ts';
 
 export const REPORT_CHARS = 500;
 export const HOOK_REFUSAL = /^(?:PreToolUse:\S+ hook error|\S+ operation blocked by hook:)/;
-const BACKGROUND = /^Command running in background with ID: (\w+)/;
+const BACKGROUND = /^Command (?:running in background|was manually backgrounded by user) with ID: (\w+)/;
 const DENIAL = new RegExp(
   `^(?:${[
     "The user doesn't want to (?:proceed|take)",
@@ -62,7 +62,6 @@ function agentDetail(result: Json, text: string): ResultDetail {
 
 function detailOf(record: Json, result: Json, text: string): ResultDetail | null {
   const decision = object(record.permissionDecision);
-  const terminals = terminalIdsIn(text.slice(0, 1000));
   const { launched, agentId, report, teammate } = agentDetail(result, text);
   const detail: ResultDetail = {
     launched,
@@ -75,7 +74,8 @@ function detailOf(record: Json, result: Json, text: string): ResultDetail | null
       record.toolResultWriteKind === 'create' || text.startsWith('File created successfully') || undefined,
     runId: identifier(result.runId) ?? undefined,
     workflowName: summary(result.workflowName) ?? undefined,
-    terminals: terminals.length > 0 ? terminals : undefined,
+    ...ofOutput(text),
+    firesOnce: result.recurring === false || undefined,
     cronId: identifier(result.id) ?? undefined,
     approved: (decision.decision === 'accept' && string(decision.source)?.startsWith('user')) || undefined,
   };

@@ -4,7 +4,7 @@ import type { Fact } from '../../model/facts.ts';
 import type { FileRole } from '../../model/files.ts';
 import { exactFolder } from '../exact-folder.ts';
 import type { LogStore } from '../provider.ts';
-import { titleFacts, turn } from '../facts.ts';
+import { replied, titleFacts, turn } from '../facts.ts';
 import { eventFact, type Line, timeOf } from './line.ts';
 import { mcpServersIn } from './outside-calls.ts';
 import { copiedFrom, finalCountsOf, requestOf } from './request.ts';
@@ -28,9 +28,9 @@ function assistantFacts(line: Line): Fact[] {
     const resetsMs = 1000 * (amount(object(record.quotaLimits).resetsAt) ?? 0) || null;
     return [...facts, { ...eventFact(line, 'error', payload), isUnattended, resetsMs }];
   }
+  facts.push(...replied(line, textOf(content)));
   let endsTurn = FINAL_STOP_REASONS.has(stop_reason);
   for (const [index, block] of list(content).map(object).entries()) {
-    if (block.type === 'text' && /\S/.test(string(block.text) ?? '')) facts.push(turn(line, 'reply'));
     const id = block.type === 'tool_use' && identifier(block.id);
     if (!id) continue;
     const input = object(block.input);

@@ -1,10 +1,11 @@
 import { amount, type Json, object, string, textOf } from '../../formats/json.ts';
 import { identifier } from '../../formats/text.ts';
-import type { Fact, InLog, ResultDetail } from '../../model/facts.ts';
+import type { CommandEndFact, Fact, InLog, ResultDetail } from '../../model/facts.ts';
 import { failureDigest, failureOf } from '../failure.ts';
-import { terminalIdsIn } from '../shell-command.ts';
+import { printedWork, workOf } from '../command-work.ts';
+import { ofOutput } from '../shell-command.ts';
 import { callFact, labelOf, shownUses } from './call.ts';
-import { outputOf } from './output.ts';
+import { type Output, outputOf } from './output.ts';
 import { changeOf } from './patch.ts';
 import { isScript, usesOf } from './script.ts';
 import { commandOf, commandText, kindOf, tasksOf, type ToolUse } from './tool-use.ts';
@@ -21,6 +22,10 @@ interface OpenCall {
   /** The tools that have not been reported as finished. */
   left: ToolUse[];
   startsCommand: boolean;
+  /** The commands whose end only its output can tell, as no item has. */
+  untold: ToolUse[];
+  /** The background command that it waits for. */
+  polls?: string;
   failure?: string;
   isDenied?: boolean;
   agentId?: string;
@@ -42,6 +47,11 @@ function failureText({ exit_code, aggregated_output, stderr, result, error }: Js
   return typeof exit_code === 'number' ? `Exit code ${exit_code}\n${text}` : text;
 }
 
+function commandEnd(command: string | null, exit: CommandEndFact['exit'], output: string, at: InLog): Fact[] {
+  const work = workOf(command);
+  return work ? [{ kind: 'command_end', ...at, work, exit, printed: printedWork(output) }] : [];
+}
+
 /**
  * Follows the calls of one thread. What became of a call is told by items, which the client writes between the call
  * and its output. A direct call's item has that call's id. A script's items say nothing of the script.
@@ -52,6 +62,7 @@ export class Calls {
   /** Commands that run on in the background, by process id. */
   private readonly background = new Map<string, ToolUse | undefined>();
   private turn: unknown;
+  private writesItems = false;
   private asksUser = true;
 
   constructor(private readonly thread: string) {}
@@ -84,11 +95,34 @@ export class Calls {
     // A search runs on the server, and is recorded when it is over.
     if (isSearch) return [call, { kind: 'result', id, ...at, outcome: 'ok', message: null, detail: null }];
     const scriptMs = isScript(record) ? at.ms : (cell?.scriptMs ?? null);
-    keep(this.open, id, { id, scriptMs, left, startsCommand: call.toolKind === 'shell' });
+    keep(this.open, id, {
+      id,
+      scriptMs,
+      left,
+      startsCommand: call.toolKind === 'shell',
+      untold: cell?.untold ?? uses.filter(commandOf),
+      polls: polled ? `${amount(input.session_id)}` : undefined,
+    });
     return facts;
   }
 
-  item({ item: value, turn_id, started_at_ms }: Json, at: InLog): Fact[] {
+  item(payload: Json, at: InLog): Fact[] {
+    const item = object(payload.item);
+    const facts = this.progress(payload, at);
+    if (item.type !== 'CommandExecution') return facts;
+    this.writesItems = true;
+    for (const call of this.open.values())
+      call.untold = call.id === item.id ? [] : call.untold.filter((use) => !isItemOf(item, use));
+    if (item.status === 'declined') return facts;
+    const exit =
+      typeof item.exit_code !== 'number' || item.exit_code < 0 ? null : item.exit_code ? 'error' : 'ok';
+    return [
+      ...facts,
+      ...commandEnd(commandText(item.command), exit, string(item.aggregated_output) ?? '', at),
+    ];
+  }
+
+  private progress({ item: value, turn_id, started_at_ms }: Json, at: InLog): Fact[] {
     const item = object(value);
     const process = identifier(item.process_id);
     if (process && this.background.delete(process)) {
@@ -129,7 +163,7 @@ export class Calls {
     const hasFailed = output.outcome === 'ok' && call?.failure !== undefined;
     const outcome = call?.isDenied ? 'denied' : hasFailed ? 'error' : output.outcome;
     const text = (outcome === 'error' && call?.failure) || output.text;
-    const detail: ResultDetail = {};
+    const detail: ResultDetail = { ...ofOutput(output.text) };
     if (call && output.cell) keep(this.cells, output.cell, call);
     if (call?.startsCommand && output.process) {
       keep(
@@ -143,9 +177,8 @@ export class Calls {
       detail.launched = true;
       detail.agentId = call.agentId ?? identifier(output.fields.agent_id) ?? undefined;
     }
-    const terminals = terminalIdsIn(output.text.slice(0, 1000));
-    if (terminals.length > 0) detail.terminals = terminals;
     return [
+      ...(call && outcome !== 'denied' ? this.untoldEnds(call, output, at) : []),
       {
         kind: 'result',
         id,
@@ -156,6 +189,26 @@ export class Calls {
         digest: outcome === 'error' ? failureDigest(text) : undefined,
       },
     ];
+  }
+
+  /** Older clients write no items. A script's output need not show how its commands ended. */
+  private untoldEnds({ untold, polls = '', scriptMs }: OpenCall, output: Output, at: InLog): Fact[] {
+    const { outcome, process, cell, text } = output;
+    const exit = !process && (outcome === 'ok' || outcome === 'error') ? outcome : null;
+    const polled = exit && this.background.get(polls);
+    if (polled) {
+      this.background.delete(polls);
+      const status = exit === 'ok' ? 'completed' : 'failed';
+      const taskId = this.backgroundId(polls);
+      return [
+        { kind: 'task_end', ...at, taskId, toolUseId: null, status, queued: false, report: null },
+        ...commandEnd(commandOf(polled), exit, text, at),
+      ];
+    }
+    // A script that completes has either told of a command by an item, or skipped it.
+    if (cell || (scriptMs !== null && this.writesItems && !process)) return [];
+    const command = untold.map(commandOf).join('\n');
+    return commandEnd(command, scriptMs === null ? exit : null, process ? '' : text, at);
   }
 
   private backgroundId(process: string): string {

@@ -6,7 +6,7 @@ import type { Payload } from '../../model/schema/event.ts';
 import { exactFolder } from '../exact-folder.ts';
 import { withoutElements } from '../injected-text.ts';
 import type { LogStore } from '../provider.ts';
-import { event, turn } from '../facts.ts';
+import { event, replied, turn } from '../facts.ts';
 import { Calls } from './calls.ts';
 import { CopiedHistory } from './copied-history.ts';
 import { spawnOf, threadMeta } from './thread.ts';
@@ -128,7 +128,7 @@ class Rollout {
         return this.calls.output(payload, at);
       case 'message': {
         const isReply = payload.role === 'assistant' && object(record.metadata).compaction_output !== true;
-        return isReply && /\S/.test(textOf(payload.content)) ? [turn(at, 'reply')] : [];
+        return isReply ? replied(at, textOf(payload.content)) : [];
       }
       default:
         return [];

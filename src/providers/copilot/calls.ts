@@ -79,7 +79,11 @@ export class Calls {
       const id = `file_change:${call.id}:${index}`;
       return { kind: 'event', id, type: 'file_change', outcome: 'completed', payload, ...place };
     });
-    return [result, ...events, ...this.shellEnded(stops ?? read, Number(exitCode), place)];
+    const stopped = this.shells.get(stops ?? '');
+    const ends = stopped
+      ? [taskEnd(stopped, 'unfinished', place)]
+      : this.shellEnded(read, Number(exitCode), place);
+    return [result, ...events, ...ends];
   }
 
   shellEnded(shell: unknown, exitCode: unknown, place: InLog): Fact[] {

@@ -4,7 +4,7 @@ import { commandSummary, identifier, pathText, summary } from '../../formats/tex
 import type { CallFact, Effect, InLog, ResultFact, ToolKind } from '../../model/facts.ts';
 import { digestOf, inputDigest } from '../digest.ts';
 import { failureDigest, failureOf } from '../failure.ts';
-import { graphifyEffect, terminalIdsIn, terminalsOf } from '../shell-command.ts';
+import { graphifyEffect, ofCommand, ofOutput } from '../shell-command.ts';
 
 const KINDS: [ToolKind, RegExp][] = [
   ['shell', /^bash$/],
@@ -88,7 +88,7 @@ export function callOf(id: string, data: Json, cwd: string | null, place: InLog)
     mcp: server ? { server, tool: identifier(data.mcpToolName) ?? tool } : undefined,
     target: targetOf(toolKind, args, path),
     effect: server ? null : effectOf(tool, args, path),
-    terminals: toolKind === 'shell' ? terminalsOf(args.command) : null,
+    ...ofCommand(toolKind === 'shell' ? args.command : null),
     digest: inputDigest(tool, typeof data.arguments === 'string' ? { input: data.arguments } : args),
     edit: to === null ? undefined : { from: digestOf(args.old_str), to },
   };
@@ -100,7 +100,7 @@ export function resultOf(call: CallFact, data: Json, place: InLog): ResultFact {
   const metrics = object(object(data.toolTelemetry).metrics);
   const output = string(error.message ?? object(data.result).content) ?? '';
   const exitCode = call.toolKind === 'shell' && (object(data.shellExecution).exitCode ?? metrics.exit_code);
-  const result = { kind: 'result', id: call.id, ...place, detail: null } as const;
+  const result = { kind: 'result', id: call.id, ...place, detail: ofOutput(output) } as const;
   if (error.code === 'denied' || error.code === 'rejected')
     return { ...result, outcome: 'denied', message: failureOf(output) };
   if (data.success === false || exitCode) {
@@ -111,7 +111,7 @@ export function resultOf(call: CallFact, data: Json, place: InLog): ResultFact {
   const added = amount(metrics.linesAdded);
   const detail = {
     lines: added === null ? undefined : { added, removed: amount(metrics.linesRemoved) },
-    terminals: call.terminals?.creates ? terminalIdsIn(output) : undefined,
+    ...result.detail,
   };
   return { ...result, outcome: 'ok', message: null, detail };
 }

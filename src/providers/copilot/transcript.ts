@@ -4,7 +4,7 @@ import { entryOf } from '../../model/collections.ts';
 import type { AgentMeta, EventFact, Fact, InLog } from '../../model/facts.ts';
 import { exactFolder } from '../exact-folder.ts';
 import type { LogStore } from '../provider.ts';
-import { turn } from '../facts.ts';
+import { replied, turn } from '../facts.ts';
 import { Calls, taskEnd } from './calls.ts';
 import { hasRunningSums, Requests } from './requests.ts';
 
@@ -126,7 +126,7 @@ class EventsParser {
         return [{ kind: 'turn', step: 'attempt', key: `${offset}`, ...place }];
       case 'assistant.message':
         thread.hasAnswered = list(data.toolRequests).length === 0;
-        return string(data.content)?.trim() ? [turn(place, 'reply')] : [];
+        return replied(place, string(data.content) ?? '');
       case 'session.task_complete':
         thread.hasAnswered = true;
         return thread.inTurn ? [] : [turn(place, 'ended')];

@@ -4,7 +4,7 @@ import type { Fact, InLog, OpenedFact } from '../../model/facts.ts';
 import type { FileRole } from '../../model/files.ts';
 import type { Payload } from '../../model/schema/event.ts';
 import { digestOf } from '../digest.ts';
-import { event, titleFacts, turn } from '../facts.ts';
+import { event, replied, titleFacts, turn } from '../facts.ts';
 import { callId, callsOf, textsOf, typedTexts } from './message.ts';
 import { NEWER_FORMAT, requestOf, unreadRequest } from './request.ts';
 import { callFact, runsUnasked } from './tool-call.ts';
@@ -169,9 +169,9 @@ export class ChatParser {
     const calls = callsOf(message);
     // The client makes replies up, as after an interruption, and gives them no model.
     if (isNew && (message.tokens || string(message.model))) {
-      const hasText = textsOf(message.content).some((text) => /\S/.test(text));
-      if (hasText)
-        facts.push(turn(place, 'reply'), { ...turn(place, 'paused'), nextWithinMs: CALLS_FOLLOW_MS });
+      const reply = replied(place, textsOf(message.content).join(''));
+      const hasText = reply.length > 0;
+      if (hasText) facts.push(...reply, { ...turn(place, 'paused'), nextWithinMs: CALLS_FOLLOW_MS });
       // A reply is written before its calls are. One without a text must have some.
       this.isTurnOpen = !hasText;
       if (!hasText) facts.push(turn(place, 'woken'));

@@ -3,7 +3,7 @@ import { type Json, list, object, string } from '../../formats/json.ts';
 import { commandSummary, identifier, pathText, summary } from '../../formats/text.ts';
 import type { CallFact, Effect, InLog, Task, ToolKind } from '../../model/facts.ts';
 import { digestOf, inputDigest } from '../digest.ts';
-import { graphifyEffect, terminalsOf } from '../shell-command.ts';
+import { graphifyEffect, ofCommand } from '../shell-command.ts';
 import { kindsOf, MAX_TASKS } from '../facts.ts';
 import { isNamedAgent } from './tool-result.ts';
 
@@ -93,7 +93,7 @@ function taskOf({ description, status }: Json): Task[] {
 
 /** What only some tools' calls have. */
 function particularsOf(toolKind: ToolKind, args: Json): Partial<CallFact> {
-  if (toolKind === 'shell') return { terminals: terminalsOf(args.command), onceAllowed: 'has a process' };
+  if (toolKind === 'shell') return { ...ofCommand(args.command), onceAllowed: 'has a process' };
   if (toolKind === 'agent') return { promptDigest: digestOf(taskOfAgent(args)) ?? undefined };
   if (toolKind === 'tasks' && Array.isArray(args.todos))
     return { tasks: args.todos.slice(0, MAX_TASKS).map(object).flatMap(taskOf) };

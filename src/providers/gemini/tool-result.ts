@@ -3,7 +3,7 @@ import { identifier, summary } from '../../formats/text.ts';
 import type { InLog, ResultDetail, ResultFact } from '../../model/facts.ts';
 import type { ToolOutcome } from '../../model/schema/session.ts';
 import { failureDigest, failureOf } from '../failure.ts';
-import { terminalIdsIn } from '../shell-command.ts';
+import { ofOutput } from '../shell-command.ts';
 
 const REPORT_CHARS = 500;
 const TRAILER_CHARS = 1000;
@@ -11,6 +11,7 @@ const TRAILER_CHARS = 1000;
 const FAILED_COMMAND =
   /(?:^|\n)((?:Exit Code|Signal): (?!0\b|\(none\))\S+)(?:\n(?:Signal|Background PIDs|Process Group PGID): .*)*$/;
 const TIMED_OUT = 'Command was automatically cancelled';
+const IN_BACKGROUND = /^Command (?:moved to|is running in) (?:the )?background/;
 const BLOCKED = /^Tool execution (?:blocked|(?:for .{1,200} )?denied by policy)/;
 const AGENT_END = /^Termination Reason: (\w+)\n(?:Result:\n)?/m;
 
@@ -67,8 +68,7 @@ function detailOf(call: Json, text: string): ResultDetail | null {
   const { model_added_lines, model_removed_lines } = object(object(call.resultDisplay).diffStat);
   const added = amount(model_added_lines);
   if (added !== null) return { lines: { added, removed: amount(model_removed_lines) } };
-  const terminals = terminalIdsIn(text.slice(0, 1000));
-  return terminals.length > 0 ? { terminals } : null;
+  return IN_BACKGROUND.test(text) ? { lacksExit: true } : ofOutput(text);
 }
 
 export function resultFact(id: string, call: Json, place: InLog): ResultFact {

@@ -3,7 +3,7 @@
 import { amount, type Json, object, string, time } from '../../formats/json.ts';
 import { identifier, summary } from '../../formats/text.ts';
 import type { Fact, InLog, RequestFact, TurnFact } from '../../model/facts.ts';
-import { event, turn } from '../facts.ts';
+import { event, replied, turn } from '../facts.ts';
 import type { DataRow } from './driver/rows.ts';
 import { reportIn, stopsTurn, toolFacts } from './tool-call.ts';
 
@@ -192,8 +192,8 @@ function replyFacts(whole: Message, start: InLog): Fact[] {
         fact,
         record({ offset: at.offset, ms: fact.ms }),
       ]);
-    const isReply = !compaction && textsOf([part]).some((text) => /\S/.test(text));
-    return isReply ? [record(at), turn(at, 'reply')] : part.data.type === 'reasoning' ? [record(at)] : [];
+    const reply = compaction ? [] : replied(at, textsOf([part]).join(''));
+    return reply.length > 0 || part.data.type === 'reasoning' ? [record(at), ...reply] : [];
   });
   return [
     { ...turn(start, 'attempt'), key: message.id },

@@ -15,7 +15,7 @@ import type {
 import type { ToolOutcome } from '../../model/schema/session.ts';
 import { digestOf, inputDigest } from '../digest.ts';
 import { failureDigest, failureOf } from '../failure.ts';
-import { graphifyEffect, terminalIdsIn, terminalsOf } from '../shell-command.ts';
+import { graphifyEffect, ofCommand, ofOutput } from '../shell-command.ts';
 import { countLines, kindsOf, MAX_TASKS } from '../facts.ts';
 import type { DataRow } from './driver/rows.ts';
 
@@ -117,7 +117,7 @@ function tasksOf(todos: unknown): Task[] {
 function particularsOf(tool: string, input: Json): Partial<CallFact> {
   if (tool === 'todowrite') return { tasks: tasksOf(input.todos) };
   if (kindOf(tool) === 'shell')
-    return { timeoutMs: amount(input.timeout) || undefined, terminals: terminalsOf(input) };
+    return { timeoutMs: amount(input.timeout) || undefined, ...ofCommand(input.command) };
   const to = kindOf(tool) === 'edit' ? digestOf(input.newString ?? input.content) : null;
   return to === null ? {} : { edit: { from: digestOf(input.oldString), to } };
 }
@@ -150,10 +150,7 @@ function detailOf(tool: string, metadata: Json, text: string): ResultDetail | nu
       return { agentId: identifier(metadata.sessionId) ?? undefined, launched: true };
     return { agentId: identifier(metadata.sessionId) ?? undefined, report: reportIn(text) ?? undefined };
   }
-  if (kindOf(tool) === 'shell') {
-    const terminals = terminalIdsIn(text.slice(0, 1000));
-    return terminals.length > 0 ? { terminals } : null;
-  }
+  if (kindOf(tool) === 'shell') return ofOutput(text);
   if (tool === 'write') return metadata.exists === false ? { created: true } : null;
   const diff = kindOf(tool) === 'edit' && string(metadata.diff);
   return diff ? { lines: linesOfDiff(diff) } : null;

@@ -5,7 +5,7 @@ import type { CallFact, InLog, ResultDetail, ResultFact, ToolKind } from '../../
 import type { ToolOutcome } from '../../model/schema/session.ts';
 import { digestOf, inputDigest } from '../digest.ts';
 import { failureDigest, failureOf } from '../failure.ts';
-import { graphifyEffect, terminalIdsIn, terminalsOf } from '../shell-command.ts';
+import { graphifyEffect, ofCommand, ofOutput } from '../shell-command.ts';
 import { editsOf, textOf } from './message.ts';
 
 const BUILT_IN = new Map<unknown, ToolKind>([
@@ -55,7 +55,7 @@ function particularsOf(tool: string, toolKind: ToolKind, args: Json, cwd: string
     return {
       target: commandSummary(command),
       effect: graphifyEffect(command),
-      terminals: terminalsOf(command),
+      ...ofCommand(command),
     };
   if (toolKind === 'ask') return { target: summary(questionsOf(args)[0]?.question) };
   const named = string(args.path);
@@ -87,8 +87,7 @@ function detailOf(result: Json, text: string): ResultDetail | null {
   const diff = string(object(result.details).diff);
   const count = (sign: RegExp): number => diff?.match(sign)?.length ?? 0;
   if (diff !== null) return { lines: { added: count(/^\+ *\d/gm), removed: count(/^- *\d/gm) } };
-  const terminals = terminalIdsIn(text.slice(0, 1000));
-  return terminals.length > 0 ? { terminals } : null;
+  return ofOutput(text);
 }
 
 /** An extension that blocks a call words the result as it likes, so that counts as an error. */

@@ -5,7 +5,7 @@ import type { Payload } from '../../model/schema/event.ts';
 import { exactFolder } from '../exact-folder.ts';
 import { withoutElements } from '../injected-text.ts';
 import type { LogStore } from '../provider.ts';
-import { event, titleFacts, turn } from '../facts.ts';
+import { event, replied, titleFacts, turn } from '../facts.ts';
 import { callsOf, textOf } from './message.ts';
 import { NEWER_FORMAT, requestFacts } from './request.ts';
 import { callFact, isBuiltIn, resultFact } from './tool-call.ts';
@@ -108,7 +108,7 @@ class EntryParser {
     const identity = { id, ...place, aside: false };
     const facts = wasCutOff && usage.totalTokens === 0 ? [] : requestFacts(identity, this.model, usage);
     if (this.usageOnly) return facts;
-    if (/\S/.test(textOf(message))) facts.push(turn(place, 'reply'));
+    facts.push(...replied(place, textOf(message)));
     if (stopReason === 'aborted') return [...facts, turn(place, 'interrupted')];
     if (stopReason === 'error') {
       // It comes just after the request, which would otherwise count as its answer.

@@ -1,10 +1,18 @@
 import { entryOf, insertBounded } from '../../model/collections.ts';
-import type { CallFact, CallStartFact, EventFact, ResultFact, TaskListFact } from '../../model/facts.ts';
+import type {
+  CallFact,
+  CallStartFact,
+  CommandEndFact,
+  EventFact,
+  ResultFact,
+  TaskListFact,
+} from '../../model/facts.ts';
 import { later } from './order.ts';
 
 /** More calls than the event ring can show. */
 const MAX_FINISHED_CALLS = 256;
 const NOTABLE_TOOLS = new Set<CallFact['toolKind']>(['agent', 'workflow', 'skill', 'answer']);
+const OPENS_PULL_REQUEST = /^create_(?:pull|merge)_request$/;
 
 /** The records of one tool call, which may arrive in any order. */
 export interface CallRecords {
@@ -48,6 +56,12 @@ export class CallHistory {
   readonly finished: FinishedCall[] = [];
   /** Calls that later records refer to: of agents, workflows, skills, answers and background commands. */
   readonly notable = new Map<string, CallRecords>();
+  /** Calls that were to run tests, commit or open a pull request. */
+  readonly working = new Map<string, FinishedCall>();
+  readonly commandEnds: CommandEndFact[] = [];
+  /** Calls that have scheduled a prompt or taken one back, and the ids of those that have fired. */
+  readonly schedules = new Map<string, FinishedCall>();
+  readonly firedSchedules = new Set<unknown>();
   readonly editsByPath = new Map<string, FileEdits>();
   /** When each agent was last sent a message, by its name. */
   readonly messagedMs = new Map<string, number>();
@@ -67,7 +81,12 @@ export class CallHistory {
     const finished = records as FinishedCall;
     if (sign > 0) insertBounded(this.finished, finished, byPlace, MAX_FINISHED_CALLS);
     else if (this.finished.includes(finished)) this.finished.splice(this.finished.indexOf(finished), 1);
+    const keepIn = (calls: Map<string, FinishedCall>): unknown =>
+      sign > 0 ? calls.set(call.id, finished) : calls.delete(call.id);
+    if (call.work) keepIn(this.working);
     if (result.outcome !== 'ok') return;
+    if (OPENS_PULL_REQUEST.test(call.mcp?.tool ?? '')) keepIn(this.working);
+    if (call.effect?.type === 'cron_event') keepIn(this.schedules);
     const { path, to } = call.effect?.payload ?? {};
     if (call.effect?.type === 'file_change' && typeof path === 'string')
       this.countEdit(path, linesOf(finished), result.ms, sign);

@@ -109,6 +109,9 @@ export class Conversation {
     else if (fact.kind === 'call_step') this.steps.set(fact.id, later(this.steps.get(fact.id) ?? null, fact));
     else if (fact.kind === 'task_list') this.history.lastTaskList = later(this.history.lastTaskList, fact);
     else if (fact.kind === 'event' && fact.type === 'file_change') this.history.countChange(fact);
+    else if (fact.kind === 'command_end') this.history.commandEnds.push(fact);
+    else if (fact.kind === 'event' && fact.type === 'cron_event')
+      this.history.firedSchedules.add(fact.payload.cron_id);
     else if (fact.kind === 'opened') this.openings.push(fact);
     else if (fact.kind === 'closed') this.closedAt = Math.max(this.closedAt, fact.offset);
     else if (fact.kind === 'title' && fact.byUser) this.userTitle = later(this.userTitle, fact);

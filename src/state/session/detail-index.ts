@@ -1,4 +1,5 @@
-import type { Task, ToolKind } from '../../model/facts.ts';
+import type { InLog, Task, ToolKind } from '../../model/facts.ts';
+import type { FileOrigin } from '../../model/files.ts';
 import type { CallState } from '../../model/schema/session.ts';
 import { changesOf, newestFirst } from './changes.ts';
 import type { SessionContext } from './context.ts';
@@ -10,6 +11,10 @@ const MAX_CHANGED_FILES = 200;
 export interface RecordRef {
   path: string;
   offset: number;
+}
+
+export interface PromptRef extends InLog {
+  file: FileOrigin;
 }
 
 /** What the command that resumes a session is made from. */
@@ -38,7 +43,8 @@ export interface DetailIndex extends Resumable {
     ms: number;
     record: RecordRef | null;
   }[];
-  lastReply: (RecordRef & { ms: number }) | null;
+  lastPrompt: PromptRef | null;
+  lastReply: (RecordRef & { ms: number; endsAsking: boolean }) | null;
   tasks: Pick<Task, 'subject' | 'status'>[];
   taskProblems: string[];
   /** Newest first. */
@@ -57,6 +63,7 @@ export function detailIndexOf({
   const main = facts.mains.at(-1);
   const transcript = main?.file.provider ? main.file.path : null;
   const reply = main?.turn.lastReply;
+  const prompt = main?.turn.lastPrompt;
   const { tasks, problems } = tasksOf(facts);
   return {
     session: facts.found.id,
@@ -79,7 +86,12 @@ export function detailIndexOf({
         record,
       };
     }),
-    lastReply: transcript && reply ? { path: transcript, offset: reply.offset, ms: reply.ms } : null,
+    lastPrompt:
+      main && transcript && prompt ? { file: main.file, offset: prompt.offset, ms: prompt.ms } : null,
+    lastReply:
+      main && transcript && reply
+        ? { path: transcript, offset: reply.offset, ms: reply.ms, endsAsking: main.turn.endsAsking }
+        : null,
     tasks,
     taskProblems: problems,
     changedFiles: newestFirst(changesOf(facts))

@@ -1,6 +1,7 @@
 import type { Task } from '../../model/facts.ts';
 import { compareText } from '../../model/files.ts';
-import type { Session } from '../../model/schema/session.ts';
+import type { RunStatus, Session } from '../../model/schema/session.ts';
+import type { CallRecords } from './call-history.ts';
 import type { SessionFacts } from './session-facts.ts';
 
 /** A session's task list: from its task files, or else from the last call that set the whole list. */
@@ -35,14 +36,28 @@ export interface BackgroundCommand {
   ms: number;
 }
 
+/** What became of a call's command, if that went on in the background. */
+export function backgroundStatus(
+  facts: SessionFacts,
+  { call, result }: Pick<CallRecords, 'call' | 'result'>,
+  abandonedBeforeMs: number,
+): RunStatus | null {
+  const id = result?.detail?.backgroundId;
+  if (!call || !id) return null;
+  const end = facts.taskEnds.lastOfTask(id);
+  if (end) return end.status;
+  const wasStopped = facts.conversations.some(({ history }) => history.stoppedTasks.has(id));
+  return wasStopped || call.ms < abandonedBeforeMs ? 'unfinished' : 'running';
+}
+
 /** The commands that were left to run in the background, and have not been reported as ended or stopped. */
 export function backgroundCommandsOf(facts: SessionFacts, abandonedBeforeMs: number): BackgroundCommand[] {
   const commands: BackgroundCommand[] = [];
   for (const { history } of facts.conversations) {
     for (const { call, result } of history.notable.values()) {
       const id = result?.detail?.backgroundId;
-      if (!call || !id || call.ms < abandonedBeforeMs || facts.taskEnds.lastOfTask(id)) continue;
-      if (facts.conversations.some((each) => each.history.stoppedTasks.has(id))) continue;
+      if (!call || !id || backgroundStatus(facts, { call, result }, abandonedBeforeMs) !== 'running')
+        continue;
       commands.push({ id, callId: call.id, command: call.target, ms: call.ms });
     }
   }

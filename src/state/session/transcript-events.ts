@@ -7,6 +7,7 @@ import type { SessionContext } from './context.ts';
 import type { Conversation } from './conversation.ts';
 import { isLaunch, spawnText, type Subagent, statusOfResult } from './subagents.ts';
 import type { RecentFact } from './recent.ts';
+import { backgroundStatus } from './tasks.ts';
 
 export const OUTCOMES: Record<ToolOutcome | RunStatus, Event['outcome']> = {
   ok: 'completed',
@@ -27,10 +28,14 @@ const wasRefused = (result: ResultFact | null): boolean =>
   result?.outcome === 'denied' || result?.outcome === 'blocked';
 
 /** How long a call ran. It is unknown for one that never did, and for one whose approval has no time. */
-function durationOf({ history }: Conversation, records: FinishedCall): { duration_ms?: number } {
+function durationOf(
+  { history }: Conversation,
+  records: FinishedCall,
+  endMs = records.result.ms,
+): { duration_ms?: number } {
   const { start, result } = records;
   if (!start && (result.outcome === 'denied' || result.detail?.approved)) return {};
-  return { duration_ms: Math.max(0, result.ms - history.startMsOf(records)) };
+  return { duration_ms: Math.max(0, endMs - history.startMsOf(records)) };
 }
 
 /** The state of a call that has no result, unless it is simply running. */
@@ -46,12 +51,18 @@ function callEvents(
   const { subagents } = context;
   const { result } = records;
   const { id, tool, effect } = call;
-  const outcome = result ? OUTCOMES[result.outcome] : 'started';
+  // A command in the background has returned at once, which says nothing of how it ends.
+  const background = backgroundStatus(context.facts, records, context.abandonedBeforeMs);
+  const end = context.facts.taskEnds.lastOfTask(result?.detail?.backgroundId ?? '');
+  const outcome = result ? OUTCOMES[background ?? result.outcome] : 'started';
   const payload: Payload = { tool_use_id: id, input_excerpt: call.target };
-  if (result && outcome === 'blocked') payload.reason = result.outcome;
+  if (result && outcome === 'blocked') payload.reason = background ? 'interrupted' : result.outcome;
+  if (background) payload.background = true;
+  if (background === 'failed' && end?.report) payload.message = end.report;
   if (result?.message) payload.message = result.message;
   if (heldState(context, call)) payload.state = heldState(context, call);
-  const duration = result ? durationOf(conversation, records as FinishedCall) : {};
+  const endMs = background ? end?.ms : result?.ms;
+  const duration = endMs === undefined ? {} : durationOf(conversation, records as FinishedCall, endMs);
   const events: EventParts[] = [
     { id: `tool_call:${id}`, type: 'tool_call', tool, outcome, ...duration, payload },
   ];
@@ -175,6 +186,14 @@ function basisOf({ conversation, fact }: RecentFact): unknown {
   return fact.kind === 'call' || fact.kind === 'result' ? conversation.calls.get(fact.id) : null;
 }
 
+/** What a call's event depends on that time and processes change. */
+function stateOf(context: SessionContext, { calls }: Conversation, call: CallFact): string | undefined {
+  const records = calls.get(call.id);
+  if (records?.result)
+    return backgroundStatus(context.facts, records, context.abandonedBeforeMs) ?? undefined;
+  return heldState(context, call);
+}
+
 function partsOf(context: SessionContext, { conversation, fact }: RecentFact): EventParts[] {
   const { usage, calls, prices } = context.facts.indexes;
   switch (fact.kind) {
@@ -206,7 +225,7 @@ export function eventsOfRecent(context: SessionContext, recent: RecentFact): Eve
   const { facts, subagents, project } = context;
   const { conversation, fact, memo } = recent;
   const basis = basisOf(recent);
-  const state = fact.kind === 'call' && context.openCalls.length > 0 ? heldState(context, fact) : undefined;
+  const state = fact.kind === 'call' ? stateOf(context, conversation, fact) : undefined;
   if (
     memo?.revision === facts.revision &&
     memo.basis === basis &&

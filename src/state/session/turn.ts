@@ -12,7 +12,7 @@ export type TurnPhase = 'none' | 'open' | 'answered' | 'done' | 'failed' | 'inte
 export class Turn {
   lastPrompt: InLog | null = null;
   /** The last line with a reply's text. */
-  lastReply: InLog | null = null;
+  lastReply: TurnFact | null = null;
   lastFatal: EventFact | null = null;
   /** When a call last began or ended, or the turn did. Any prompt from before that has been answered. */
   progressMs = -Infinity;
@@ -64,6 +64,13 @@ export class Turn {
     if (this.lastEnd && this.lastEnd.offset >= openOffset) return 'done';
     if (offsetOf(this.lastAnswer) > openOffset) return 'answered';
     return openOffset < 0 ? 'none' : 'open';
+  }
+
+  /** Whether the turn's last word is a question. */
+  get endsAsking(): boolean {
+    const { lastReply, phase } = this;
+    const isLast = offsetOf(lastReply) > Math.max(offsetOf(this.lastPrompt), offsetOf(this.lastStep));
+    return isLast && lastReply?.endsAsking === true && phase !== 'interrupted' && phase !== 'failed';
   }
 
   /** The pause at which an unfinished turn stands, if it does. */

@@ -52,7 +52,9 @@ export class DetailCache {
     if (entry?.attentionKey !== attentionKeyOf(session)) {
       void this.fetch(id, session);
       // The last turn's reply must not pass for this one's.
-      return entry?.detail ? { detail: { ...entry.detail, last_reply: null }, problem: null } : NOTHING;
+      return entry?.detail
+        ? { detail: { ...entry.detail, last_prompt: null, last_reply: null, question: null }, problem: null }
+        : NOTHING;
     }
     const polls = entry.detail === null || showsOutput(entry.detail);
     const maxAgeMs = entry.changed ? CHANGED_MS : polls ? POLL_MS : Infinity;
@@ -61,7 +63,7 @@ export class DetailCache {
     return entry;
   }
 
-  /** The start of a finished turn's reply, on one line. Fetched once for the turn; null until it has come. */
+  /** The question that ends a finished turn, or else its reply's start, on one line. Fetched once for the turn; null until it has come. */
   lastReply(view: View, { id, session }: SessionEntry): string | null {
     const reply = this.replies.get(id);
     const isCurrent = reply?.turn === turnOf(session);
@@ -99,7 +101,8 @@ export class DetailCache {
       (error: Error): Fetched => ({ detail: null, problem: error.message }),
     );
     this.inFlight.delete(id);
-    const text = plainText(fetched.detail?.last_reply?.text?.slice(0, MAX_REPLY_CHARS) ?? '') || null;
+    const said = fetched.detail?.question ?? fetched.detail?.last_reply?.text;
+    const text = plainText(said?.slice(0, MAX_REPLY_CHARS) ?? '') || null;
     this.replies.set(id, { turn, text, retryAtMs: fetched.problem ? Date.now() + POLL_MS : Infinity });
     Object.assign(entry, fetched, { attentionKey });
     this.app.repaint();

@@ -1,9 +1,11 @@
 // What a session says of itself, most urgent first. `show` prints these lines, and the viewer paints them.
+import { plainText } from '../../formats/text.ts';
 import type { LastReply, OpenCall, SessionDetail } from '../../model/schema/detail.ts';
 import type { Session } from '../../model/schema/session.ts';
 import { formatCount, formatElapsed, formatTokens, plural, relativeTo } from '../format.ts';
 import { type AgentEntry, displayName } from '../model/agents.ts';
 import { type Line, line, look, paragraph, type Span, span } from '../paint/line.ts';
+import { clip } from '../text.ts';
 import { SYMBOL } from '../widgets/symbols.ts';
 import type { Fetched } from './cache.ts';
 import { callLines, callText, outputLines, subjectOf } from './call.ts';
@@ -13,6 +15,12 @@ import { lineCounts } from '../widgets/charts.ts';
 /** Under the table there is room for few rows of output, and the newest must not be the ones cut off. */
 const BRIEF_OUTPUT_ROWS = 4;
 const ASKS = { permission: 'Wants to run:', question: 'Asks:', plan: 'Wants its plan approved:' };
+const TESTS = {
+  passed: '✓ tests passed',
+  failed: '✗ tests failed',
+  outdated: 'edited since its tests ran',
+  unknown: '? tests ran, with no exit code to tell how',
+};
 const TASK_SYMBOL = { pending: SYMBOL.idle, in_progress: SYMBOL.running, completed: SYMBOL.done };
 
 export interface LayoutOptions {
@@ -136,6 +144,33 @@ const reply: Section = ({ agent, detail, width, nowMs }) => {
   ];
 };
 
+const prompt: Section = ({ agent, detail, width, full }) => {
+  const text = !agent && detail?.last_prompt?.text;
+  if (!text) return [];
+  const lead = 'You asked: ';
+  if (full) return hanging(look.info(lead), text, width);
+  return [line(look.info(lead), clip(plainText(text), Math.max(1, width - lead.length)))];
+};
+
+const outcome: Section = ({ session, agent, detail, width }) => {
+  if (agent) return [];
+  const { asks, interrupted, tests, commits, pull_request, pending } = session.outcome;
+  const left = [
+    tests && TESTS[tests],
+    commits > 0 && plural(commits, 'commit'),
+    pull_request && `PR #${pull_request.number} ${pull_request.url}`,
+    pending > 0 && `${formatCount(pending)} pending`,
+  ].filter(Boolean);
+  const lead = session.status === 'busy' || session.status === 'waiting' ? 'So far: ' : 'Left behind: ';
+  return [
+    ...(interrupted ? [line(look.warn('Interrupted'), look.dim(' before the turn was over'))] : []),
+    ...(asks && detail?.question ? hanging([urgent('Asks:'), ' '], detail.question, width) : []),
+    ...(left.length > 0
+      ? hanging(look.info(lead), left.join(' · '), width, tests === 'failed' ? { fg: 'error' } : {})
+      : []),
+  ];
+};
+
 const background: Section = ({ agent, detail, width, nowMs, full }) =>
   (agent ? [] : (detail?.background ?? [])).flatMap(({ command, since, output }) => [
     ...hanging(
@@ -171,8 +206,33 @@ const changes: Section = ({ session, agent, detail, width }) => {
 };
 
 /** After a turn its reply comes early. During one it comes last, or an old reply would push the running calls out of sight. */
-const AFTER_TURN = [attention, resume, warnings, reply, cache, running, queued, background, tasks, changes];
-const DURING_TURN = [attention, queued, cache, warnings, running, background, tasks, changes, reply];
+const AFTER_TURN = [
+  prompt,
+  attention,
+  outcome,
+  resume,
+  warnings,
+  reply,
+  cache,
+  running,
+  queued,
+  background,
+  tasks,
+  changes,
+];
+const DURING_TURN = [
+  attention,
+  queued,
+  cache,
+  warnings,
+  running,
+  prompt,
+  outcome,
+  background,
+  tasks,
+  changes,
+  reply,
+];
 
 function quietLine({ session, agent }: AgentEntry): Line {
   const working = agent ? agent.status === 'running' : session.status === 'busy';

@@ -1,0 +1,95 @@
+import { expect, test } from 'vitest';
+import { eventsIn, FakeSession, taskNotification } from '../support/claude.js';
+import { sharedDaemon } from '../support/home.js';
+import { run } from '../support/programs.js';
+
+const { scratch, read } = sharedDaemon();
+let count = 0;
+
+/** An idle session whose records are a second apart. */
+function idle() {
+  const one = new FakeSession(scratch);
+  const record = one.record.bind(one);
+  let ms = Date.now() - 50_000;
+  one.record = (type, fields) => record(type, { timestamp: new Date((ms += 1000)).toISOString(), ...fields });
+  one.uses = (tool, input, result) => {
+    const id = `call-${++count}`;
+    return one.append(one.call(id, tool, input), one.result(id, result));
+  };
+  one.runs = (command, result) => one.uses('Bash', { command }, result);
+  one.edits = (file) => one.uses('Write', { file_path: `/work/shop/${file}`, content: 'a\n' });
+  one.says = (text) =>
+    one.append(
+      one.reply({ content: [{ type: 'text', text }] }),
+      one.record('system', { subtype: 'turn_duration' }),
+    );
+  return one.append(one.prompt('Fix the TTL')).register({ slot: ++count, status: 'idle' });
+}
+const outcomeOf = async (one) => (await read(one)).outcome;
+const show = async ({ id }, ...args) => (await run(scratch, 'mishkan-watch', ['show', id, ...args])).stdout;
+const FAILS = { error: true, text: 'Exit code 1' };
+
+test('tests, commits and a pull request are told by the calls, and `show` leads with them', async () => {
+  const url = 'https://github.com/acme/shop/pull/482';
+  const one = idle().edits('a.js').runs('npm test').runs('git commit -qm a').runs('git commit -m b', FAILS);
+  one.runs('git commit -m c && git push', { error: true, text: 'Exit code 1\n[main 4d9aa5d] c' });
+  one.runs('gh pr create --fill', { text: url }).runs('cat log', { text: `[main 1234567] x\n${url}0` });
+  expect(await outcomeOf(one.says('Fixed.'))).toEqual({
+    asks: false,
+    interrupted: false,
+    tests: 'passed',
+    commits: 2,
+    pull_request: { number: 482, url },
+    pending: 0,
+  });
+  expect(await show(one)).toContain(
+    `You asked: Fix the TTL\n\nLeft behind: ✓ tests passed · 2 commits · PR #482 ${url}`,
+  );
+});
+
+test('the last test run counts, whatever the reply claims', async () => {
+  const one = idle().runs('npm test').runs('npm test', FAILS).says('All done! The tests pass.');
+  expect((await outcomeOf(one)).tests).toBe('failed');
+  one.runs('npm test', { error: true, text: "The user doesn't want to proceed" });
+  expect((await outcomeOf(one)).tests).toBe('failed');
+  expect((await outcomeOf(one.runs('npm test | tail'))).tests).toBe('unknown');
+  expect((await outcomeOf(one.runs('npm test').edits('a.js'))).tests).toBe('outdated');
+});
+
+test('a closing question is read on demand, masked, and stands until the user speaks', async () => {
+  const one = idle().says('Two ways. Is password=hunter2hunter2 right, or route by route?');
+  const session = await read(one);
+  expect(session.outcome.asks).toBe(true);
+  expect(JSON.stringify(session)).not.toMatch(/route by route|Fix the TTL/);
+  expect(JSON.parse(await show(one, '--json'))).toMatchObject({
+    question: 'Is password=*** right, or route by route?',
+    last_prompt: { text: 'Fix the TTL' },
+  });
+  one.append(one.prompt('By route'), one.prompt('[Request interrupted by user]'));
+  expect(await outcomeOf(one)).toMatchObject({ asks: false, interrupted: true });
+});
+
+test('a background command is neither a success nor a failure until it ends', async () => {
+  const one = idle().runs('npm test', { text: 'Command was manually backgrounded by user with ID: b1.' });
+  const seen = async () => {
+    const session = await read(one);
+    return [eventsIn(session, 'tool_call')[0].outcome, session.outcome.tests, session.outcome.pending];
+  };
+  expect(await seen()).toEqual(['started', 'unknown', 1]);
+  one.append(
+    one.record('queue-operation', { operation: 'enqueue', content: taskNotification('b1', 'failed') }),
+  );
+  expect(await seen()).toEqual(['errored', 'failed', 0]);
+});
+
+test('a scheduled prompt is pending until it is deleted, or has fired its only time', async () => {
+  const one = idle();
+  const schedule = (id, recurring) =>
+    one.uses('CronCreate', { cron: '* * * * *' }, { toolUseResult: { id, recurring } });
+  const fire = (taskId) => one.append(one.record('system', { subtype: 'scheduled_task_fire', taskId }));
+  schedule('once', false);
+  expect((await outcomeOf(schedule('often', true))).pending).toBe(2);
+  fire('once');
+  expect((await outcomeOf(fire('often'))).pending).toBe(1);
+  expect((await outcomeOf(one.uses('CronDelete', { id: 'often' }))).pending).toBe(0);
+});
