@@ -20,7 +20,7 @@ function sentencesOf(line: string): string[] {
   return line
     .replace(LIST_ITEM, '')
     .replace(/`[^`]*`/g, (span) => `\`${spans.push(span) - 1}\``)
-    .replace(/\*+|(?<=\?)_+|\p{Extended_Pictographic}\ufe0f?/gu, '')
+    .replace(/(?<!\*)\*\*?(?!\*)|(?<=\?)\*+|(?<=\?)_+|\p{Extended_Pictographic}\ufe0f?/gu, '')
     .split(SENTENCE_END)
     .map((sentence) => sentence.replace(/`(\d+)`/g, (_, index) => spans[Number(index)] ?? '').trim())
     .filter(Boolean);
