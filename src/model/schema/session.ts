@@ -176,6 +176,7 @@ export const Session = Conversation.extend({
   pid: z.int().nullable(),
   pid_checked: z.boolean().describe('The pid is that of a process that runs on this machine'),
   pane: Pane.nullable().describe('The tmux pane that its process runs in'),
+  opened_at: time.describe('When it was last resumed, or else when it started'),
   last_record_at: time,
   prompts: z.int(),
   compactions: z.int(),

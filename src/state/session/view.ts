@@ -188,6 +188,7 @@ export function sessionView(
   }
 
   const earliestMs = Math.min(process?.startedMs ?? Infinity, bus?.log.firstMs ?? Infinity);
+  const startedMs = conversations.reduce((ms, { firstMs }) => Math.min(ms, firstMs), earliestMs);
   const session: Session = {
     provider: found.provider,
     project,
@@ -217,7 +218,8 @@ export function sessionView(
     pane: null,
     git: null,
     resume: null,
-    started_at: isoOrNull(conversations.reduce((ms, { firstMs }) => Math.min(ms, firstMs), earliestMs)),
+    started_at: isoOrNull(startedMs),
+    opened_at: isoOrNull(Math.max(startedMs, process?.startedMs ?? 0, main?.openings.at(-1)?.ms ?? 0)),
     last_record_at: isoOrNull(facts.lastMs),
     prompts: promptCount(mains),
     usage,

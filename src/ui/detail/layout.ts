@@ -14,6 +14,9 @@ import { lineCounts } from '../widgets/charts.ts';
 
 /** Under the table there is room for few rows of output, and the newest must not be the ones cut off. */
 const BRIEF_OUTPUT_ROWS = 4;
+/** The cache's expiry is worth a line only while an answer can still save it, and that saves much. */
+const CACHE_NEAR_MS = 5 * 60_000;
+const CACHE_DEAR_TOKENS = 100_000;
 const ASKS = { permission: 'Wants to run:', question: 'Asks:', plan: 'Wants its plan approved:' };
 const TESTS = {
   passed: '✓ tests passed',
@@ -125,10 +128,14 @@ const cache: Section = ({ session, agent, width, nowMs }) => {
   const { cache_expires_at: expiry, status, context } = session;
   if (agent || !expiry || (status !== 'waiting' && status !== 'idle')) return [];
   const leftMs = Date.parse(expiry) - nowMs;
-  const when = leftMs > 0 ? `expires in ${formatElapsed(leftMs)}` : `expired ${formatElapsed(-leftMs)} ago`;
-  return paragraph(`Cache ${when} (${formatTokens(context.tokens)} tokens to write again)`, width, {
-    fg: 'dim',
-  });
+  if (leftMs <= 0 || leftMs > CACHE_NEAR_MS || (context.tokens ?? 0) < CACHE_DEAR_TOKENS) return [];
+  return paragraph(
+    `Cache expires in ${formatElapsed(leftMs)} (${formatTokens(context.tokens)} tokens to write again)`,
+    width,
+    {
+      fg: 'dim',
+    },
+  );
 };
 
 const replyLines = perWidth(({ text, problem }: LastReply, width) =>

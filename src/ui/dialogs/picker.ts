@@ -10,8 +10,8 @@ const ROW_CELLS = 34;
 const STEPS: Record<string, Motion> = { j: 1, down: 1, k: -1, up: -1 };
 const JUMPS: Motion[] = ['pageup', 'pagedown', 'home', 'end'];
 
-/** A value to choose, with null for all of them, and how often it occurs. */
-export type Choice = [value: string | null, count: number];
+/** A value to choose, with null for all of them, how often it occurs, and how it is shown. */
+export type Choice = [value: string | null, count: number, name: string];
 
 /** A drop-down list. `done` gets the chosen value, which on Esc is the one that it opened with. */
 export class Picker implements Dialog {
@@ -31,9 +31,9 @@ export class Picker implements Dialog {
 
   content({ height }: Size): DialogContent {
     const rows = this.cursor.window(this.choices.length, height - RESERVED_ROWS, (index) => {
-      const [value, count] = this.choices[index] ?? [null, 0];
+      const [, count, text] = this.choices[index] ?? [null, 0, ''];
       const chosen = index === this.cursor.index;
-      const name = line(chosen ? span('┃', { fg: 'focus' }) : ' ', value ?? 'all');
+      const name = line(chosen ? span('┃', { fg: 'focus' }) : ' ', text);
       return [tint(spread(name, look.dim(formatCount(count)), ROW_CELLS), chosen ? 'selected' : 'surface')];
     });
     return { title: this.title, hint: 'enter chooses', columns: [{ width: ROW_CELLS, rows }] };

@@ -3,6 +3,8 @@ import type { AgentRef } from '../../model/schema/polled.ts';
 import type { Agent, Session } from '../../model/schema/session.ts';
 import { baseName } from '../format.ts';
 import { groupBy } from './group.ts';
+import { memo } from './memo.ts';
+import { projectOf } from './projects.ts';
 import { perView, type SessionEntry, type View } from './view.ts';
 import { countSessions } from '../../model/counts.ts';
 
@@ -41,6 +43,8 @@ export function titleOrLabel(view: View, id: string): string | null {
 export const sessionTitle = ({ id, session }: SessionEntry, view: View): string =>
   session.title ?? view.labelOf(id, session, null) ?? view.shortId(id);
 
+export const sessionName = (view: View, id: string): string => titleOrLabel(view, id) ?? view.shortId(id);
+
 /** A subagent's description, or else the start of its prompt, which is fetched likewise. */
 export const taskOf = ({ id, session, agentId, agent }: AgentEntry, view: View): string | null =>
   agent && (agent.description ?? view.labelOf(id, session, agentId));
@@ -69,7 +73,10 @@ export function nameOfRef(view: View, ref: AgentRef): string {
   const agent = session?.agents[ref.agent_id ?? ''];
   if (session && agent?.name === UNTYPED)
     return taskOf({ id: ref.session, session, agentId: ref.agent_id, agent }, view) ?? UNTYPED;
-  return ref.agent ?? (ref.agent_id ? 'agent' : baseName(session?.project ?? view.shortId(ref.session)));
+  return (
+    ref.agent ??
+    (ref.agent_id ? 'agent' : baseName((session && projectOf(session)) ?? view.shortId(ref.session)))
+  );
 }
 
 export const isRunning = ({ status }: { status: string }): boolean => status === 'running';
@@ -121,6 +128,16 @@ export const listedSessions = perView((view) =>
 export const listedCounts = perView((view) =>
   countSessions(listedSessions(view).map(({ session }) => session)),
 );
+
+export const hasNoSession = (view: View): boolean =>
+  view.currentSessions.length + view.pastSessions.length === 0;
+
+/** Whether any session passes a test. The ended ones are gone through only when one of them has changed. */
+export function anySession(test: (session: Session) => boolean): (view: View) => boolean {
+  const among = (entries: SessionEntry[]): boolean => entries.some(({ session }) => test(session));
+  const amongPast = memo(among);
+  return (view) => amongPast(view.pastSessions) || among(view.currentSessions);
+}
 
 export const allSubagents = perView((view) => view.sessions.flatMap(subagentsOf));
 

@@ -1,10 +1,19 @@
 import { dirname } from 'node:path';
+import type { Event } from '../../model/schema/event.ts';
 import type { Session } from '../../model/schema/session.ts';
 import { baseName } from '../format.ts';
 import type { View } from './view.ts';
 
 /** The worktrees and subfolders of a repository are one project. */
 export const projectOf = ({ repository, project }: Session): string | null => repository ?? project;
+
+export function projectOfEvent(
+  { session: id, project }: Event,
+  { state }: Pick<View, 'state'>,
+): string | null {
+  const session = state.sessions[id ?? ''];
+  return (session && projectOf(session)) ?? state.worktrees[project ?? '']?.repository ?? project;
+}
 
 /** The branch of a session that works in an added worktree. Null for any other session. */
 export function worktreeBranch({ state }: View, { project, repository, branch }: Session): string | null {

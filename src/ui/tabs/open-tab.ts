@@ -1,9 +1,10 @@
 import { perView, type View } from '../model/view.ts';
-import { type AppApi, widgetsOf } from '../page.ts';
+import { type AppApi, type Layout, widgetsOf } from '../page.ts';
 import { Filter } from '../widgets/filter.ts';
 import { ListPanel } from '../widgets/list.ts';
 import { Panel, type RowInfo } from '../widgets/panel.ts';
 import { StreamPanel } from '../widgets/stream.ts';
+import { TextPanel } from '../widgets/text-panel.ts';
 import type { CreateTab, Tab } from './tab.ts';
 
 /** A tab, with its filter and its focus. */
@@ -11,14 +12,22 @@ export class OpenTab {
   readonly filter = new Filter();
   readonly tab: Tab;
   hasNewFailure = false;
-  readonly layout = perView((view) => this.tab.layout(view));
+  readonly isEmpty = perView((view) => this.tab.empty?.when(view) ?? false);
+  readonly layout = perView((view): Layout => {
+    // Also of an empty tab: laying it out fetches the events of old sessions, which may fill it.
+    const layout = this.tab.layout(view);
+    return this.isEmpty(view) ? { widget: this.placeholder } : layout;
+  });
   readonly panels = perView((view) =>
     widgetsOf(this.layout(view)).filter((widget) => widget instanceof Panel),
   );
+  private readonly placeholder: Panel;
   private chosen: Panel | null = null;
 
   constructor(create: CreateTab, app: AppApi) {
     this.tab = create(this.filter, app);
+    const { name, empty } = this.tab;
+    this.placeholder = new TextPanel({ title: name.toUpperCase(), lines: () => [], empty: empty?.says });
   }
 
   streams(view: View): StreamPanel[] {

@@ -1,10 +1,22 @@
 import { baseName, formatElapsed, periodOf, plural } from '../format.ts';
-import { listedCounts, liveSessions } from '../model/agents.ts';
+import { listedCounts, listedSessions, liveSessions } from '../model/agents.ts';
 import { quotaWindows } from '../model/quota.ts';
 import { runningRuns } from '../model/runs.ts';
 import { costText, totalUsage, tokensText } from '../model/usage.ts';
 import type { View } from '../model/view.ts';
-import { dotted, type Line, line, lineWidth, look, type Part, span, spread, tint } from '../paint/line.ts';
+import {
+  dotted,
+  joined,
+  type Line,
+  line,
+  lineWidth,
+  look,
+  type Part,
+  span,
+  spread,
+  tint,
+} from '../paint/line.ts';
+import type { Style } from '../paint/theme.ts';
 import type { Widget } from '../page.ts';
 import { FOOTER_FROM_ROWS } from '../app/keys.ts';
 import { briefWindows } from '../quota-text.ts';
@@ -15,28 +27,45 @@ import { unhealthySources } from '../widgets/panel.ts';
 /** In a narrow terminal the items of lowest priority go first. */
 type Item = [priority: number, part: Part];
 
+const WORDS_PRIORITY = 5;
+
+/** Who needs the user. Where the words do not fit, the symbols say it alone. */
+function needs(view: View, hasWords: boolean): Line {
+  const { waiting, failed } = listedCounts(view);
+  const unread = listedSessions(view).filter(
+    (entry) => entry.session.attention?.kind === 'done' && view.marks.isUnread(entry),
+  );
+  const asks = unread.filter(({ session }) => session.outcome.asks).length;
+  const count = (symbol: string, n: number, word: string, style: Style): Part =>
+    n > 0 && span(`${symbol} ${n}${hasWords ? ` ${word}` : ''}`, style);
+  const counts = [
+    count('⏸', waiting, 'waiting', { fg: 'warn', bold: true }),
+    count('✗', failed, 'failed', { fg: 'error', bold: true }),
+    count('?', asks, asks === 1 ? 'asks' : 'ask', { fg: 'warn' }),
+    count('✓', unread.length - asks, 'done', { fg: 'done' }),
+  ];
+  return hasWords ? dotted(...counts) : joined(counts, ' ');
+}
+
 function figures(view: View): Item[] {
   const usage = totalUsage(view);
   const sessions = liveSessions(view).map(({ session }) => session);
-  const { waiting, failed, done, busy, subagents } = listedCounts(view);
+  const { busy, subagents } = listedCounts(view);
   const active = busy + subagents;
-  const [oldest] = sessions.flatMap(({ started_at }) => started_at ?? []).sort();
+  const [oldest] = sessions.flatMap(({ opened_at }) => opened_at ?? []).sort();
   const tokens = (amount: 'tokens_in' | 'tokens_out' | 'cache_read', what: string): Part => [
     tokensText(usage, (each) => each[amount]),
     look.dim(` ${what}`),
   ];
   const runs = runningRuns(view).length;
   return [
-    [5, oldest && [look.dim('⏵ '), formatElapsed(view.msSince(oldest))]],
+    [7, oldest && [look.dim('⏵ '), formatElapsed(view.msSince(oldest))]],
     [3, tokens('tokens_in', 'in')],
     [3, tokens('tokens_out', 'out')],
     [1, tokens('cache_read', 'cached')],
     [11, [look.dim('est. '), look.strong(costText(usage))]],
-    [7, (active > 0 ? look.running : look.dim)(`${active} active`)],
-    [runs > 0 ? 2 : 0, (runs > 0 ? look.workflow : look.dim)(`${runs} wf`)],
-    [9, waiting > 0 && span(`⏸ ${waiting} waiting`, { fg: 'warn', bold: true })],
-    [9, failed > 0 && look.alarm(`✗ ${failed} failed`)],
-    [4, done > 0 && look.done(`✓ ${done} done`)],
+    [9, (active > 0 ? look.running : look.dim)(`${active} active`)],
+    [5, runs > 0 && look.workflow(`${runs} wf`)],
   ];
 }
 
@@ -45,7 +74,7 @@ function quota(view: View): Item[] {
   const windows = briefWindows(quotaWindows(view));
   const [fullest] = windows.toSorted((a, b) => (b.shown.usedPercent ?? -1) - (a.shown.usedPercent ?? -1));
   return windows.map((each) => [
-    each === fullest ? 8 : 4,
+    each === fullest ? 6 : 4,
     [
       span(each.used, { fg: toneOf(each.shown.usedPercent === null ? null : each.shown.usedPercent / 100) }),
       look.dim(each.reset),
@@ -67,7 +96,7 @@ function notes(view: View): Item[] {
     [10, inConfig && look.warn(clip(inConfig, Math.floor(view.size.width * 0.5)))],
     [2, problems.length > 0 && look.warn(`${plural(problems.length, 'problem')}: see doctor`)],
     [10, view.project !== null && look.warn(`${baseName(view.project)} only`)],
-    [10, look.dim(periodOf(since))],
+    [7, look.dim(periodOf(since))],
     [6, view.size.height < FOOTER_FROM_ROWS && [look.key('?'), look.dim(' help')]],
   ];
 }
@@ -82,7 +111,13 @@ export const statusBar = (demo: boolean): Widget => ({
     const side = (items: Item[], least: number): Line =>
       dotted(...items.filter(([priority]) => priority >= least).map(([, part]) => part));
     let least = 0;
-    const sides = (): [Line, Line] => [line(label || ' ', side(left, least)), line(side(right, least), ' ')];
+    const sides = (): [Line, Line] => {
+      const lead = needs(view, least <= WORDS_PRIORITY);
+      return [
+        line(label || ' ', dotted(lead.length > 0 && lead, side(left, least))),
+        line(side(right, least), ' '),
+      ];
+    };
     while (least < 11 && lineWidth(sides().flat()) + 2 > width) least++;
     return [tint(spread(...sides(), width), 'surface')];
   },

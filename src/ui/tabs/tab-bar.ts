@@ -9,15 +9,18 @@ import type { Navigation } from './navigation.ts';
 interface TabLabel {
   name: string;
   active: boolean;
+  isEmpty: boolean;
   hasNewFailure: boolean;
 }
 
 type Labelling = (tab: TabLabel, number: number) => Line;
 
-const title = ({ name, active }: TabLabel, number: number): Line =>
+const title = ({ name, active, isEmpty }: TabLabel, number: number): Line =>
   active
     ? [span(`${number} ${name}`, { fg: 'focus', bold: true, underline: true })]
-    : line(look.strong(`${number}`), look.dim(` ${name}`));
+    : isEmpty
+      ? [look.faint(`${number} ${name}`)]
+      : line(look.strong(`${number}`), ` ${name}`);
 const flag = ({ hasNewFailure }: TabLabel): Line => line(hasNewFailure ? look.alarm('!') : ' ');
 
 /** From the fullest to the tightest. The first that fits is used. */
@@ -25,7 +28,8 @@ const LABELLINGS: Labelling[] = [
   (tab, number) =>
     line(tab.active ? span('●', { fg: 'focus' }) : look.faint('○'), title(tab, number), flag(tab), ' '),
   (tab, number) => line(title(tab, number), flag(tab)),
-  (tab, number) => line(tab.active ? title(tab, number) : `${number}`, flag(tab), ' '),
+  (tab, number) =>
+    line(tab.active ? title(tab, number) : (tab.isEmpty ? look.faint : span)(`${number}`), flag(tab), ' '),
 ];
 
 export class TabBar implements Widget {
@@ -36,7 +40,8 @@ export class TabBar implements Widget {
 
   draw(view: View, { width }: Size): Line[] {
     const { all, current } = this.navigation;
-    const tabs = all.map(({ tab, hasNewFailure }) => ({
+    const tabs = all.map(({ tab, isEmpty, hasNewFailure }) => ({
+      isEmpty: isEmpty(view),
       name: tab.name,
       active: tab === current.tab,
       hasNewFailure,

@@ -9,6 +9,8 @@ export interface Tab {
   layout(view: View): Layout;
   /** The panel that `/` narrows. */
   filtered: Widget & { reset(): void };
+  /** When it has nothing to show, and the one line that then says what would fill it. `when` is asked in every frame. */
+  empty?: { when(view: View): boolean; says: string };
   /** Set if the tab has a place for the filter's text itself. */
   showsFilter?: boolean;
   /** Set if the tab has a short detail of its own. Enter then keeps only the focused panel, above the whole detail. */

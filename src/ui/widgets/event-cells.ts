@@ -3,8 +3,9 @@ import type { Event } from '../../model/schema/event.ts';
 import { eventText } from '../event-text.ts';
 import { eventLines } from '../detail/event.ts';
 import { baseName, formatWhen, formatDuration, formatElapsed } from '../format.ts';
-import { displayName, nameOfRef, refOfEvent, titleOrLabel } from '../model/agents.ts';
+import { displayName, nameOfRef, refOfEvent, sessionName, titleOrLabel } from '../model/agents.ts';
 import { memoEach } from '../model/memo.ts';
+import { projectOfEvent } from '../model/projects.ts';
 import type { View } from '../model/view.ts';
 import { type Line, line, lineWidth, look, type Part, repeat, shorten, span } from '../paint/line.ts';
 import type { Style, Tone } from '../paint/theme.ts';
@@ -52,7 +53,8 @@ export function whoOf(event: Event, view: View): string {
 
 /** An event's session by its title, or else by its project and id, and then its subagent if it has one. */
 export function sessionCell(event: Event, view: View, width: number): Part {
-  const { session: id, subagent_id, project } = event;
+  const { session: id, subagent_id } = event;
+  const project = projectOfEvent(event, view);
   if (id === null) return project && baseName(project);
   const title = titleOrLabel(view, id) ?? `${baseName(project)} ${id.slice(0, 4)}`;
   if (subagent_id === null) return span(title, { bold: true });
@@ -164,6 +166,11 @@ function tookCell(event: Event, view: View): Part {
   return look.running(formatElapsed(view.msSince(isCurrent ? call.since : event.ts)));
 }
 
+function projectCell(event: Event, view: View): Part {
+  const project = projectOfEvent(event, view);
+  return project && look.dim(baseName(project));
+}
+
 export const EVENT_COLUMN = {
   time: { title: 'time', width: 8, cell: (event, view) => look.dim(formatWhen(event.ts, view.nowMs)) },
   outcome: { title: '', width: 1, cell: symbolOf },
@@ -173,6 +180,7 @@ export const EVENT_COLUMN = {
     cell: (event) =>
       span(SHORT_TYPES.get(event.type) ?? event.type.replace(/^workflow_/, 'wf_'), typeStyle(event)),
   },
+  project: { title: 'project', width: 12, from: 100, cell: projectCell },
   who: {
     title: 'agent',
     width: 15,
@@ -203,6 +211,10 @@ export const searchText = memoEach((event: Event): string =>
     .filter(Boolean)
     .join(' '),
 );
+
+/** The same, with the names that its session and its project go by. */
+export const searchTextIn = (view: View, event: Event): string =>
+  `${searchText(event)} ${baseName(projectOfEvent(event, view))} ${event.session === null ? '' : sessionName(view, event.session)}`;
 
 export function eventInfo(event: Event, { state }: View): RowInfo {
   const session = state.sessions[event.session ?? ''];

@@ -1,8 +1,9 @@
 import { groupOf, type SessionGroup } from '../../model/counts.ts';
 import type { Event } from '../../model/schema/event.ts';
 import type { ServiceStatus } from '../../model/schema/polled.ts';
-import type { RunStatus } from '../../model/schema/session.ts';
+import type { RunStatus, Session } from '../../model/schema/session.ts';
 import type { AgentEntry } from '../model/agents.ts';
+import { stateWord } from '../model/state-word.ts';
 import { type Line, line, look, type Span } from '../paint/line.ts';
 
 export const SYMBOL = {
@@ -12,6 +13,8 @@ export const SYMBOL = {
   waiting: look.warn('⏸'),
   done: look.done('✓'),
   failed: look.error('✗'),
+  asks: look.warn('?'),
+  pending: look.running('◌'),
   stopped: look.warn('⊘'),
   ended: look.faint('■'),
   stale: look.warn('⟳'),
@@ -31,6 +34,8 @@ export const LEGEND: [Line, string][] = [
   [[SYMBOL.waiting], 'Waiting on you, or at a barrier'],
   [[SYMBOL.idle], 'Idle, queued, or not started yet'],
   [[SYMBOL.done], 'Completed'],
+  [[SYMBOL.asks], 'Its reply ends with a question'],
+  [[SYMBOL.pending], 'Done, but background work goes on'],
   [[SYMBOL.failed], 'Failed, or down'],
   [[SYMBOL.stopped], 'Denied, interrupted or unfinished'],
   [[SYMBOL.ended], 'Ended session'],
@@ -64,6 +69,15 @@ const SESSION_SYMBOL: Record<SessionGroup, Span> = {
   ended: SYMBOL.ended,
 };
 
+const ENDING_SYMBOL: Record<string, Span> = {
+  asks: SYMBOL.asks,
+  pending: SYMBOL.pending,
+  interrupted: SYMBOL.stopped,
+};
+
+const sessionSymbol = (session: Session): Span =>
+  ENDING_SYMBOL[stateWord(session)] ?? SESSION_SYMBOL[groupOf(session)];
+
 export const OUTCOME_SYMBOL: Record<NonNullable<Event['outcome']>, Span> = {
   started: SYMBOL.running,
   completed: SYMBOL.done,
@@ -87,7 +101,7 @@ export function serviceBadge(status: ServiceStatus): Line {
 /** Two cells: the state, and whether it is a guess. */
 export function agentSymbol({ session, agent }: AgentEntry, selected = false): Line {
   const asks = agent?.status === 'running' && agent.current_tool?.state === 'waiting';
-  const symbol = asks ? SYMBOL.waiting : agent ? RUN_SYMBOL[agent.status] : SESSION_SYMBOL[groupOf(session)];
+  const symbol = asks ? SYMBOL.waiting : agent ? RUN_SYMBOL[agent.status] : sessionSymbol(session);
   const guessed = !agent && session.status_guessed && session.status !== 'ended';
   return line(selected && symbol === SYMBOL.running ? SYMBOL.chosen : symbol, guessed ? SYMBOL.guess : ' ');
 }

@@ -1,10 +1,13 @@
 import type { Event } from '../../../model/schema/event.ts';
 import { eventText } from '../../event-text.ts';
 import { baseName, formatWhen } from '../../format.ts';
+import { sessionName } from '../../model/agents.ts';
 import { eventKey } from '../../model/event-log.ts';
+import { projectOfEvent } from '../../model/projects.ts';
 import { perView, type View } from '../../model/view.ts';
 import { type Line, line, look, paragraph, repeat, shorten, spread } from '../../paint/line.ts';
-import { eventInfo, isFailure, whoOf } from '../../widgets/event-cells.ts';
+import { eventInfo, isFailure, searchTextIn, whoOf } from '../../widgets/event-cells.ts';
+import type { Filter } from '../../widgets/filter.ts';
 import { ListPanel } from '../../widgets/list.ts';
 import { SYMBOL } from '../../widgets/symbols.ts';
 
@@ -13,8 +16,10 @@ export const isAgentFailure = (event: Event): boolean => event.session !== null 
 export const failures = perView((view) => view.eventsWithOld.filter(isAgentFailure).reverse());
 
 function card(event: Event, view: View, width: number): Line[] {
-  const name = [SYMBOL.failed, ' ', look.alarm(whoOf(event, view))];
-  const where = event.subagent_id !== null && look.dim(` ${baseName(event.project)}`);
+  const session = look.alarm(sessionName(view, event.session ?? ''));
+  const agent = event.subagent_id !== null && look.error(`›${whoOf(event, view)}`);
+  const name = [SYMBOL.failed, ' ', shorten([session, agent], view.compact ? width >> 1 : width)];
+  const where = look.dim(` ${baseName(projectOfEvent(event, view))}`);
   const time = look.dim(formatWhen(event.ts, view.nowMs));
   if (view.compact) return [spread([name, ' ', eventText(event)], time, width)];
   const [first, ...rest] = paragraph(eventText(event), width - 2);
@@ -23,11 +28,12 @@ function card(event: Event, view: View, width: number): Line[] {
   return [spread([name, where], time, width), line('  ', first), ...second];
 }
 
-export const createErrors = (): ListPanel<Event> =>
+export const createErrors = (filter: Filter): ListPanel<Event> =>
   new ListPanel({
     title: 'ERRORS',
     badge: (view) => failures(view).length > 0 && look.alarm(`${failures(view).length}`),
-    items: failures,
+    isFiltered: filter.isActive,
+    items: (view) => filter.select(failures(view), (event) => searchTextIn(view, event)),
     key: eventKey,
     draw: card,
     before: (_, width, view) => !view.compact && [repeat('─', width, { fg: 'faint' })],

@@ -1,11 +1,12 @@
 import type { Event } from '../../../model/schema/event.ts';
 import { baseName, formatElapsed, formatModel, formatPercent, formatTokens, plural } from '../../format.ts';
 import { displayName, agentKey, runTimeMs, sessionTitle, taskOf } from '../../model/agents.ts';
+import { projectOfEvent } from '../../model/projects.ts';
 import { contextShare, costText, sumUsage, tokensText } from '../../model/usage.ts';
 import { callKey, mergeEvents, standsForCall } from '../../model/merged-events.ts';
 import { perView, type View } from '../../model/view.ts';
 import { dotted, type Line, look } from '../../paint/line.ts';
-import { agentCell, EVENT_COLUMN, searchText } from '../../widgets/event-cells.ts';
+import { agentCell, EVENT_COLUMN, searchTextIn } from '../../widgets/event-cells.ts';
 import type { Filter } from '../../widgets/filter.ts';
 import { StreamPanel } from '../../widgets/stream.ts';
 import { type Column, table } from '../../widgets/table.ts';
@@ -21,7 +22,7 @@ function historyOf(item: TreeItem, view: View) {
   view.wantEventsOf(isProject(item) ? item.entries : [item]);
   const events = view.events.filter((event) =>
     isProject(item)
-      ? event.session !== null && event.project === item.project
+      ? event.session !== null && projectOfEvent(event, view) === item.project
       : event.session === item.id && (item.agentId === null || event.subagent_id === item.agentId),
   );
   const isRequest = ({ type }: Event): boolean => type === 'token_usage';
@@ -92,7 +93,7 @@ export function createHistory(filter: Filter, chosen: (view: View) => TreeItem |
     sources: ['transcripts', 'bus'],
     newestFirst: true,
     contentKey: (view) => about(view, (item) => (isProject(item) ? `${item.project}` : agentKey(item))),
-    items: (view) => filter.select(history(view)?.events ?? [], searchText),
+    items: (view) => filter.select(history(view)?.events ?? [], (event) => searchTextIn(view, event)),
     header: (view, width) => [
       about(view, (item) => summary(item, view)) ?? [],
       ...(view.compact ? [] : [columns(view).header(width)]),

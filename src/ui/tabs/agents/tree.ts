@@ -15,6 +15,7 @@ import {
   subagentsOf,
 } from '../../model/agents.ts';
 import { groupBy } from '../../model/group.ts';
+import { projectOf, worktreeBranch } from '../../model/projects.ts';
 import { sumUsage } from '../../model/usage.ts';
 import type { SessionEntry, View } from '../../model/view.ts';
 import { joined, type Line, look, span, spread } from '../../paint/line.ts';
@@ -53,7 +54,7 @@ function sessionNode(entry: SessionEntry): TreeNode<TreeItem> {
 }
 
 const roots = (view: View): TreeNode<TreeItem>[] =>
-  [...groupBy(sessionsByUrgency(view), ({ session }) => session.project)].map(([project, entries]) => ({
+  [...groupBy(sessionsByUrgency(view), ({ session }) => projectOf(session))].map(([project, entries]) => ({
     key: `project ${project}`,
     value: { project, entries },
     children: entries.map(sessionNode),
@@ -79,7 +80,9 @@ function draw(item: TreeItem, view: View, width: number, selected: boolean): Lin
   );
   const text =
     agent?.status === 'failed' ? look.alarm(name) : span(name, over ? { fg: 'dim' } : { bold: !!agent });
-  return [spread([agentSymbol(item, selected), text, about && look.dim(` ${about}`)], marks, width)];
+  const branch = !agent && worktreeBranch(view, session);
+  const where = branch && [' ', SYMBOL.worktree, look.info(branch)];
+  return [spread([agentSymbol(item, selected), text, where, about && look.dim(` ${about}`)], marks, width)];
 }
 
 export const createTree = (): TreePanel<TreeItem> =>

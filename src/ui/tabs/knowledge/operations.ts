@@ -2,6 +2,7 @@ import { string } from '../../../formats/json.ts';
 import type { Event } from '../../../model/schema/event.ts';
 import type { CogneeStore } from '../../../model/schema/polled.ts';
 import { baseName, formatCount } from '../../format.ts';
+import { memo } from '../../model/memo.ts';
 import { perView, type View } from '../../model/view.ts';
 import { look, type Part, span } from '../../paint/line.ts';
 import { change } from '../../widgets/charts.ts';
@@ -10,9 +11,11 @@ import type { Filter } from '../../widgets/filter.ts';
 import { StreamPanel } from '../../widgets/stream.ts';
 import { numberColumn, table, tabular } from '../../widgets/table.ts';
 
-export const operations = perView((view) =>
-  view.eventsWithOld.filter(({ type }) => /^(cognee|graphify)_/.test(type)),
-);
+const isOperation = ({ type }: Event): boolean => type.startsWith('cognee_') || type.startsWith('graphify_');
+
+export const operations = perView((view) => view.eventsWithOld.filter(isOperation));
+
+export const hasOperation = memo((events: Event[]) => events.some(isOperation));
 
 const opOf = ({ type, payload }: Event): string => string(payload.op) ?? type.replace(/^\w+_/, '');
 

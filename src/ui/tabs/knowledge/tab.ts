@@ -1,6 +1,6 @@
-import { graphs, mcpServers } from '../../model/services.ts';
+import { cogneeStores, graphs, mcpServers } from '../../model/services.ts';
 import { type CreateTab, fitToRows } from '../tab.ts';
-import { createOperations, operations } from './operations.ts';
+import { createOperations, hasOperation, operations } from './operations.ts';
 import { createStores, storeLines } from './stores.ts';
 import { createGraphs, createServers } from './tables.ts';
 
@@ -12,6 +12,11 @@ export const knowledgeTab: CreateTab = (filter) => {
   return {
     name: 'Knowledge',
     filtered: recent,
+    empty: {
+      when: (view) =>
+        [mcpServers, cogneeStores, graphs].every((of) => of(view).length === 0) && !hasOperation(view.events),
+      says: 'MCP servers, Cognee stores and Graphify graphs appear here.',
+    },
     shows: ({ type }) => type === 'mcp_server' || type === 'cognee_op',
     layout(view) {
       const { height } = view.size;

@@ -12,6 +12,7 @@ import {
   taskOf,
 } from '../../model/agents.ts';
 import { projectOf, worktreeBranch } from '../../model/projects.ts';
+import { stateWord } from '../../model/state-word.ts';
 import { contextShare, costText } from '../../model/usage.ts';
 import type { View } from '../../model/view.ts';
 import {
@@ -31,14 +32,20 @@ import type { Tone } from '../../paint/theme.ts';
 import { widthOf } from '../../text.ts';
 import { fullness, lineCounts } from '../../widgets/charts.ts';
 import { agentSymbol, SYMBOL } from '../../widgets/symbols.ts';
+import { leftBehind, leftBehindCell } from './left-behind.ts';
 import { nowCell, type ReplyOf } from './now.ts';
 import { type Order, stateSince } from './order.ts';
 import type { Row } from './rows.ts';
 
-/** A column to the right of NOW is left out if it would make NOW narrower than this. */
-const NOW_CELLS = 36;
-/** In a very narrow table, the columns to its left give way to leave it this much. */
-const LEAST_NOW_CELLS = 16;
+/** In a narrower terminal a session has two lines: which one it is, and under that what it does. */
+const ONE_LINE_FROM_COLUMNS = 70;
+/** A column is left out if it would make NOW narrower than this, or for a main one, than the second. */
+const NOW_CELLS = 40;
+const LEAST_NOW_CELLS = 26;
+/** LEFT BEHIND grows in steps, so that the columns do not shift with every edited file. */
+const STEP_CELLS = 4;
+
+export const linesPerSession = ({ size }: View): number => (size.width < ONE_LINE_FROM_COLUMNS ? 2 : 1);
 
 interface Column {
   title: string;
@@ -47,20 +54,16 @@ interface Column {
   cell(row: Row, view: View, width: number): Part;
 }
 
-/** The word in the STATE column. */
-export function stateWord(session: Session): string {
-  const kind = session.attention?.kind;
-  return kind === 'permission' ? 'approve' : (kind ?? groupOf(session));
-}
-
 const STATE_TONES: Record<string, Tone> = { waiting: 'warn', failed: 'error', busy: 'running' };
+const UNREAD_TONES: Record<string, Tone> = { asks: 'warn', interrupted: 'warn', pending: 'running' };
 
 function stateCell(row: Row): Part {
   const unread = isUnread(row.session);
   const group = groupOf(row.session);
-  const fg = STATE_TONES[group] ?? (unread ? 'done' : 'dim');
+  const word = stateWord(row.session);
+  const fg = STATE_TONES[group] ?? (unread ? (UNREAD_TONES[word] ?? 'done') : 'dim');
   const bold = unread || group === 'waiting' || group === 'failed';
-  return [agentSymbol(row), span(stateWord(row.session), { fg, bold }), unread && [' ', SYMBOL.unread]];
+  return [agentSymbol(row), span(word, { fg, bold }), unread && [' ', SYMBOL.unread]];
 }
 
 /** Only a wait is shown to the second: a table full of ticking clocks draws the eye to none. */
@@ -107,83 +110,124 @@ function changesCell({ session: { changes }, agent }: AgentEntry): Part {
   return [lineCounts(changes), look.dim(` in ${formatCount(changes.files)}`)];
 }
 
-/** The columns to the right of NOW. */
-const FIGURES: Column[] = [
-  {
-    title: 'TASKS',
-    width: 5,
-    align: 'right',
-    cell: ({ session: { tasks }, agent }) =>
-      !agent && tasks && (tasks.done === tasks.total ? look.dim : span)(`${tasks.done}/${tasks.total}`),
-  },
-  {
-    title: 'CONTEXT',
-    width: 7,
-    align: 'right',
-    cell: ({ session, agent }) => fullness(contextShare((agent ?? session).context)),
-  },
-  {
-    title: 'COST',
-    width: 8,
-    align: 'right',
-    // A teammate in a pane of its own has no requests here: its cost is in its own row.
-    cell: ({ session, agent }) =>
-      agent?.usage.requests !== 0 && (agent ? look.dim : span)(costText((agent ?? session).usage)),
-  },
-  {
-    title: ' BRANCH',
-    width: 17,
-    cell: ({ session, agent }) => !agent && look.dim(` ${session.branch ?? ''}`),
-  },
-  {
-    title: 'MODEL',
-    width: 13,
-    cell: ({ session, agent }) => look.dim(formatModel((agent ?? session).model)),
-  },
-  { title: 'CHANGES', width: 17, cell: changesCell },
-];
+/** A column to the right of NOW. It is there only while some session has something for it. */
+interface Figure extends Column {
+  isFilled(session: Session): boolean;
+}
+
+const TASKS: Figure = {
+  title: 'TASKS',
+  width: 5,
+  align: 'right',
+  isFilled: ({ tasks }) => tasks !== null,
+  cell: ({ session: { tasks }, agent }) =>
+    !agent && tasks && (tasks.done === tasks.total ? look.dim : span)(`${tasks.done}/${tasks.total}`),
+};
+
+const CONTEXT: Figure = {
+  title: 'CONTEXT',
+  width: 7,
+  align: 'right',
+  isFilled: ({ context }) => contextShare(context) !== null,
+  cell: ({ session, agent }) => fullness(contextShare((agent ?? session).context)),
+};
+
+const COST: Figure = {
+  title: 'COST',
+  width: 8,
+  align: 'right',
+  isFilled: () => true,
+  // A teammate in a pane of its own has no requests here: its cost is in its own row.
+  cell: ({ session, agent }) =>
+    agent?.usage.requests !== 0 && (agent ? look.dim : span)(costText((agent ?? session).usage)),
+};
+
+const BRANCH: Figure = {
+  title: ' BRANCH',
+  width: 17,
+  isFilled: ({ branch }) => branch !== null,
+  cell: ({ session, agent }) => !agent && look.dim(` ${session.branch ?? ''}`),
+};
+
+const MODEL: Figure = {
+  title: 'MODEL',
+  width: 13,
+  isFilled: ({ model }) => model !== null,
+  cell: ({ session, agent }) => look.dim(formatModel((agent ?? session).model)),
+};
+
+const CHANGES: Figure = {
+  title: 'CHANGES',
+  width: 17,
+  isFilled: ({ changes }) => changes.files > 0,
+  cell: changesCell,
+};
 
 const cellsOf = (columns: Column[]): number => columns.reduce((sum, { width }) => sum + width + 1, 0);
+
+/** As wide as the widest of its cells, up to `most`, and no narrower than its title. */
+const widthFor = (title: string, most: number, widths: number[]): number =>
+  Math.max(title.length, Math.min(Math.max(...widths), Math.round(most)));
+
+function leftBehindColumn(view: View, width: number): Figure {
+  const widths = listedSessions(view).map(({ session }) => lineWidth(leftBehindCell(session, Infinity)));
+  const steps = widths.map((cells) => Math.ceil(cells / STEP_CELLS) * STEP_CELLS);
+  return {
+    title: ' LEFT BEHIND',
+    width: 1 + widthFor('LEFT BEHIND', Math.max(19, width * 0.17), steps),
+    isFilled: (session) => leftBehind(session).length > 0,
+    cell: ({ session, agent }, _, cells) => !agent && [' ', leftBehindCell(session, cells - 1)],
+  };
+}
 
 /** The columns that say which session it is. Those of names are as wide as the names, up to a share of the table. */
 function leadingColumns(view: View, width: number): Column[] {
   const sessions = listedSessions(view);
-  const wide = (title: string, most: number, widths: number[]): number =>
-    Math.max(title.length, Math.min(Math.max(...widths), Math.round(most)));
   const providers = [...new Set(sessions.flatMap(({ session }) => session.provider ?? []))];
+  const namesProvider = providers.length > 1 && !view.compact;
   // The names make room for the products, so that the cost stays in view at 120 columns.
-  const scale = providers.length > 1 ? width * 0.8 : width;
-  const state: Column = { title: '  STATE', width: 10, cell: stateCell };
+  const scale = namesProvider ? width * 0.8 : width;
+  // With room for the symbol, and for the mark of an unread turn, which an interrupted one does not get.
+  const words = sessions.map(({ session }) => stateWord(session).length + (session.attention ? 4 : 2));
+  const state: Column = { title: '  STATE', width: Math.max(11, ...words), cell: stateCell };
   const time: Column = { title: 'FOR', width: 6, align: 'right', cell: timeCell };
   const provider: Column = {
     title: 'AGENT',
-    width: wide('AGENT', 8, providers.map(widthOf)),
+    width: widthFor('AGENT', 8, providers.map(widthOf)),
     cell: ({ session }) => look.dim(session.provider ?? '?'),
   };
   const project: Column = {
     title: 'PROJECT',
-    width: wide(
+    width: widthFor(
       'PROJECT',
-      Math.max(12, scale * 0.135),
+      Math.max(Math.min(12, width * 0.22), scale * 0.135),
       sessions.map(({ session }) => lineWidth(projectCell(session, view, Infinity))),
     ),
     cell: ({ session }, _, cells) => projectCell(session, view, cells),
   };
-  const title: Column = {
-    title: 'SESSION',
-    // With room for the count of folded subagents.
-    width: wide(
-      'SESSION',
-      Math.max(Math.min(16, width * 0.3), scale * 0.175),
-      sessions.map((entry) => widthOf(sessionTitle(entry, view)) + 3),
-    ),
-    cell: titleCell,
-  };
-  let columns = [state, time, ...(providers.length > 1 ? [provider] : []), project, title];
-  for (const spare of [provider, time, project]) {
-    if (width - cellsOf(columns) < LEAST_NOW_CELLS) columns = columns.filter((column) => column !== spare);
+  const before = [state, time, ...(namesProvider ? [provider] : []), project];
+  // With room for the count of folded subagents.
+  const titles = sessions.map((entry) => widthOf(sessionTitle(entry, view)) + 3);
+  const titleCells =
+    linesPerSession(view) > 1
+      ? Math.max(0, width - cellsOf(before))
+      : widthFor('SESSION', Math.max(16, scale * 0.175), titles);
+  return [...before, { title: 'SESSION', width: titleCells, cell: titleCell }];
+}
+
+/** The figures that leave NOW enough of `room`. The one that the table is sorted by is the last to go. */
+function figuresFor(view: View, left: Figure, room: number, order: Order): Figure[] {
+  const all = [left, TASKS, CONTEXT, COST, BRANCH, MODEL, CHANGES];
+  const main = [...all.filter(({ title }) => title === order), left, COST];
+  const sessions = listedSessions(view);
+  const kept: Figure[] = [];
+  for (const figure of new Set([...main, CONTEXT, ...all])) {
+    if (!sessions.some(({ session }) => figure.isFilled(session))) continue;
+    const fits = room - cellsOf([...kept, figure]) >= (main.includes(figure) ? LEAST_NOW_CELLS : NOW_CELLS);
+    if (fits || figure.title === order) kept.push(figure);
+    else if (!main.includes(figure)) break;
   }
-  return columns;
+  return all.filter((figure) => kept.includes(figure));
 }
 
 const rowOfCells = (columns: Column[], content: (column: Column) => Part): Line =>
@@ -193,22 +237,29 @@ const rowOfCells = (columns: Column[], content: (column: Column) => Part): Line 
   );
 
 /** The table's header and rows in one frame. */
-export function columnsOf(view: View, width: number, replyOf: ReplyOf) {
+export function columnsOf(view: View, width: number, replyOf: ReplyOf, order: Order) {
   const leading = leadingColumns(view, width);
   const room = width - cellsOf(leading);
-  const figures = [...FIGURES];
-  while (figures.length > 0 && room - cellsOf(figures) < NOW_CELLS) figures.pop();
-  const cell: Column['cell'] = (row, _, nowCells) => nowCell(row, view, nowCells, replyOf);
-  const trailing = [{ title: 'NOW', width: room - cellsOf(figures), cell }, ...figures];
+  const left = leftBehindColumn(view, width);
+  const hasTwoLines = linesPerSession(view) > 1;
+  const figures = hasTwoLines ? [] : figuresFor(view, left, room, order);
+  // Without a column of its own, the first of what a session left behind stands at the end of NOW.
+  const now = (row: Row, cells: number): Line => {
+    const [first] = row.agent || figures.includes(left) ? [] : leftBehind(row.session);
+    return nowCell(row, view, cells, replyOf, first);
+  };
+  const cell: Column['cell'] = (row, _, cells) => now(row, cells);
+  const trailing = hasTwoLines ? [] : [{ title: 'NOW', width: room - cellsOf(figures), cell }, ...figures];
   return {
-    header: (order: Order): Line =>
+    header: (): Line =>
       rowOfCells([...leading, ...trailing], ({ title }) =>
         title === order ? look.key(title) : look.dim(title),
       ),
-    row(row: Row): Line {
+    lines(row: Row): Line[] {
       const cellOf = (column: Column): Part => column.cell(row, view, column.width);
       const who = row.agent ? subagentCell(row, view, cellsOf(leading) - 1) : rowOfCells(leading, cellOf);
-      return line(who, ' ', rowOfCells(trailing, cellOf));
+      if (!hasTwoLines) return [line(who, ' ', rowOfCells(trailing, cellOf))];
+      return row.agent ? [who] : [who, line('  ', now(row, width - 2))];
     },
   };
 }

@@ -1,11 +1,8 @@
 import type { Event } from '../../../model/schema/event.ts';
-import { baseName } from '../../format.ts';
-import { titleOrLabel } from '../../model/agents.ts';
 import { mergeEvents } from '../../model/merged-events.ts';
-import { projectOf } from '../../model/projects.ts';
 import type { View } from '../../model/view.ts';
-import { lineWidth, line, look, type Part, spread } from '../../paint/line.ts';
-import { EVENT_COLUMN, searchText, sessionCell } from '../../widgets/event-cells.ts';
+import { lineWidth, line, type Part, spread } from '../../paint/line.ts';
+import { EVENT_COLUMN, searchTextIn, sessionCell } from '../../widgets/event-cells.ts';
 import type { Filter } from '../../widgets/filter.ts';
 import { StreamPanel } from '../../widgets/stream.ts';
 import { table } from '../../widgets/table.ts';
@@ -18,12 +15,7 @@ const LEFT_OUT = new Set(['token_usage', 'workflow_stage']);
 const feedEvents = ({ events }: View): Event[] =>
   mergeEvents(events.slice(-FEED_EVENTS).filter(({ type }) => !LEFT_OUT.has(type)));
 
-const { time, outcome, captioned, took } = EVENT_COLUMN;
-
-function projectCell({ session: id, project }: Event, { state }: View): Part {
-  const session = state.sessions[id ?? ''];
-  return session && look.dim(baseName(projectOf(session) ?? project));
-}
+const { time, outcome, project, captioned, took } = EVENT_COLUMN;
 
 /** The feed is narrow, so the text runs on into the room that the duration does not need. */
 function whatCell(event: Event, view: View, width: number): Part {
@@ -34,7 +26,7 @@ function whatCell(event: Event, view: View, width: number): Part {
 const columns = table<Event>([
   time,
   outcome,
-  { title: 'project', width: 12, from: 100, cell: projectCell },
+  project,
   { title: 'session', grow: 0.52, least: 11, most: 30, cell: sessionCell },
   { title: 'what', cell: whatCell },
 ]);
@@ -45,11 +37,7 @@ export const createFeed = (filter: Filter): StreamPanel =>
     isFiltered: filter.isActive,
     sources: ['transcripts', 'bus'],
     newestFirst: false,
-    items: (view) =>
-      filter.select(
-        feedEvents(view),
-        (event) => `${searchText(event)} ${titleOrLabel(view, event.session ?? '') ?? ''}`,
-      ),
+    items: (view) => filter.select(feedEvents(view), (event) => searchTextIn(view, event)),
     draw: (event, view, width) => [columns.row(event, view, width)],
     empty: () => ['Tool calls, edits, agents and errors appear here as they happen.'],
   });

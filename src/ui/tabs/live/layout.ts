@@ -5,6 +5,7 @@ import { linkedWorktrees } from '../../model/services.ts';
 import type { View } from '../../model/view.ts';
 import { type Layout, presentParts, type Widget } from '../../page.ts';
 import { fitToRows } from '../tab.ts';
+import { linesPerSession } from './columns.ts';
 import { subagentRowsOf } from './rows.ts';
 import { knowledgeLines } from './side-panels.ts';
 
@@ -28,6 +29,9 @@ export type LivePanels = Record<
 
 /** The rows between the tab bar and the status bar. */
 const tabRows = ({ size: { height } }: View): number => height - (height >= FOOTER_FROM_ROWS ? 3 : 2);
+
+/** So narrow that a row of the feed would say nothing: the table and the selection are all. */
+const isSidePane = (view: View): boolean => linesPerSession(view) > 1;
 
 /** How many rows the table can have without scrolling. */
 export function tableRoom(view: View, zoomed: boolean): number {
@@ -53,7 +57,7 @@ export class LiveLayout {
     if (tabRows(view) < LOWER_FROM_ROWS) return { widget: table };
     const size = TABLE_HEAD_ROWS + this.fitTable(view);
     const lowerRows = tabRows(view) - size;
-    const side = this.sidePanels(view, lowerRows - AMPLE_LOWER_ROWS);
+    const side = isSidePane(view) ? [] : this.sidePanels(view, lowerRows - AMPLE_LOWER_ROWS);
     const sideRows = side.reduce((sum, part) => sum + (part.size ?? 0), 0);
     return { column: [{ widget: table, size }, this.lower(view, lowerRows - sideRows), ...side] };
   }
@@ -61,7 +65,7 @@ export class LiveLayout {
   private fitTable(view: View): number {
     const subagents = [...subagentRowsOf(view).values()].reduce((sum, rows) => sum + rows.length, 0);
     // An empty table says where sessions were looked for.
-    const wanted = listedSessions(view).length + subagents || 2 * STEP_ROWS + 1;
+    const wanted = listedSessions(view).length * linesPerSession(view) + subagents || 2 * STEP_ROWS + 1;
     if (wanted > this.tableRows || wanted < this.tableRows - 1.5 * STEP_ROWS) {
       this.tableRows = Math.ceil(wanted / STEP_ROWS) * STEP_ROWS;
     }
@@ -70,11 +74,12 @@ export class LiveLayout {
 
   private lower(view: View, rows: number): Layout {
     const { selection, preview, feed } = this.panels;
-    if (listedSessions(view).length === 0) return { widget: feed };
+    if (listedSessions(view).length === 0) return { widget: isSidePane(view) ? selection : feed };
     if (this.showsPreview) {
       const hasFeed = view.size.width >= PREVIEW_WITH_FEED_FROM_COLUMNS;
       return hasFeed ? { row: [{ widget: preview, grow: 2.5 }, { widget: feed }] } : { widget: preview };
     }
+    if (isSidePane(view)) return { widget: selection };
     if (!view.compact) return { row: [{ widget: selection, grow: 0.8 }, { widget: feed }] };
     return { column: [{ widget: selection, size: Math.max(5, rows >> 1) }, { widget: feed }] };
   }

@@ -1,9 +1,10 @@
 import type { Attention, CurrentTool, Session } from '../../../model/schema/session.ts';
 import { toolName } from '../../event-text.ts';
-import { formatAge, plural, relativeTo } from '../../format.ts';
+import { formatAge, relativeTo } from '../../format.ts';
 import { type AgentEntry, agentLabel, displayName, isRunning } from '../../model/agents.ts';
+import { stateWord } from '../../model/state-word.ts';
 import type { View } from '../../model/view.ts';
-import { dotted, type Line, line, look, type Part, span, spread } from '../../paint/line.ts';
+import { dotted, joined, type Line, line, look, type Part, span, spread } from '../../paint/line.ts';
 import { clip } from '../../text.ts';
 import { SYMBOL } from '../../widgets/symbols.ts';
 
@@ -82,7 +83,9 @@ function warningText({ session, agentId }: AgentEntry): Part {
 
 function shellsText({ background_commands: shells }: Session): Part {
   const commands = shells.map(({ command }) => command ?? '?').join(', ');
-  return shells.length > 0 && [look.dim(`${plural(shells.length, 'background shell')}: `), commands];
+  return (
+    shells.length > 0 && [commands, look.dim(` ${shells.length > 1 ? 'run' : 'runs'} in the background`)]
+  );
 }
 
 /** The most important part comes first, as the end may be cut. */
@@ -94,6 +97,7 @@ export function nowText(row: AgentEntry, view: View, replyOf: ReplyOf): Line {
   if (attention) {
     const text = attentionText(row, view, attention, replyOf);
     const asker = session.agents[attention.agent_id ?? ''];
+    if (stateWord(session) === 'pending') return dotted(shellsText(session), text, warning);
     return dotted(
       text && [asker && look.info(`${clip(agentLabel(asker), ASKER_CELLS)}: `), text],
       warning,
@@ -113,5 +117,7 @@ function endText({ session, agent }: AgentEntry, view: View): Part {
   return ranMs >= CALL_CLOCK_FROM_MS && look.dim(formatAge(ranMs));
 }
 
-export const nowCell = (row: AgentEntry, view: View, width: number, replyOf: ReplyOf): Line =>
-  spread(nowText(row, view, replyOf), endText(row, view), width);
+/** `note` stays in view at the right end too. */
+export function nowCell(row: AgentEntry, view: View, width: number, replyOf: ReplyOf, note?: Part): Line {
+  return spread(nowText(row, view, replyOf), joined([endText(row, view), note], ' '), width);
+}

@@ -11,6 +11,7 @@ import {
 } from '../../model/agents.ts';
 import { memo } from '../../model/memo.ts';
 import { projectOf } from '../../model/projects.ts';
+import { stateWord } from '../../model/state-word.ts';
 import type { SessionEntry, View } from '../../model/view.ts';
 import { dotted, lineText, look, type Part } from '../../paint/line.ts';
 import type { Tone } from '../../paint/theme.ts';
@@ -18,7 +19,8 @@ import type { Filter } from '../../widgets/filter.ts';
 import { ListPanel } from '../../widgets/list.ts';
 import type { Motion } from '../../widgets/panel.ts';
 import { agentInfo } from '../../widgets/row-info.ts';
-import { columnsOf, stateWord } from './columns.ts';
+import { columnsOf, linesPerSession } from './columns.ts';
+import { leftBehind } from './left-behind.ts';
 import { noSessionsText } from './no-sessions.ts';
 import { nowText, type ReplyOf } from './now.ts';
 import { nextOrder, type Order, sorted } from './order.ts';
@@ -64,6 +66,7 @@ function searchText(entry: SessionEntry, view: View, replyOf: ReplyOf): string {
     session.model,
     ...subagents.map(({ agent }) => agent && `${agent.name} ${agentLabel(agent)}`),
     ...now,
+    ...leftBehind(session).map(lineText),
   ].join(' ');
 }
 
@@ -80,8 +83,8 @@ export class SessionTable extends ListPanel<Row> {
   private hold: { rows: Row[]; untilMs: number } | null = null;
   /** The session that the user has moved to, and when it counts as read. */
   private visit: { id: string; readAtMs: number } | null = null;
-  private readonly columns = memo((view: View, width: number) =>
-    columnsOf(view, width, this.options.replyOf),
+  private readonly columns = memo((view: View, width: number, order: Order) =>
+    columnsOf(view, width, this.options.replyOf, order),
   );
 
   constructor(private readonly options: TableOptions) {
@@ -94,8 +97,8 @@ export class SessionTable extends ListPanel<Row> {
       note: countsText,
       items: (view) => this.rows(view),
       key: agentKey,
-      header: (view, width) => [this.columns(view, width).header(this.order)],
-      draw: (row, view, width) => [this.columns(view, width).row(row)],
+      header: (view, width) => [this.columns(view, width, this.order).header()],
+      draw: (row, view, width) => this.columns(view, width, this.order).lines(row),
       tint: tintOf,
       empty: noSessionsText,
       rowInfo: agentInfo,
@@ -157,6 +160,6 @@ export class SessionTable extends ListPanel<Row> {
     const sessions = sorted(matching, this.order, view);
     return this.hold
       ? heldRows(this.hold.rows, sessions, view)
-      : rowsOf(sessions, room(view, this.zoomed), view);
+      : rowsOf(sessions, room(view, this.zoomed) - sessions.length * (linesPerSession(view) - 1), view);
   }
 }

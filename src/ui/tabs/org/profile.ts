@@ -1,5 +1,6 @@
 import { baseName, formatWhen, formatElapsed, plural } from '../../format.ts';
 import { runTimeMs, type SubagentEntry, taskOf } from '../../model/agents.ts';
+import { projectOf } from '../../model/projects.ts';
 import { costText, sumUsage, tokensText } from '../../model/usage.ts';
 import type { View } from '../../model/view.ts';
 import { dotted, type Line, line, look, paragraph } from '../../paint/line.ts';
@@ -17,7 +18,7 @@ const runColumns = table<SubagentEntry>([
     width: 8,
     cell: ({ agent }, view) => look.dim(formatWhen(agent.started_at, view.nowMs)),
   },
-  { title: 'project', width: 14, from: 56, cell: ({ session }) => baseName(session.project) },
+  { title: 'project', width: 14, from: 56, cell: ({ session }) => baseName(projectOf(session)) },
   { title: 'task', cell: (entry, view) => taskOf(entry, view) ?? '?' },
   numberColumn('time', 6, ({ agent }, view) => formatElapsed(runTimeMs(view, agent))),
   numberColumn('cost', 8, ({ agent }) => costText(agent.usage)),

@@ -1,4 +1,5 @@
-import { refOf } from '../../model/agents.ts';
+import { anySession, refOf } from '../../model/agents.ts';
+import { definitions } from '../../model/catalog.ts';
 import { type Line, look, spread } from '../../paint/line.ts';
 import type { RowInfo } from '../../widgets/panel.ts';
 import { jsonInfo } from '../../widgets/row-info.ts';
@@ -40,6 +41,8 @@ function rowInfo(node: Node): RowInfo {
   };
 }
 
+const hasSubagent = anySession(({ agents }) => Object.keys(agents).length > 0);
+
 export const orgTab: CreateTab = (filter) => {
   const tree = new TreePanel<Node>({
     title: 'ORGANISATION',
@@ -69,6 +72,13 @@ export const orgTab: CreateTab = (filter) => {
   return {
     name: 'Org-Ref',
     filtered: tree,
+    empty: {
+      when: (view) =>
+        view.state.catalog.org.length === 0 &&
+        definitions(view, view.state.catalog.agents).length === 0 &&
+        !hasSubagent(view),
+      says: 'Agents appear here: those in .claude/agents or org.json, and those that have run.',
+    },
     layout: (view) => rowOrColumn(view, [{ widget: tree }, { widget: details, grow: view.compact ? 1 : 2 }]),
   };
 };

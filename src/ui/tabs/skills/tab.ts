@@ -121,6 +121,10 @@ export const skillsTab: CreateTab = (filter) => {
   return {
     name: 'Skills',
     filtered: tree,
+    empty: {
+      when: (view) => definitions(view, view.state.catalog.skills).length === 0,
+      says: 'Skills appear here: those in .claude/skills, and those of plugins.',
+    },
     layout(view) {
       const recorded = Object.values(view.state.catalog.skills).some((skill) => skill.decisions.length > 0);
       const third = view.compact ? { widget: decisions, size: 3 } : { widget: decisions, grow: 0.9 };

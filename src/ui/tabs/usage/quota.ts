@@ -1,6 +1,7 @@
 import { baseName, formatPercent, formatUsd, formatWhen } from '../../format.ts';
 import { sessionTitle } from '../../model/agents.ts';
 import { costOf, forecast, quotaWindows, type Spender, spendersOf } from '../../model/quota.ts';
+import { projectOf } from '../../model/projects.ts';
 import { perView, type View } from '../../model/view.ts';
 import { dotted, fit, type Line, line, look, type Part } from '../../paint/line.ts';
 import { formatWait, type ShownWindow } from '../../quota-text.ts';
@@ -48,7 +49,7 @@ function spenderLines(
       .map(({ entry, usd }) =>
         row(usd, [
           sessionTitle(entry, view),
-          width >= 70 && look.dim(`  ${baseName(entry.session.project)}`),
+          width >= 70 && look.dim(`  ${baseName(projectOf(entry.session))}`),
         ]),
       ),
     ...(rest.length > 0 ? [row(costOf(rest), look.dim(`${rest.length} more sessions`))] : []),

@@ -1,3 +1,4 @@
+import { hasNoSession } from '../../model/agents.ts';
 import type { SessionEntry, View } from '../../model/view.ts';
 import type { Layout } from '../../page.ts';
 import { type CreateTab, fitToRows } from '../tab.ts';
@@ -39,6 +40,10 @@ export const usageTab: CreateTab = (filter) => {
   return {
     name: 'Usage',
     filtered: sessions,
+    empty: {
+      when: (view) => hasNoSession(view) && quotaLines(view).length === 0,
+      says: 'Tokens, cost and quota appear here once a session has run.',
+    },
     layout(view) {
       const { height } = view.size;
       const quotaRows = Math.min(quotaLines(view).length, Math.floor(height * 0.3));

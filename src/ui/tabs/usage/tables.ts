@@ -4,6 +4,7 @@ import { allTokens } from '../../../model/usage/tokens.ts';
 import { baseName, formatCount, formatModel, formatPercent, plural } from '../../format.ts';
 import { agentName, isRunning, mainOf, sessionTitle } from '../../model/agents.ts';
 import { groupBy, ranked } from '../../model/group.ts';
+import { projectOf } from '../../model/projects.ts';
 import {
   cacheHitShare,
   contextShare,
@@ -57,7 +58,7 @@ const sessionColumns = table<SessionRow>([
     title: 'project',
     width: 14,
     from: 70,
-    cell: ({ entry }) => entry && look.dim(baseName(entry.session.project)),
+    cell: ({ entry }) => entry && look.dim(baseName(projectOf(entry.session))),
   },
   {
     title: 'model',
@@ -86,7 +87,13 @@ export const createSessions = (filter: Filter): ListPanel<SessionRow> =>
     keepsSelection: true,
     items(view) {
       const entries = filter.select(view.sessions, (entry) =>
-        [sessionTitle(entry, view), entry.session.project, entry.session.model, entry.id].join(' '),
+        [
+          sessionTitle(entry, view),
+          projectOf(entry.session),
+          entry.session.project,
+          entry.session.model,
+          entry.id,
+        ].join(' '),
       );
       const rows = entries.map((entry) => ({ entry, usage: entry.session.usage })).sort(byCost);
       return filter.text || rows.length === 0 ? rows : [{ entry: null, usage: totalUsage(view) }, ...rows];

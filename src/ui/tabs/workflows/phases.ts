@@ -9,6 +9,7 @@ import {
   taskOf,
   type SubagentEntry,
 } from '../../model/agents.ts';
+import { projectOf } from '../../model/projects.ts';
 import { type Phase, phasesOf, type RunEntry, runKey, runName } from '../../model/runs.ts';
 import { costText, sumUsage, tokensText } from '../../model/usage.ts';
 import type { View } from '../../model/view.ts';
@@ -140,7 +141,7 @@ function runHeading(run: RunEntry, view: View, width: number): Line[] {
   if (view.compact) return outcome.slice(0, 1);
   return [
     spread([name, workflow.description && `  ${workflow.description}`], when, width),
-    line(look.dim(`  ${baseName(session.project)} · ${sessionTitle(run, view)} · ${run.runId}`)),
+    line(look.dim(`  ${baseName(projectOf(session))} · ${sessionTitle(run, view)} · ${run.runId}`)),
     ...outcome.slice(0, 2),
   ];
 }

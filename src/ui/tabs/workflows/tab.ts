@@ -1,3 +1,5 @@
+import { anySession } from '../../model/agents.ts';
+import { definitions } from '../../model/catalog.ts';
 import { dotted, type Line, line, look } from '../../paint/line.ts';
 import type { Layout } from '../../page.ts';
 import { SYMBOL } from '../../widgets/symbols.ts';
@@ -18,6 +20,8 @@ function schemaStrip(item: WorkflowItem | undefined): Line {
   return line(ticks, '  ', dotted([look.strong(`${passes}/${checks.length}`), ' pass'], failed));
 }
 
+const hasRun = anySession(({ workflows }) => Object.keys(workflows).length > 0);
+
 export const workflowsTab: CreateTab = (filter) => {
   const runs = createRunList(filter);
   const phases = createPhaseTree((view) => runs.selected(view));
@@ -28,6 +32,10 @@ export const workflowsTab: CreateTab = (filter) => {
   return {
     name: 'Workflows',
     filtered: runs,
+    empty: {
+      when: (view) => !hasRun(view) && definitions(view, view.state.catalog.workflows).length === 0,
+      says: 'Workflow runs and saved workflow scripts appear here.',
+    },
     shows: ({ type }) => type === 'workflow_error',
     layout(view): Layout {
       const right = [{ widget: phases }, { widget: schema, size: 2 }];
