@@ -1,4 +1,5 @@
 import { spawnSync } from 'node:child_process';
+import { relative } from 'node:path';
 import type { Simulation } from './simulation.ts';
 
 export interface Checkout {
@@ -25,9 +26,11 @@ export class DemoProject {
     this.relative = `code/${name}`;
     this.path = sim.folder.path(this.relative);
     sim.folder.write(`${this.relative}/README.md`, 'A made-up project for the demo of mishkan-watch.\n');
+    sim.folder.write(`${this.relative}/.gitignore`, '.claude\ngraphify-out\n');
     this.hasGit =
       this.git('init', '--template=', `--initial-branch=${branch}`) &&
-      this.git('commit', '--allow-empty', '-m', 'Start');
+      this.git('add', '.') &&
+      this.git('commit', '-m', 'Start');
     this.writeGraph();
   }
 
@@ -50,6 +53,12 @@ export class DemoProject {
       if (made || !this.hasGit) continue;
       this.worktrees.set(name, this.git('worktree', 'add', '-b', branchOf(name), this.worktreePath(name)));
     }
+  }
+
+  /** Leaves new files in a worktree, for git to find. The demo's edits are only records. */
+  leaveUncommitted({ path }: Checkout, files: string[]): void {
+    const folder = relative(this.sim.folder.root, path);
+    for (const file of files) this.sim.folder.write(`${folder}/${file}`, '# Made up for the demo.\n');
   }
 
   /** The graph that a scan by Graphify would leave. Its size drifts a little with each scan. */

@@ -66,6 +66,13 @@ export class DemoSession {
     this.setStatus(this.hasBackgroundShell ? 'shell' : 'idle');
   }
 
+  /** The user presses Esc. */
+  interrupt(): void {
+    const content = [{ type: 'text', text: '[Request interrupted by user]' }];
+    this.main.record('user', { message: { role: 'user', content } });
+    this.setStatus('idle');
+  }
+
   *waitForUser(waitingFor: 'permission prompt' | 'input needed' | 'dialog open', waitMs: number): Coroutine {
     this.setStatus('waiting', waitingFor);
     yield waitMs;

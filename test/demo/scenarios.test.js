@@ -59,7 +59,7 @@ test('the real daemon reads the opening scene without a fault, and has something
   for (const source of values(state.sources)) expect(source).toMatchObject({ skipped: 0, problems: [] });
   expect(distinct(sessions.map(({ status }) => status))).toEqual(['busy', 'ended', 'idle', 'waiting']);
   expect(sessions.flatMap(({ attention }) => attention?.kind ?? []).sort()).toEqual(
-    'dialog died done failed permission plan question'.split(' '),
+    'dialog died done done done done failed permission plan question'.split(' '),
   );
   expect(distinct(sessions.flatMap(({ warnings }) => warnings.map(({ kind }) => kind)))).toEqual(
     'conflict context loop retrying stalled'.split(' '),

@@ -8,16 +8,28 @@ const shared = sharedDaemon();
 const { scratch } = shared;
 const show = async ({ id }) => (await run(scratch, 'mishkan-watch', ['show', id.slice(0, 8)])).stdout;
 
-test('a permission prompt: the whole command, its description, what is queued, and the cache', async () => {
+test('a permission prompt: the whole command, its description, and what is queued', async () => {
   const text = await show(recorded(scratch, 'permission', ASKING));
   expect(text).toContain(
     'Wants to run: Reset and migrate the staging database\n' +
       '  cd db && DATABASE_URL=$STAGING_URL ./migrate.sh --reset --yes && rm -rf ../build/cache\n',
   );
-  expect(text).toMatch(/Cache expires in \d+m\d\ds \([\d.]+k tokens to write again\)/);
   const long = `./drop-all-tables.sh ${'--table orders '.repeat(40)}--last`;
   const two = sessionWith(scratch, ASKING, ['Bash', { command: long }], ['Bash', { command: 'git status' }]);
   expect(await show(two)).toContain(`  ${long}\n\nThen: git status\n`);
+});
+
+test.each([
+  ['near and dear', 150_000, 'ephemeral_5m_input_tokens', true],
+  ['cheap', 20_000, 'ephemeral_5m_input_tokens', false],
+  ['an hour away', 150_000, 'ephemeral_1h_input_tokens', false],
+])("the cache's expiry, when it is %s", async (_, tokens, kept, shows) => {
+  const session = sessionWith(scratch, { status: 'idle' });
+  session.append(
+    session.reply({ usage: { cache_creation_input_tokens: tokens, cache_creation: { [kept]: tokens } } }),
+  );
+  const text = await show(session);
+  expect(/Cache expires in \d+m\d\ds \([\d.]+k tokens to write again\)/.test(text), text).toBe(shows);
 });
 
 test('a question with its options', async () => {

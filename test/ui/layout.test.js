@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import stringWidth from 'string-width';
 import { expect, test, vi } from 'vitest';
 import { scratchHome } from '../support/home.js';
-import { bash, liveSession, openViewer, spawnAgent, TABS, TITLES } from './support.js';
+import { bash, liveSession, openViewer, showsTab, spawnAgent, TABS } from './support.js';
 
 const NAMES = ['請求書レビュー担当', '🚀👩‍💻 shipper❤️', 'בְּצַלְאֵל', 'plain'];
 /** What a tab's table has in the column after such a name. */
@@ -100,8 +100,8 @@ test('escape sequences in a title, command, path or name show as harmless text',
   const screen = await viewer.waitFor(/value ?-end/);
   for (const word of ['dir', 'title', 'agent', 'file']) expect(screen).toMatch(new RegExp(`${word} ?-end`));
   expect(screen).toContain('command␛]2;owned');
-  for (const [index, title] of TITLES.entries()) {
-    await viewer.after(`${index + 1} Enter`, (text) => text.includes(title) && text.includes('DETAIL'));
+  for (const [index, tab] of TABS.entries()) {
+    await viewer.after(`${index + 1} Enter`, (text) => showsTab(tab)(text) && text.includes('DETAIL'));
   }
   await expect.poll(() => readFileSync(home.path('written'), 'utf8')).toContain('SKILLS');
   const ours = /\x1b\[(?:[\d;]*[mHGX]|\?2026[hl])/g;

@@ -29,7 +29,7 @@ test('who waits comes first with the reason, and agents show their tool until th
   const statusUpdatedAt = Date.now() - 180_000;
   liveSession(home, 'docs', { status: 'waiting', waitingFor: 'permission prompt', statusUpdatedAt });
   const viewer = await openViewer(home);
-  const screen = await viewer.waitFor(/reviewer.*Read[^]*2 active · 0 wf · ⏸ 1 waiting +last 24h/);
+  const screen = await viewer.waitFor(/reviewer.*Read[^]*^ ⏸ 1 waiting · ⏵ .* · 2 active +last 24h/m);
   expect(tableRows(screen)).toEqual([
     expect.stringMatching(/^⏸ approve 3m\d\ds docs (Go on|\w+) \? the call is not known/),
     expect.stringMatching(/^● busy \w+ shop Fix the cart Agent Check totals/),
@@ -51,8 +51,11 @@ test('an empty home says where it looked, every empty tab what would fill it, an
   for (const { name } of PROVIDERS) expect(screen).toContain(name);
   for (const tab of ['Agents', 'Workflows', 'Knowledge', 'Activity', 'Org-Ref', 'Usage', 'Skills']) {
     const text = await viewer.tab(tab);
-    const panels = text.match(/══ (?!TOTALS|FILTER)[A-Z]/g);
-    expect(text.match(/\bappears?\b/g), text).toHaveLength(panels.length);
+    const body = text
+      .split('\n')
+      .slice(2, -2)
+      .filter((row) => row.trim() !== '');
+    expect(body, text).toEqual([expect.stringContaining('appear here')]);
   }
   await viewer.tab('Live');
   const unregistered = new FakeSession(home, { cwd: '/work/old-client' });

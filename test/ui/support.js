@@ -5,7 +5,7 @@ import { openTerminal } from '../support/tmux.js';
 
 export const TABS = ['Live', 'Agents', 'Workflows', 'Knowledge', 'Activity', 'Org-Ref', 'Usage', 'Skills'];
 /** The title of a panel that only that tab has. */
-export const TITLES = [
+const TITLES = [
   'ACTIVE',
   'HISTORY',
   'PHASE TREE',
@@ -15,6 +15,11 @@ export const TITLES = [
   'TOTALS',
   'SKILLS',
 ].map((title) => `══ ${title}`);
+
+/** An empty tab has one panel, under its own name. */
+export const showsTab = (name) => (text) =>
+  text.includes(TITLES[TABS.indexOf(name)]) ||
+  new RegExp(`^══ ${name.toUpperCase()} ═+\\n.* appear here`, 'm').test(text);
 
 let made = 0;
 
@@ -64,7 +69,7 @@ export async function openViewer(home, { args = [], cwd, ...options } = {}) {
     await viewer.press(...keys.split(' '));
     return viewer.waitFor(wanted);
   };
-  viewer.tab = (name) => viewer.after(`${TABS.indexOf(name) + 1}`, TITLES[TABS.indexOf(name)]);
+  viewer.tab = (name) => viewer.after(`${TABS.indexOf(name) + 1}`, showsTab(name));
   return viewer;
 }
 

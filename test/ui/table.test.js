@@ -47,7 +47,7 @@ test('those in need come first, n visits them, and what was looked at is read or
     expect.stringMatching(/^● busy \w+ shop T-busy working… /),
   ]);
   expect(screen).toMatch(
-    /5 sessions · 3 need you[^]* 2 waiting · 1 failed · 1 done · 1 busy ═[^]*1 active.*⏸ 2 waiting · ✗ 1 failed · ✓ 1 done/,
+    /5 sessions · 3 need you[^]* 2 waiting · 1 failed · 1 done · 1 busy ═[^]*⏸ 2 waiting · ✗ 1 failed · ✓ 1 done.*1 active/,
   );
 
   await viewer.after('n', (text) => selects('T-newer')(text) && text.includes('══ T-newer'));
@@ -101,8 +101,8 @@ test('a dozen sessions fit at 80x24, with their subagents counted where they hav
   expect(screen).toMatch(/T-3 +\+2 /);
   expect(await viewer.after('z', /└ ● reviewer[^]*└ ● tester/)).not.toContain('+2');
   for (const [cols, header] of [
-    [105, /NOW +TASKS CONTEXT +COST$/m],
-    [200, /NOW +TASKS CONTEXT +COST +BRANCH +MODEL +CHANGES$/m],
+    [200, /NOW +CONTEXT +COST +BRANCH +MODEL$/m],
+    [80, /NOW +COST$/m],
     [70, /NOW$/m],
   ]) {
     await viewer.resize(cols, 24);

@@ -2,6 +2,7 @@ import type { Commands } from '../program.ts';
 
 /** In the order of the help. */
 export const WATCH_COMMANDS: Commands = {
+  ps: () => import('./ps.ts'),
   show: () => import('./show.ts'),
   summary: () => import('./summary.ts'),
   jump: () => import('./jump.ts'),

@@ -1,8 +1,11 @@
 import type { Command } from 'commander';
 import { Replica } from '../../protocol/replica.ts';
 import type { Event } from '../../model/schema/event.ts';
+import type { HarnessState } from '../../model/schema/harness.ts';
+import { shortenerOf } from '../../model/short-ids.ts';
 import { describeEvent } from '../../ui/event-text.ts';
 import { baseName, formatClock, pad, plural } from '../../ui/format.ts';
+import { projectOf } from '../../ui/model/projects.ts';
 import { openDialer } from '../daemon/dialer.ts';
 import { examples, settingsFor } from '../program.ts';
 import type { Settings } from '../settings.ts';
@@ -14,12 +17,16 @@ interface TailOptions {
   session?: string;
 }
 
-function lineOf(event: Event): string {
-  const where = event.session === null ? '-' : baseName(event.project);
+function lineOf(event: Event, sessions: HarnessState['sessions'] = {}): string {
+  const id = event.session;
+  const session = sessions[id ?? ''];
+  const where = id === null ? '-' : baseName((session && projectOf(session)) ?? event.project);
+  const name = id === null ? '-' : (session?.title ?? shortenerOf([id, ...Object.keys(sessions)])(id));
   const who = event.agent ?? event.subagent_id ?? (event.session === null ? '-' : 'main');
   return [
     formatClock(event.ts),
     pad(where, 14),
+    pad(name, 20),
     pad(who, 14),
     pad(event.type, 21),
     describeEvent(event),
@@ -29,11 +36,12 @@ function lineOf(event: Event): string {
 /** Prints events until a signal or a closed pipe ends the process. */
 async function tail(settings: Settings, { json, project, session }: TailOptions): Promise<void> {
   const replica = new Replica((await openDialer(settings)).dial);
-  const filter = { project: project && fullPath(project), session };
+  const filter = { project: project && fullPath(project), session, brief: true };
   replica.on('connect', (connection) => {
     connection.on('close', () => console.error('The daemon went away. Reconnecting…'));
+    // The state has the sessions' titles.
     connection
-      .request({ op: 'subscribe', filter, events: true, state: false })
+      .request({ op: 'subscribe', filter, events: true, state: !json })
       .then(() => connection.request({ op: 'sync' }))
       .then(() => console.error('Following events. Ctrl-C ends it.'))
       .catch(() => {});
@@ -43,7 +51,7 @@ async function tail(settings: Settings, { json, project, session }: TailOptions)
       console.error(`Missed ${plural(frame.count, 'event')}: the output was not read in time.`);
     if (frame.type !== 'event') return;
     const stream = replica.connection?.stream;
-    const text = json ? JSON.stringify(frame.event) : lineOf(frame.event);
+    const text = json ? JSON.stringify(frame.event) : lineOf(frame.event, replica.state?.sessions);
     if (process.stdout.write(`${text}\n`) || stream?.isPaused()) return;
     stream?.pause();
     process.stdout.once('drain', () => stream?.resume());

@@ -4,6 +4,7 @@ import { DemoSession } from '../session.ts';
 import { auditBilling, PLANS } from './billing.ts';
 import { startCodex } from './codex.ts';
 import { publishNotes } from './docs.ts';
+import { beInterrupted, endWithQuestion, leaveTestsFailing, openPullRequest } from './endings.ts';
 import { startGemini } from './gemini.ts';
 import { startOpenCode } from './opencode.ts';
 import { askAboutVat, finishWithWarning, leaveDialogOpen, planTaxes } from './prompts.ts';
@@ -49,6 +50,8 @@ export function startScenarios(sim: Simulation): void {
   const docs = new DemoProject(sim, 'demo-docs', 'main', 210);
   const infra = new DemoProject(sim, 'demo-infra', 'main', 120);
   const search = shop.addWorktree('search');
+  const ttl = billing.addWorktree('ttl');
+  const legacy = billing.addWorktree('legacy');
   const { opus, sonnet, haiku } = MODELS;
   const scenarios: Scenario[] = [
     {
@@ -82,11 +85,30 @@ export function startScenarios(sim: Simulation): void {
       play: retryOnRateLimit,
     },
     { project: billing, titles: ['Multi-currency'], model: opus, startS: 200, play: stallOnLock },
+    { project: shop, titles: ['Migrate router'], model: sonnet, startS: 330, play: endWithQuestion },
+    {
+      project: billing,
+      checkout: legacy,
+      titles: ['Remove legacy'],
+      model: opus,
+      startS: 420,
+      play: leaveTestsFailing,
+    },
+    {
+      project: billing,
+      checkout: ttl,
+      titles: ['Fix token TTL'],
+      model: sonnet,
+      startS: 310,
+      play: openPullRequest,
+    },
+    { project: docs, titles: ['Rename the guides'], model: haiku, startS: 350, play: beInterrupted },
   ];
   for (const scenario of scenarios) sim.start(repeat(sim, scenario));
   sim.start(reportQuota(sim));
   sim.run();
   for (const project of [shop, billing, docs, infra]) project.makeWorktrees();
+  billing.leaveUncommitted(legacy, ['app.py', 'export.py', 'legacy.py']);
   startCodex(sim, infra);
   startOpenCode(sim, docs);
   startGemini(sim, docs);

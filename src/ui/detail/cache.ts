@@ -36,6 +36,12 @@ const turnOf = (session: Session): string => `${attentionKeyOf(session)} ${sessi
 const showsOutput = ({ calls, background }: SessionDetail): boolean =>
   [...calls, ...background].some(({ output }) => output !== null);
 
+/** What the NOW column says of a finished turn. */
+export function replyLine(detail: SessionDetail | null): string | null {
+  const said = detail?.question ?? detail?.last_reply?.text;
+  return plainText(said?.slice(0, MAX_REPLY_CHARS) ?? '') || null;
+}
+
 /** One viewer's details. It has no timers: what is drawn is asked for, and what is not drawn costs nothing. */
 export class DetailCache {
   private readonly entries = new Map<string, Entry>();
@@ -101,8 +107,7 @@ export class DetailCache {
       (error: Error): Fetched => ({ detail: null, problem: error.message }),
     );
     this.inFlight.delete(id);
-    const said = fetched.detail?.question ?? fetched.detail?.last_reply?.text;
-    const text = plainText(said?.slice(0, MAX_REPLY_CHARS) ?? '') || null;
+    const text = replyLine(fetched.detail);
     this.replies.set(id, { turn, text, retryAtMs: fetched.problem ? Date.now() + POLL_MS : Infinity });
     Object.assign(entry, fetched, { attentionKey });
     this.app.repaint();

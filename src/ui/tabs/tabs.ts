@@ -55,7 +55,11 @@ export class Tabs extends Navigation implements MainPage {
         { widget: this.tabBar, size: 1 },
         alone ? { widget: alone } : current.layout(view),
         detailOpen && !zoomed && { widget: this.detail, size: Math.max(5, detailRows) },
-        filtering && (zoomed || !current.tab.showsFilter) && { widget: this.filterLine, size: 1 },
+        filtering &&
+          (zoomed || !current.tab.showsFilter || current.isEmpty(view)) && {
+            widget: this.filterLine,
+            size: 1,
+          },
         { widget: this.statusBar, size: 1 },
       ),
     };

@@ -33,7 +33,7 @@ import { widthOf } from '../../text.ts';
 import { fullness, lineCounts } from '../../widgets/charts.ts';
 import { agentSymbol, SYMBOL } from '../../widgets/symbols.ts';
 import { leftBehind, leftBehindCell } from './left-behind.ts';
-import { nowCell, type ReplyOf } from './now.ts';
+import { nowCell, nowText, type ReplyOf } from './now.ts';
 import { type Order, stateSince } from './order.ts';
 import type { Row } from './rows.ts';
 
@@ -42,6 +42,8 @@ const ONE_LINE_FROM_COLUMNS = 70;
 /** A column is left out if it would make NOW narrower than this, or for a main one, than the second. */
 const NOW_CELLS = 40;
 const LEAST_NOW_CELLS = 26;
+/** A narrower PROJECT cell marks a worktree, but does not name it. */
+const LEAST_BRANCHED_CELLS = 12;
 /** LEFT BEHIND grows in steps, so that the columns do not shift with every edited file. */
 const STEP_CELLS = 4;
 
@@ -79,6 +81,7 @@ function projectCell(session: Session, view: View, width: number): Line {
   if (whole === null) return line(name);
   const fits = widthOf(name) + 2 + widthOf(whole) <= width;
   const branch = fits ? whole : whole.replace(/^worktree-|^.*\//, '');
+  if (!fits && width < LEAST_BRANCHED_CELLS) return line(shorten(name, width - 1), SYMBOL.worktree);
   const nameCells = Math.max(width - 2 - widthOf(branch), width >> 1);
   return line(shorten(name, nameCells), ' ', SYMBOL.worktree, look.info(branch));
 }
@@ -243,13 +246,25 @@ export function columnsOf(view: View, width: number, replyOf: ReplyOf, order: Or
   const left = leftBehindColumn(view, width);
   const hasTwoLines = linesPerSession(view) > 1;
   const figures = hasTwoLines ? [] : figuresFor(view, left, room, order);
-  // Without a column of its own, the first of what a session left behind stands at the end of NOW.
+  const nowCells = room - cellsOf(figures);
+  /** Without a column of its own, the first of what a finished turn left behind stands at the end of NOW. */
   const now = (row: Row, cells: number): Line => {
-    const [first] = row.agent || figures.includes(left) ? [] : leftBehind(row.session);
-    return nowCell(row, view, cells, replyOf, first);
+    const isOver = !row.agent && ['idle', 'ended'].includes(row.session.status);
+    const [note] = isOver && !figures.includes(left) ? leftBehind(row.session) : [];
+    return nowCell(row, view, cells, replyOf, note);
   };
-  const cell: Column['cell'] = (row, _, cells) => now(row, cells);
-  const trailing = hasTwoLines ? [] : [{ title: 'NOW', width: room - cellsOf(figures), cell }, ...figures];
+  const nowColumn = (cells: number): Column => ({
+    title: 'NOW',
+    width: cells,
+    cell: (row) => now(row, cells),
+  });
+  const trailing = hasTwoLines ? [] : [nowColumn(nowCells), ...figures];
+  const widened = [nowColumn(nowCells + cellsOf([left])), ...figures.slice(1)];
+  /** A long NOW runs on over LEFT BEHIND if that is empty, or if it is what the user is asked. */
+  const runsOn = (row: Row): boolean =>
+    figures[0] === left &&
+    (row.agent !== null || groupOf(row.session) === 'waiting' || !left.isFilled(row.session)) &&
+    lineWidth(nowText(row, view, replyOf)) > nowCells;
   return {
     header: (): Line =>
       rowOfCells([...leading, ...trailing], ({ title }) =>
@@ -258,7 +273,7 @@ export function columnsOf(view: View, width: number, replyOf: ReplyOf, order: Or
     lines(row: Row): Line[] {
       const cellOf = (column: Column): Part => column.cell(row, view, column.width);
       const who = row.agent ? subagentCell(row, view, cellsOf(leading) - 1) : rowOfCells(leading, cellOf);
-      if (!hasTwoLines) return [line(who, ' ', rowOfCells(trailing, cellOf))];
+      if (!hasTwoLines) return [line(who, ' ', rowOfCells(runsOn(row) ? widened : trailing, cellOf))];
       return row.agent ? [who] : [who, line('  ', now(row, width - 2))];
     },
   };

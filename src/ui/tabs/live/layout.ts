@@ -36,7 +36,8 @@ const isSidePane = (view: View): boolean => linesPerSession(view) > 1;
 /** How many rows the table can have without scrolling. */
 export function tableRoom(view: View, zoomed: boolean): number {
   const rows = tabRows(view);
-  const lower = zoomed || rows < LOWER_FROM_ROWS ? 0 : Math.max(LEAST_LOWER_ROWS, Math.floor(rows * 0.3));
+  const share = isSidePane(view) ? 0 : Math.floor(rows * 0.3);
+  const lower = zoomed || rows < LOWER_FROM_ROWS ? 0 : Math.max(LEAST_LOWER_ROWS, share);
   return rows - lower - TABLE_HEAD_ROWS;
 }
 
