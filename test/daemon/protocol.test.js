@@ -122,6 +122,7 @@ test('with a snapshot of several MB, a viewer that does not read delays nobody, 
 
 test('tail prints a line for each new event, as text or JSON, and ends quietly when its reader does', async () => {
   const one = started('/work/tailed');
+  one.append({ type: 'custom-title', customTitle: 'Tidy up', sessionId: one.id });
   await shared.read(one.append(one.call('before', 'Read', { file_path: 'old.ts' })));
   const tails = [[], ['--json']].map((flags) =>
     run(scratch, 'mishkan-watch', ['tail', '--session', one.id, ...flags]),
@@ -137,7 +138,7 @@ test('tail prints a line for each new event, as text or JSON, and ends quietly w
     .poll(outputs[0])
     .toEqual([
       expect.stringContaining('token_usage'),
-      expect.stringMatching(/^\d\d:\d\d:\d\d +tailed +main +tool_call +Read +new\.ts/),
+      expect.stringMatching(/^\d\d:\d\d:\d\d +tailed +Tidy up +main +tool_call +Read +new\.ts/),
     ]);
   await expect.poll(() => outputs[1]().map((line) => JSON.parse(line).id)[1]).toBe('tool_call:after');
   tails[0].stdout.destroy();
