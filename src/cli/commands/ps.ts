@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import pLimit from 'p-limit';
+import { isUnread } from '../../model/counts.ts';
 import { PsReport } from '../../model/schema/ps-report.ts';
 import type { Connection } from '../../protocol/connection.ts';
 import { replyLine } from '../../ui/detail/cache.ts';
@@ -51,7 +52,7 @@ function reportOf({ view, replyOf }: Table): PsReport {
       id,
       state: stateWord(session),
       since: stateSince(session),
-      unread: view.marks.isUnread(entry),
+      unread: isUnread(session),
       label: view.labelOf(id, session, null),
       now: lineText(nowText(mainOf(entry), view, replyOf)),
       cost_usd: session.usage.cost_usd,

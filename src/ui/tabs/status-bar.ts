@@ -1,3 +1,4 @@
+import { isInNeed, type Need, needOf, NEEDS } from '../../model/counts.ts';
 import { baseName, formatElapsed, periodOf, plural } from '../format.ts';
 import { listedCounts, listedSessions, liveSessions } from '../model/agents.ts';
 import { quotaWindows } from '../model/quota.ts';
@@ -29,21 +30,21 @@ type Item = [priority: number, part: Part];
 
 const WORDS_PRIORITY = 5;
 
-/** Who needs the user. Where the words do not fit, the symbols say it alone. */
+const NEED_LOOKS: Record<Need, [symbol: string, style: Style]> = {
+  waiting: ['⏸', { fg: 'warn', bold: true }],
+  asks: ['?', { fg: 'warn' }],
+  failed: ['✗', { fg: 'error', bold: true }],
+  done: ['✓', { fg: 'done' }],
+};
+
+/** Who needs the user, without what they have read. Where the words do not fit, the symbols say it alone. */
 function needs(view: View, hasWords: boolean): Line {
-  const { waiting, failed } = listedCounts(view);
-  const unread = listedSessions(view).filter(
-    (entry) => entry.session.attention?.kind === 'done' && view.marks.isUnread(entry),
-  );
-  const asks = unread.filter(({ session }) => session.outcome.asks).length;
-  const count = (symbol: string, n: number, word: string, style: Style): Part =>
-    n > 0 && span(`${symbol} ${n}${hasWords ? ` ${word}` : ''}`, style);
-  const counts = [
-    count('⏸', waiting, 'waiting', { fg: 'warn', bold: true }),
-    count('✗', failed, 'failed', { fg: 'error', bold: true }),
-    count('?', asks, asks === 1 ? 'asks' : 'ask', { fg: 'warn' }),
-    count('✓', unread.length - asks, 'done', { fg: 'done' }),
-  ];
+  const inNeed = listedSessions(view).filter(({ session }) => isInNeed(session));
+  const counts = NEEDS.map((need) => {
+    const count = inNeed.filter(({ session }) => needOf(session) === need).length;
+    const [symbol, style] = NEED_LOOKS[need];
+    return count > 0 && span(`${symbol} ${count}${hasWords ? ` ${need}` : ''}`, style);
+  });
   return hasWords ? dotted(...counts) : joined(counts, ' ');
 }
 

@@ -1,5 +1,6 @@
+import { needsUser } from '../../model/counts.ts';
 import { baseName, formatClock, plural } from '../format.ts';
-import { listedCounts, listedSessions } from '../model/agents.ts';
+import { listedSessions } from '../model/agents.ts';
 import type { View } from '../model/view.ts';
 import { dotted, type Line, line, lineWidth, look, span, spread, tint } from '../paint/line.ts';
 import type { Size } from '../paint/painter.ts';
@@ -53,8 +54,7 @@ export class TabBar implements Widget {
     const left = line(' ', this.labels);
     const clock = formatClock(view.nowMs).slice(0, 5);
     const sessions = look.dim(plural(listedSessions(view).length, 'session'));
-    const { waiting, failed } = listedCounts(view);
-    const inNeed = waiting + failed;
+    const inNeed = listedSessions(view).filter(({ session }) => needsUser(session)).length;
     const need =
       inNeed > 0 && span(`${inNeed} ${inNeed === 1 ? 'needs' : 'need'} you`, { fg: 'warn', bold: true });
     const scope = view.project !== null && look.warn(baseName(view.project));
