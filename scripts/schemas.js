@@ -11,6 +11,7 @@ const SCHEMAS = {
   request: ['Request', 'src/protocol/requests.ts'],
   'screen-report': ['ScreenReport', 'src/model/schema/screen.ts'],
   'session-detail': ['SessionDetail', 'src/model/schema/detail.ts'],
+  'session-diff': ['SessionDiff', 'src/model/schema/diff.ts'],
   'sessions-report': ['SessionsReport', 'src/model/schema/sessions-report.ts'],
   'show-report': ['ShowReport', 'src/model/schema/show-report.ts'],
   snapshot: ['Snapshot', 'src/model/schema/harness.ts'],

@@ -13,6 +13,7 @@ export { eventsOf } from './model/events.ts';
 export type { BusLine } from './model/schema/bus.ts';
 export type * from './model/schema/catalog.ts';
 export type * from './model/schema/detail.ts';
+export type * from './model/schema/diff.ts';
 export type { Event, EventRing } from './model/schema/event.ts';
 export type { HarnessState, Roots, Source } from './model/schema/harness.ts';
 export type * from './model/schema/polled.ts';

@@ -9,6 +9,8 @@ import type { About, ActorStatus, Status } from '../protocol/frames.ts';
 import type { Peer } from '../protocol/peer.ts';
 import { type BackendRequest, Server } from '../protocol/server.ts';
 import type { SessionDetail } from '../model/schema/detail.ts';
+import type { SessionDiff } from '../model/schema/diff.ts';
+import type { DetailIndex } from '../state/session/detail-index.ts';
 import type { ActorState } from '../model/schema/harness.ts';
 import type { Actor } from '../supervisor/actor.ts';
 import type { ActorHealth, Launch } from '../supervisor/spec.ts';
@@ -27,6 +29,7 @@ import type { DetailApi } from './workers/detail.ts';
 const CALL_MS = 30_000;
 const STATUS_MS = 2000;
 const DETAIL_MS = 3000;
+const DIFF_MS = 20_000;
 /** Catching up takes as long as there is history. A hung aggregator is the watchdog's to find. */
 const SYNC_MS = 2 ** 31 - 1;
 /** As `status` lists them, after the aggregator. */
@@ -145,6 +148,8 @@ export class Daemon extends EventEmitter<{ stop: []; left: [peer: Peer]; aggrega
         return this.sync().then(() => peer.current());
       case 'detail':
         return this.detail(request.session);
+      case 'diff':
+        return this.diff(request.session);
       case 'label':
         return this.label(request.session, request.agent ?? null);
       case 'summary':
@@ -191,10 +196,20 @@ export class Daemon extends EventEmitter<{ stop: []; left: [peer: Peer]; aggrega
   }
 
   /** The aggregator knows where a session's long texts lie, and `detail` fetches them. */
-  private async detail(session: string): Promise<SessionDetail> {
+  private async indexOf(session: string): Promise<DetailIndex> {
     const index = await this.call(DETAIL_MS, (aggregator) => aggregator.detailIndex(session));
     if (!index) throw new Error(`no session has the id ${JSON.stringify(summary(session))}`);
+    return index;
+  }
+
+  private async detail(session: string): Promise<SessionDetail> {
+    const index = await this.indexOf(session);
     return this.read((api) => api.detail(this.config, index));
+  }
+
+  private async diff(session: string): Promise<SessionDiff> {
+    const index = await this.indexOf(session);
+    return this.read((api) => api.diff(index, DIFF_MS), DIFF_MS + DETAIL_MS);
   }
 
   private async label(session: string, agent: string | null): Promise<{ text: string | null }> {
@@ -202,8 +217,8 @@ export class Daemon extends EventEmitter<{ stop: []; left: [peer: Peer]; aggrega
     return { text: await this.read((api) => api.label(files)) };
   }
 
-  private read<T>(ask: (api: Remote<DetailApi>) => Promise<T>): Promise<T> {
-    return (this.supervisor.actor('detail') as Actor).call(DETAIL_MS, ask);
+  private read<T>(ask: (api: Remote<DetailApi>) => Promise<T>, deadlineMs = DETAIL_MS): Promise<T> {
+    return (this.supervisor.actor('detail') as Actor).call(deadlineMs, ask);
   }
 
   private restart(name: string): void {

@@ -5,7 +5,7 @@ import { PROVIDERS } from '../providers/index.ts';
 import type { Paths, Provider } from '../providers/provider.ts';
 import type { Resumable } from '../state/session/detail-index.ts';
 import type { Config } from './config.ts';
-import { repositoryRootOf } from './worktrees/repository.ts';
+import { repositoryRootOf } from '../git/repository.ts';
 
 const octal = (character: string): string =>
   [...Buffer.from(character)].map((byte) => `\\${byte.toString(8).padStart(3, '0')}`).join('');

@@ -32,3 +32,51 @@ export function parseWorktreeList(output: string): ListedWorktree[] {
 
 /** The path in a linked worktree's `.git` file, or in the `commondir` file that this leads to. */
 export const parseGitLink = (text: string): string => text.replace(/^gitdir:/, '').trim();
+
+export interface GitStatus {
+  /** Null before the first commit. */
+  head: string | null;
+  branch: string | null;
+  upstream: string | null;
+  ahead: number | null;
+  behind: number | null;
+  /** Paths as they are on disk, which are not safe to show. */
+  changed: string[];
+  untracked: string[];
+}
+
+/** How many fields stand before the path, for a changed, a renamed and an unmerged file. */
+const STATUS_FIELDS = new Map([
+  ['1', 8],
+  ['2', 9],
+  ['u', 10],
+]);
+
+/** Reads `git status --porcelain=v2 --branch -z`. */
+export function parseStatus(output: string): GitStatus {
+  const headers = new Map<string | undefined, string>();
+  const changed: string[] = [];
+  const untracked: string[] = [];
+  const entries = output.split('\0').values();
+  for (const entry of entries) {
+    const [kind = '', ...fields] = entry.split(' ');
+    const before = STATUS_FIELDS.get(kind);
+    if (kind === '#') headers.set(fields[0], fields.slice(1).join(' '));
+    if (kind === '?') untracked.push(entry.slice(2));
+    if (before) changed.push(fields.slice(before - 1).join(' '));
+    // The name that it had follows as an entry of its own.
+    if (kind === '2') entries.next();
+  }
+  const head = headers.get('branch.oid');
+  const branch = headers.get('branch.head');
+  const [ahead = null, behind = null] = headers.get('branch.ab')?.match(/\d+/g)?.map(Number) ?? [];
+  return {
+    head: head && head !== '(initial)' ? head : null,
+    branch: branch === '(detached)' ? null : identifier(branch),
+    upstream: identifier(headers.get('branch.upstream')),
+    ahead,
+    behind,
+    changed,
+    untracked,
+  };
+}

@@ -3,12 +3,31 @@ import type { QuotaWindow } from './facts.ts';
 import type { Catalog, Skill } from './schema/catalog.ts';
 import type { Polled } from './schema/harness.ts';
 import type { CogneeStore, Graph, McpServer, Worktree } from './schema/polled.ts';
+import type { Git } from './schema/session.ts';
 import type { Terminal } from './schema/terminal.ts';
 
 // What the polling sources send: every item that they know, each with the result of its last poll.
 // A null result means that there is none yet, as after a restart, and the one before it still holds.
 
 export type Listing = Record<string, Omit<Worktree, 'owner' | 'stale'>>;
+
+/** A live session, as far as the status of its worktree depends on it. */
+export interface GitWatch {
+  /** Its worktree is that of the first of these that lies in one. */
+  folders: string[];
+  isBusy: boolean;
+  /** When a call last began or ended, or a turn did. */
+  stepMs: number;
+}
+
+/** A command that was to commit: when it ran, and the starts of the hashes that it printed. */
+export interface CommitAttempt {
+  fromMs: number;
+  toMs: number;
+  hashes: string[];
+  /** How many commits it was to make or replace. */
+  count: number;
+}
 
 export interface Probe {
   status: 'up' | 'down' | 'stale';
@@ -73,6 +92,8 @@ export interface Readings extends Partial<Pick<Polled, 'terminals'>> {
   repositories?: Record<string, Listing | 'failed' | null>;
   /** The main worktree's root, by project. */
   repositoryRoots?: Record<string, string>;
+  /** By live session. Null outside a worktree; while it is pending, the value before holds. */
+  git?: Record<string, Git | 'pending' | null>;
   /** By the key of each `PaneWatch` whose process has a pane. */
   paneReadings?: Record<string, PaneReading>;
   paneTitles?: PaneTitles;

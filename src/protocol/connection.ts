@@ -2,6 +2,7 @@ import { EventEmitter, once } from 'node:events';
 import { connect } from 'node:net';
 import type { Duplex } from 'node:stream';
 import type { SessionDetail } from '../model/schema/detail.ts';
+import type { SessionDiff } from '../model/schema/diff.ts';
 import type { EventRing } from '../model/schema/event.ts';
 import type { HarnessState } from '../model/schema/harness.ts';
 import type { Summary } from '../model/schema/summary.ts';
@@ -18,6 +19,7 @@ type Results = {
   about: About;
   status: Status;
   detail: SessionDetail;
+  diff: SessionDiff;
   label: { text: string | null };
   summary: Summary;
   events: EventRing | null;

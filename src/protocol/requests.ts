@@ -45,6 +45,11 @@ export const Request = z.discriminatedUnion('op', [
     .object({ op: z.literal('detail'), id, session: z.string() })
     .describe("Replies with a session's long texts, to this client only"),
   z
+    .object({ op: z.literal('diff'), id, session: z.string() })
+    .describe(
+      "Replies with what is uncommitted in a session's worktree and with its commits, to this client only",
+    ),
+  z
     .object({ op: z.literal('label'), id, session: z.string(), agent: z.string().nullish() })
     .describe("Replies with the start of a session's or a subagent's first prompt, to this client only"),
   z

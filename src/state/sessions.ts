@@ -4,9 +4,10 @@ import { busEvents } from './bus/bus-events.ts';
 import { isSessionlessLog } from './bus/bus-log.ts';
 import type { Cursor } from './cursors.ts';
 import { type FileOrigin, transcriptsOf } from '../model/files.ts';
+import { GitStates } from './git-states.ts';
 import { type HeldOptions, HeldSessions } from './held-sessions.ts';
 import { sameJson } from '../model/patch.ts';
-import type { SavedStatusLine, StatusLine } from '../model/readings.ts';
+import type { Readings, SavedStatusLine, StatusLine } from '../model/readings.ts';
 import { QuotaState, reportsOfFact, reportsOfStatusLine } from './quota.ts';
 import type { Event } from '../model/schema/event.ts';
 import type { Session } from '../model/schema/session.ts';
@@ -14,6 +15,7 @@ import { changesOf } from './session/changes.ts';
 import { Conflicts } from './session/conflicts.ts';
 import { contextOf, type SessionContext } from './session/context.ts';
 import { type DetailIndex, detailIndexOf, type Resumable } from './session/detail-index.ts';
+import { gitWatchOf } from './session/git-watch.ts';
 import { earliestMsOf, periodCosts, type Periods, periodsOf } from './session/period-costs.ts';
 import type { SessionFacts } from './session/session-facts.ts';
 import { statusChange } from './session/status-event.ts';
@@ -55,6 +57,7 @@ export class Sessions {
   sessionlessEvents: Record<string, Event[]> = {};
   readonly evidence: EvidenceGatherer;
   readonly quota = new QuotaState();
+  readonly git = new GitStates();
   private readonly waitEndedMs = new Map<string, number>();
   private readonly marks = new Map<string, SeenMark>();
   private statusLines: Record<string, StatusLine> = {};
@@ -101,6 +104,10 @@ export class Sessions {
     this.repositories = repositories;
     for (const [id, view] of this.views)
       if (view.repository !== this.repositoryOf(view.project)) this.dirty.add(id);
+  }
+
+  setGit(readings: NonNullable<Readings['git']>): void {
+    for (const id of this.git.publish(readings)) this.dirty.add(id);
   }
 
   setStatusLines(saved: SavedStatusLine[]): void {
@@ -245,6 +252,7 @@ export class Sessions {
     }
     const context = facts && this.contextOf(facts);
     this.evidence.noteVerdict(id, context);
+    this.git.watch(id, context && context.status !== 'ended' ? gitWatchOf(context) : null);
     this.dueMs.delete(id);
     if (!context || (context.status === 'ended' && !isRecent(facts, cutoffMs(this.options.since, nowMs)))) {
       this.views.delete(id);
@@ -255,6 +263,7 @@ export class Sessions {
     else if (unshown.before?.status === 'waiting') this.waitEndedMs.set(id, nowMs);
     const surroundings = {
       repository: this.repositoryOf(context.project),
+      git: this.git.of(id),
       conflict: this.conflicts.warningOf(id),
       statusLine: Object.hasOwn(this.statusLines, id) ? this.statusLines[id] : undefined,
       periods: this.periods,

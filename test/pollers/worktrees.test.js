@@ -70,7 +70,9 @@ test('lists every worktree once, with its branch and owner, and takes no locks',
   });
   expect(recent_events).toEqual([]);
   expect(sources.worktrees.problems).toEqual([]);
-  expect(new Set(calls())).toEqual(new Set([`0 -C ${path} worktree list --porcelain -z`]));
+  const lists = calls().filter((call) => call.includes(' worktree list '));
+  expect(new Set(lists)).toEqual(new Set([`0 -C ${path} worktree list --porcelain -z`]));
+  expect(calls().filter((call) => !call.startsWith('0 '))).toEqual([]);
 });
 
 test('tells of additions and removals once, through failures and restarts', async () => {

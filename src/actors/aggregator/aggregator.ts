@@ -22,6 +22,8 @@ import { DeltaPublisher } from './delta-publisher.ts';
 import { type SharedAssignment, SourceLink } from './source-link.ts';
 
 const EARLY_TICK_MS = 100;
+/** The calls of busy sessions are passed on to `worktrees` in batches, this far apart. */
+const GIT_CALLS_MS = 500;
 const DISCOVERER = 'sessions';
 const READERS = new Set(Object.values(READER));
 /** The patches that can change a session's `shownPid`. */
@@ -42,6 +44,7 @@ export class Aggregator {
   private readonly links: Map<string, SourceLink>;
   private readonly shared: SharedAssignment = {
     projects: [],
+    gitWatches: {},
     pids: [],
     watches: [],
     terminals: [],
@@ -51,6 +54,7 @@ export class Aggregator {
   private readonly since: string;
   private models: ModelTable = {};
   private readonly earlyTicks = new Set<number>();
+  private gitTimer: NodeJS.Timeout | undefined;
 
   constructor({ config, sources, states, demand, marks }: AggregatorArgs, broadcaster: Remote<Broadcaster>) {
     this.links = new Map(
@@ -73,6 +77,7 @@ export class Aggregator {
       this.noteProjects(changes);
       this.notePids(changes);
       this.noteWatches();
+      this.noteGitWatches();
     });
     this.setActorStates(states);
     this.setDemand(demand);
@@ -158,6 +163,7 @@ export class Aggregator {
       await this.settle((name) => READERS.has(name), refresh);
     }
     await this.publisher.flush();
+    this.assignGitWatches();
     await this.settle((name) => this.isPoller(name), refresh);
   }
 
@@ -210,6 +216,21 @@ export class Aggregator {
     if (sameJson(now, { watches, terminals, titles })) return;
     Object.assign(this.shared, now);
     for (const name of [DISCOVERER, 'panes']) this.links.get(name)?.assign();
+  }
+
+  private noteGitWatches(): void {
+    const { news } = this.store.sessions.git;
+    if (news === 'urgent') this.assignGitWatches();
+    else if (news) this.gitTimer ??= setTimeout(() => this.assignGitWatches(), GIT_CALLS_MS).unref();
+  }
+
+  private assignGitWatches(): void {
+    const { git } = this.store.sessions;
+    clearTimeout(this.gitTimer);
+    this.gitTimer = undefined;
+    git.news = null;
+    this.shared.gitWatches = Object.fromEntries(git.watches);
+    this.links.get('worktrees')?.assign();
   }
 
   private apiFor(name: string, link: SourceLink): AggregatorApi {

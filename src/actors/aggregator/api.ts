@@ -1,7 +1,7 @@
 import type { Batch, Cursor } from '../../state/cursors.ts';
 import type { Document } from '../../model/facts.ts';
 import type { FoundSession } from '../../model/files.ts';
-import type { Readings } from '../../model/readings.ts';
+import type { GitWatch, Readings } from '../../model/readings.ts';
 import type { PaneTitles, PaneWatch, TerminalClient } from '../../status/evidence.ts';
 import type { ModelTable } from '../../prices/model.ts';
 
@@ -18,6 +18,8 @@ export interface Assignment {
   refresh: boolean;
   /** The folders that the held sessions started in. */
   projects: string[];
+  /** By live session. */
+  gitWatches: Record<string, GitWatch>;
   /** The running processes of the held sessions. */
   pids: number[];
   watches: PaneWatch[];

@@ -14,10 +14,11 @@ export interface Item<Target, Result> {
   result: Result | null;
   /** When its last poll began, by `performance.now()`. */
   polledAt: number;
+  /** The poll that is under way. */
+  running: Promise<void> | null;
 }
 
 interface Entry<Target, Result> extends Item<Target, Result> {
-  running: Promise<void> | null;
   /** The names under which it may be overdue. */
   labels: Set<string>;
 }

@@ -1,11 +1,14 @@
 import { pathText } from '../../formats/text.ts';
+import { metadataStamp, type Repository, repositoryOf, repositoryRootOf } from '../../git/repository.ts';
+import { listWorktrees } from '../../git/worktree-list.ts';
+import { sameJson } from '../../model/patch.ts';
 import type { Listing } from '../../model/readings.ts';
 import { MISSED } from '../../supervisor/deadline.ts';
 import { problemWith } from '../../tail/file-cache.ts';
+import type { Assignment } from '../aggregator/api.ts';
 import { type Item, Polls } from '../polling/polls.ts';
 import type { OnAssignment, SourceContext } from '../source.ts';
-import { listWorktrees } from './git.ts';
-import { metadataStamp, type Repository, repositoryOf, repositoryRootOf } from './repository.ts';
+import { Statuses } from './statuses.ts';
 
 const PERIOD_MS = 5000;
 /** Git is asked about a repository whose files have not changed once in this many periods. */
@@ -22,7 +25,7 @@ const hasFailed = ({ result }: Polled): boolean => result?.listing === null;
 const hasChanged = ({ target, result }: Polled): boolean =>
   !!result?.listing && metadataStamp(target, result.listing) !== result.stamp;
 
-/** Lists the worktrees of the repositories that the held sessions work in. */
+/** Lists the worktrees of the repositories that the held sessions work in, and keeps the live sessions' status. */
 export function worktreesSource({ config, sender, actor }: SourceContext): OnAssignment {
   const polls = new Polls<Repository, Result>(actor, {
     concurrency: 4,
@@ -41,11 +44,17 @@ export function worktreesSource({ config, sender, actor }: SourceContext): OnAss
         ([gitDir, { result }]) => [gitDir, result && (result.listing ?? 'failed')] as const,
       );
       sender.publish('repositories', Object.fromEntries(results));
-      sender.report(
-        [...items.values()].flatMap(({ result }) => (result && !result.listing && result.problem) || []),
-      );
+      report();
     },
   });
+  const statuses = new Statuses(actor, (git) => {
+    sender.publish('git', git);
+    report();
+  });
+  function report(): void {
+    const unlisted = polls.items.flatMap(({ result }) => (result && !result.listing && result.problem) || []);
+    sender.report([...new Set([...unlisted, ...statuses.problems])]);
+  }
 
   let projects: string[] = [];
   let periods = 0;
@@ -69,6 +78,7 @@ export function worktreesSource({ config, sender, actor }: SourceContext): OnAss
   let failures = 0;
   actor.every(PERIOD_MS * config.pollScale, () => {
     periods++;
+    statuses.tick();
     const { items } = polls;
     const quiet = items.filter((item) => !hasFailed(item) && !hasChanged(item));
     void locate(new Set(quiet.map(({ target }) => target.gitDir)));
@@ -80,7 +90,7 @@ export function worktreesSource({ config, sender, actor }: SourceContext): OnAss
     void polls.run((item) => !skipped.has(item));
   });
 
-  return async (assignment) => {
+  async function list(assignment: Assignment): Promise<void> {
     projects = assignment.projects;
     const roots = projects.map((project) => [project, pathText(repositoryRootOf(project))]);
     sender.publish('repositoryRoots', Object.fromEntries(roots.filter(([, root]) => root)));
@@ -89,5 +99,12 @@ export function worktreesSource({ config, sender, actor }: SourceContext): OnAss
     // Twice, as the first may only join a poll that began before the change.
     await polls.run(hasChanged);
     await polls.run(hasChanged);
+  }
+
+  let listed: Promise<void> | undefined;
+  return async (assignment) => {
+    // Most assignments only say that a call has ended.
+    if (!listed || assignment.refresh || !sameJson(assignment.projects, projects)) listed = list(assignment);
+    await Promise.all([listed, statuses.assign(assignment.gitWatches, assignment.refresh)]);
   };
 }

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { modelFileOf } from '../../actors/config.ts';
-import { repositoryRootOf } from '../../actors/worktrees/repository.ts';
+import { repositoryRootOf } from '../../git/repository.ts';
 import type { PastSession } from '../../history/history.ts';
 import { readRequests } from '../../history/read-history.ts';
 import { type Grouping, GROUPINGS, usageReport } from '../../history/usage-report.ts';

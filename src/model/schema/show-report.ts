@@ -14,6 +14,7 @@ export const ShowReport = Session.pick({
   tasks: true,
   changes: true,
   outcome: true,
+  git: true,
   context: true,
   cache_expires_at: true,
 }).extend({

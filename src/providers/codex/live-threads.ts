@@ -1,6 +1,6 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
-import { repositoryRootOf } from '../../actors/worktrees/repository.ts';
+import { repositoryRootOf } from '../../git/repository.ts';
 import { type ProcessTable, type Program, system } from '../../os/processes.ts';
 import { entryOf } from '../../model/collections.ts';
 import type { Client, Sighting } from '../../status/evidence.ts';

@@ -46,6 +46,7 @@ export class Conversation {
   firstMs = Infinity;
   lastMs = -Infinity;
   firstPlace: RecordFact | null = null;
+  lastPlace: RecordFact | null = null;
   lastBranch: RecordFact | null = null;
   lastRecord: RecordFact | null = null;
   lastRequest: RequestFact | null = null;
@@ -148,6 +149,7 @@ export class Conversation {
     this.lastMs = Math.max(this.lastMs, fact.ms);
     this.lastRecord = later(this.lastRecord, fact);
     if (fact.cwd) this.firstPlace = earlier(this.firstPlace, fact);
+    if (fact.cwd) this.lastPlace = later(this.lastPlace, fact);
     if (fact.branch) this.lastBranch = later(this.lastBranch, fact);
   }
 

@@ -1,8 +1,10 @@
 import type { InLog, Task, ToolKind } from '../../model/facts.ts';
 import type { FileOrigin } from '../../model/files.ts';
+import type { CommitAttempt } from '../../model/readings.ts';
 import type { CallState } from '../../model/schema/session.ts';
 import { changesOf, newestFirst } from './changes.ts';
 import type { SessionContext } from './context.ts';
+import { commitAttemptsOf, foldersOf } from './git-watch.ts';
 import { type BackgroundCommand, backgroundCommandsOf, tasksOf } from './tasks.ts';
 
 const MAX_CHANGED_FILES = 200;
@@ -32,6 +34,9 @@ export interface Resumable {
 export interface DetailIndex extends Resumable {
   project: string | null;
   hasEnded: boolean;
+  /** Where to look for its worktree. */
+  folders: string[];
+  commitAttempts: CommitAttempt[];
   /** The open calls, the asking one first. One that only a hook has told of has no id and no record. */
   calls: {
     id: string;
@@ -52,14 +57,8 @@ export interface DetailIndex extends Resumable {
   background: BackgroundCommand[];
 }
 
-export function detailIndexOf({
-  facts,
-  project,
-  folder,
-  openCalls,
-  status,
-  abandonedBeforeMs,
-}: SessionContext): DetailIndex {
+export function detailIndexOf(context: SessionContext): DetailIndex {
+  const { facts, project, folder, openCalls, status, abandonedBeforeMs } = context;
   const main = facts.mains.at(-1);
   const transcript = main?.file.provider ? main.file.path : null;
   const reply = main?.turn.lastReply;
@@ -71,6 +70,8 @@ export function detailIndexOf({
     project,
     folder,
     hasEnded: status === 'ended',
+    folders: foldersOf(context),
+    commitAttempts: commitAttemptsOf(context),
     transcript,
     calls: openCalls.map(({ call, conversation, tool, target, agentId, state, ms }) => {
       const record =

@@ -137,6 +137,7 @@ function timedWarnings(
 /** What other sessions and sources know of a session. */
 export interface Surroundings {
   repository: string | null;
+  git: Session['git'];
   conflict: Warning | null;
   statusLine: StatusLine | undefined;
   periods: Periods;
@@ -156,7 +157,7 @@ export interface DerivedView {
 /** A session as viewers see it. */
 export function sessionView(
   context: SessionContext,
-  { repository, conflict, statusLine, periods, waitEndedMs, nowMs }: Surroundings,
+  { repository, git, conflict, statusLine, periods, waitEndedMs, nowMs }: Surroundings,
 ): DerivedView {
   const { facts, project, bus, evidence, runs, openCalls } = context;
   const { conversations, mains, indexes, found } = facts;
@@ -194,7 +195,8 @@ export function sessionView(
     project,
     repository,
     title: titleOf(facts),
-    branch: main?.lastBranch?.branch ?? null,
+    // The records name the branch that it had when they were written.
+    branch: git && git.dirty !== null ? git.branch : (main?.lastBranch?.branch ?? null),
     status,
     status_guessed: context.guessed,
     because: context.because,
@@ -216,7 +218,7 @@ export function sessionView(
     pid: process?.pid ?? null,
     pid_checked: process?.state === 'alive' && process.pid !== null,
     pane: null,
-    git: null,
+    git,
     resume: null,
     started_at: isoOrNull(startedMs),
     opened_at: isoOrNull(Math.max(startedMs, process?.startedMs ?? 0, main?.openings.at(-1)?.ms ?? 0)),

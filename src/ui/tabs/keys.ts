@@ -110,6 +110,12 @@ export function tabKeys(tabs: Navigation): Binding[] {
       run: (view) => tabs.goToPane(view),
     },
     {
+      keys: ['d'],
+      help: "The diff of the selected agent's session",
+      hint: 'diff',
+      run: (view) => tabs.openDiff(view),
+    },
+    {
       keys: ['c'],
       help: 'Copy the command that resumes an ended session',
       hint: 'copy resume',

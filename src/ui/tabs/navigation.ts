@@ -1,4 +1,5 @@
 import { RowDetailPanel } from '../detail/row-panel.ts';
+import { DiffPage } from '../diff/page.ts';
 import { Dashboard, type DashboardOptions, terminalFor } from '../mirror/dashboard.ts';
 import { goToPane } from '../jump.ts';
 import { projectOf } from '../model/projects.ts';
@@ -69,6 +70,13 @@ export class Navigation {
     this.current.focus(view)?.markRead(view);
     const selected = terminalFor(view.state, this.current.rowInfo(view)?.agent ?? null);
     this.app.show(new Dashboard(this.app, this.options.dashboard ?? {}, { selected, fromTabs: true }));
+  }
+
+  openDiff(view: View): void {
+    const session = this.current.rowInfo(view)?.agent?.session;
+    if (!session) return this.app.notify('Select a row of a session first');
+    this.current.focus(view)?.markRead(view);
+    this.app.show(new DiffPage(this.app, session));
   }
 
   goToPane(view: View): void {

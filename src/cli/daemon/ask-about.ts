@@ -1,0 +1,82 @@
+import { plainText } from '../../formats/text.ts';
+import { isTranscript } from '../../model/files.ts';
+import { ambiguity, findSession } from '../../model/find-session.ts';
+import type { Session } from '../../model/schema/session.ts';
+import type { Connection } from '../../protocol/connection.ts';
+import { within } from '../../supervisor/deadline.ts';
+import { FolderLister } from '../../tail/folder-lister.ts';
+import { UserError } from '../errors.ts';
+import type { Settings } from '../settings.ts';
+import { caughtUpState, withDaemon, withEmbeddedDaemon } from './fetch-state.ts';
+
+const DAEMON_WAIT_MS = 1000;
+
+/** What a command asks of a daemon that holds the session. */
+type Question<T extends object> = (connection: Connection, id: string, session: Session) => Promise<T>;
+
+/** The session in a daemon's state, or why there is none. */
+async function ask<T extends object>(
+  connection: Connection,
+  wanted: string,
+  question: Question<T>,
+): Promise<T | string> {
+  const { sessions } = await caughtUpState(connection);
+  const found = findSession(sessions, wanted);
+  if (typeof found !== 'string') return question(connection, ...found);
+  const isAmbiguous = wanted !== '' && Object.keys(sessions).some((id) => id.startsWith(wanted));
+  if (isAmbiguous) throw new UserError(found);
+  return found;
+}
+
+/** The ids on disk that `wanted` may stand for. */
+async function idsOnDisk({ config }: Settings, wanted: string): Promise<string[]> {
+  const { findersOf } = await import('../../actors/providers.ts');
+  const listed = (await findersOf(config, new FolderLister())).flatMap((finder) => [...finder.list()]);
+  const ids = new Set(listed.filter(({ files }) => files.some(isTranscript)).map(({ session }) => session));
+  return ids.has(wanted) ? [wanted] : [...ids].filter((id) => wanted !== '' && id.startsWith(wanted)).sort();
+}
+
+/** Reads one session, by a daemon inside this process. */
+function readAlone<T extends object>(
+  settings: Settings,
+  id: string,
+  question: Question<T>,
+): Promise<T | string> {
+  const config = { ...settings.config, since: 'all', onlySession: id };
+  return withEmbeddedDaemon({ ...settings, config }, (connection) => ask(connection, id, question));
+}
+
+/** The daemon may be waiting for a database, which a session that is in plain files need not do. */
+async function askOrReadFiles<T extends object>(
+  settings: Settings,
+  connection: Connection,
+  wanted: string,
+  question: Question<T>,
+): Promise<T | string> {
+  const asked = ask(connection, wanted, question);
+  const answer = await within(DAEMON_WAIT_MS, () => asked);
+  if (typeof answer === 'object') return answer;
+  const inFiles = { ...settings, config: { ...settings.config, skipsDatabases: true } };
+  const [id, another] = await idsOnDisk(inFiles, wanted);
+  return id !== undefined && another === undefined ? readAlone(inFiles, id, question) : asked;
+}
+
+/** A session of the daemon's period goes first. An older one is read alone. */
+export async function askAbout<T extends object>(
+  settings: Settings,
+  typed: string,
+  question: Question<T>,
+): Promise<T> {
+  const wanted = plainText(typed);
+  const recent = await withDaemon(settings, true, (connection) =>
+    askOrReadFiles(settings, connection, wanted, question),
+  );
+  if (typeof recent !== 'string') return recent;
+  const ids = await idsOnDisk(settings, wanted);
+  const [id] = ids;
+  if (id === undefined) throw new UserError(recent);
+  if (ids.length > 1) throw new UserError(ambiguity(wanted, ids.map(plainText)));
+  const old = await readAlone(settings, id, question);
+  if (typeof old === 'string') throw new UserError(old);
+  return old;
+}
