@@ -32,6 +32,7 @@ const SOURCE_SPECS = [
   actor('cognee', PROJECTS),
   actor('graphify', PROJECTS),
   actor('catalog', PROJECTS),
+  actor('rewinds', PROJECTS),
 ];
 
 export const SOURCES = SOURCE_SPECS.map(({ name }) => name);

@@ -256,8 +256,17 @@ export interface RecordFact extends InLog {
   isListed: boolean;
 }
 
+/** The copies that a client keeps so that it can rewind. */
+export interface CheckpointFact extends InLog {
+  kind: 'checkpoint';
+  /** A file's path from the project, and its copy's from the transcript's folder. One that did not exist has none. */
+  copies: [path: string, copy: string | null][];
+}
+
 export interface PromptFact extends InLog {
   kind: 'prompt';
+  /** The record that it follows, or '' for none. Two prompts share this only after a rewind. */
+  follows?: string;
   /** The same in every copy, for a product whose copies lie at other offsets. */
   id?: string;
   /** For a subagent's first prompt: equal to the `promptDigest` of the call that started it. */
@@ -424,6 +433,7 @@ export type Fact =
   | EventFact
   | RecordFact
   | PromptFact
+  | CheckpointFact
   | TitleFact
   | ClosedFact
   | JournalFact

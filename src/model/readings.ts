@@ -83,6 +83,28 @@ export interface SavedStatusLine extends StatusLine {
   account: string;
 }
 
+/** Where a client keeps a file as it was at some time. Null if the file did not exist. */
+export interface Copy {
+  ms: number;
+  copy: string | null;
+}
+
+/** A session's files, which its client may have put back within this period. */
+export interface RewindWatch {
+  session: string;
+  turnEndMs: number;
+  fromMs: number;
+  untilMs: number;
+  files: { path: string; copies: Copy[] }[];
+}
+
+/** The edits of a file within this period were taken back. */
+export interface Undone {
+  path: string;
+  fromMs: number;
+  toMs: number;
+}
+
 export interface Readings extends Partial<Pick<Polled, 'terminals'>> {
   /** How many folders and databases could not be searched for sessions. */
   unlisted?: number;
@@ -98,6 +120,7 @@ export interface Readings extends Partial<Pick<Polled, 'terminals'>> {
   paneReadings?: Record<string, PaneReading>;
   paneTitles?: PaneTitles;
   clients?: Clients;
+  restored?: (Undone & { session: string })[];
   servers?: Record<string, ServerReading>;
   stores?: Record<string, StoreReading>;
   /** By project. */

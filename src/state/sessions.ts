@@ -7,7 +7,7 @@ import { type FileOrigin, transcriptsOf } from '../model/files.ts';
 import { GitStates } from './git-states.ts';
 import { type HeldOptions, HeldSessions } from './held-sessions.ts';
 import { sameJson } from '../model/patch.ts';
-import type { Readings, SavedStatusLine, StatusLine } from '../model/readings.ts';
+import type { Readings, RewindWatch, SavedStatusLine, StatusLine } from '../model/readings.ts';
 import { QuotaState, reportsOfFact, reportsOfStatusLine } from './quota.ts';
 import type { Event } from '../model/schema/event.ts';
 import type { Session } from '../model/schema/session.ts';
@@ -17,6 +17,7 @@ import { contextOf, type SessionContext } from './session/context.ts';
 import { type DetailIndex, detailIndexOf, type Resumable } from './session/detail-index.ts';
 import { gitWatchOf } from './session/git-watch.ts';
 import { earliestMsOf, periodCosts, type Periods, periodsOf } from './session/period-costs.ts';
+import { rewindWatchOf } from './session/rewinds.ts';
 import type { SessionFacts } from './session/session-facts.ts';
 import { statusChange } from './session/status-event.ts';
 import { sessionView, titleOf } from './session/view.ts';
@@ -56,6 +57,7 @@ export class Sessions {
   /** The events of bus logs that are no session's, by log. It is replaced whenever they change. */
   sessionlessEvents: Record<string, Event[]> = {};
   readonly evidence: EvidenceGatherer;
+  readonly rewindWatches = new Map<string, RewindWatch>();
   readonly quota = new QuotaState();
   readonly git = new GitStates();
   private readonly waitEndedMs = new Map<string, number>();
@@ -120,6 +122,16 @@ export class Sessions {
     }
     this.statusLines = lines;
     this.quota.set('status lines', saved.flatMap(reportsOfStatusLine));
+  }
+
+  /** These are kept, as the next dialog or edit hides what showed them. */
+  setRestored(all: NonNullable<Readings['restored']>): void {
+    for (const { session, ...found } of all) {
+      const facts = this.held.factsById.get(session);
+      if (!facts || facts.restored.some((known) => sameJson(known, found))) continue;
+      facts.restored = [...facts.restored, found];
+      this.dirty.add(session);
+    }
   }
 
   detailIndex(id: string): DetailIndex | null {
@@ -254,6 +266,9 @@ export class Sessions {
     this.evidence.noteVerdict(id, context);
     this.git.watch(id, context && context.status !== 'ended' ? gitWatchOf(context) : null);
     this.dueMs.delete(id);
+    const watch = context && rewindWatchOf(context);
+    if (watch) this.rewindWatches.set(id, watch);
+    else this.rewindWatches.delete(id);
     if (!context || (context.status === 'ended' && !isRecent(facts, cutoffMs(this.options.since, nowMs)))) {
       this.views.delete(id);
       pending?.skip([]);

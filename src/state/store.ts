@@ -89,6 +89,7 @@ export class StateStore {
     this.unlisted = values.unlisted ?? this.unlisted;
     if (values.repositoryRoots) this.sessions.setRepositories(values.repositoryRoots);
     if (values.git) this.sessions.setGit(values.git);
+    if (values.restored) this.sessions.setRestored(values.restored);
     if (values.clients) this.sessions.evidence.setClients(values.clients);
     if (values.paneReadings) this.sessions.evidence.setPanes(values.paneReadings);
     if (values.paneTitles) this.sessions.evidence.titles = values.paneTitles;

@@ -47,6 +47,7 @@ export class Aggregator {
     gitWatches: {},
     pids: [],
     watches: [],
+    rewindWatches: [],
     terminals: [],
     titles: {},
     terminalHomes: [],
@@ -78,6 +79,7 @@ export class Aggregator {
       this.notePids(changes);
       this.noteWatches();
       this.noteGitWatches();
+      this.noteRewindWatches();
     });
     this.setActorStates(states);
     this.setDemand(demand);
@@ -231,6 +233,13 @@ export class Aggregator {
     git.news = null;
     this.shared.gitWatches = Object.fromEntries(git.watches);
     this.links.get('worktrees')?.assign();
+  }
+
+  private noteRewindWatches(): void {
+    const watches = [...this.store.sessions.rewindWatches.values()];
+    if (sameJson(watches, this.shared.rewindWatches)) return;
+    this.shared.rewindWatches = watches;
+    this.links.get('rewinds')?.assign();
   }
 
   private apiFor(name: string, link: SourceLink): AggregatorApi {

@@ -1,7 +1,7 @@
 import type { Batch, Cursor } from '../../state/cursors.ts';
 import type { Document } from '../../model/facts.ts';
 import type { FoundSession } from '../../model/files.ts';
-import type { GitWatch, Readings } from '../../model/readings.ts';
+import type { GitWatch, Readings, RewindWatch } from '../../model/readings.ts';
 import type { PaneTitles, PaneWatch, TerminalClient } from '../../status/evidence.ts';
 import type { ModelTable } from '../../prices/model.ts';
 
@@ -23,6 +23,7 @@ export interface Assignment {
   /** The running processes of the held sessions. */
   pids: number[];
   watches: PaneWatch[];
+  rewindWatches: RewindWatch[];
   /** The clients that show sessions, whether or not it is known which. */
   terminals: TerminalClient[];
   titles: PaneTitles;

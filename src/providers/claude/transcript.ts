@@ -5,6 +5,7 @@ import type { FileRole } from '../../model/files.ts';
 import { exactFolder } from '../exact-folder.ts';
 import type { LogStore } from '../provider.ts';
 import { replied, titleFacts, turn } from '../facts.ts';
+import { checkpointFacts } from './checkpoint.ts';
 import { eventFact, type Line, timeOf } from './line.ts';
 import { mcpServersIn } from './outside-calls.ts';
 import { copiedFrom, finalCountsOf, requestOf } from './request.ts';
@@ -174,6 +175,9 @@ function transcriptFacts(record: Json, offset: number, file: FileRole, usageOnly
       return titleFacts(record.agentName, offset, true);
     case 'ai-title':
       return titleFacts(record.aiTitle, offset, false);
+    case 'file-history-snapshot':
+    case 'file-history-delta':
+      return usageOnly ? [] : checkpointFacts(record, offset, file);
     case 'cost-state':
       return [{ kind: 'closed', offset }];
     default:

@@ -99,15 +99,16 @@ export function userFacts(line: Line): Fact[] {
     return [...taskEnds, turn(line, 'woken')];
   if (record.isMeta === true || record.isCompactSummary === true) return [];
   if (text.startsWith('[Request interrupted')) return [turn(line, 'interrupted')];
+  const follows = record.parentUuid === null ? '' : (identifier(record.parentUuid) ?? undefined);
   // A typed skill starts a turn, and a built-in command does not. Older clients tell them by the order of the tags.
   if (text.startsWith('<command-message>') || (typed && text.startsWith('<command-name>'))) {
     const skill = identifier(tag(text, 'command-name')?.replace(/^\//, ''));
     const payload = { skill, args: summary(tag(text, 'command-args')) };
-    return [{ kind: 'prompt', offset, ms }, eventFact(line, 'skill_invoke', payload)];
+    return [{ kind: 'prompt', offset, ms, follows }, eventFact(line, 'skill_invoke', payload)];
   }
   if (NOT_A_PROMPT.test(text)) return [];
   if (!typed && string(record.turnOrigin)) return [turn(line, 'woken')];
-  if (record.isSidechain !== true || record.parentUuid) return [{ kind: 'prompt', offset, ms }];
+  if (record.isSidechain !== true || record.parentUuid) return [{ kind: 'prompt', offset, ms, follows }];
   // The client warms its agents up, and files side requests under ids such as `acompact-5d41`.
   const isInternal = text === 'Warmup' || /^a[a-z_]+-[\da-f]+$/.test(file.agent ?? '');
   return [

@@ -150,7 +150,7 @@ function detailOf(tool: string, metadata: Json, text: string): ResultDetail | nu
       return { agentId: identifier(metadata.sessionId) ?? undefined, launched: true };
     return { agentId: identifier(metadata.sessionId) ?? undefined, report: reportIn(text) ?? undefined };
   }
-  if (kindOf(tool) === 'shell') return ofOutput(text);
+  if (kindOf(tool) === 'shell') return metadata.background === true ? { lacksExit: true } : ofOutput(text);
   if (tool === 'write') return metadata.exists === false ? { created: true } : null;
   const diff = kindOf(tool) === 'edit' && string(metadata.diff);
   return diff ? { lines: linesOfDiff(diff) } : null;

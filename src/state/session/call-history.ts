@@ -23,18 +23,8 @@ export interface CallRecords {
 
 export type FinishedCall = CallRecords & { call: CallFact; result: ResultFact };
 
-export interface FileEdits {
-  edits: number;
-  added: number;
-  removed: number;
-  /** How many of the edits do not say how many lines they added, and removed. */
-  unknownAdded: number;
-  unknownRemoved: number;
-  firstMs: number;
-  lastMs: number;
-}
-
 type Lines = { added: number | null; removed: number | null };
+type Edit = Lines & { ms: number };
 
 /** The lines that a successful edit added and removed, as its result says or else its call. */
 export function linesOf({ call, result }: FinishedCall): Lines {
@@ -62,7 +52,7 @@ export class CallHistory {
   /** Calls that have scheduled a prompt or taken one back, and the ids of those that have fired. */
   readonly schedules = new Map<string, FinishedCall>();
   readonly firedSchedules = new Set<unknown>();
-  readonly editsByPath = new Map<string, FileEdits>();
+  readonly editsByPath = new Map<string, Map<CallFact | EventFact, Edit>>();
   /** When each agent was last sent a message, by its name. */
   readonly messagedMs = new Map<string, number>();
   readonly stoppedTasks = new Set<string>();
@@ -89,7 +79,7 @@ export class CallHistory {
     if (call.effect?.type === 'cron_event') keepIn(this.schedules);
     const { path, to } = call.effect?.payload ?? {};
     if (call.effect?.type === 'file_change' && typeof path === 'string')
-      this.countEdit(path, linesOf(finished), result.ms, sign);
+      this.countEdit(path, call, sign > 0 ? { ...linesOf(finished), ms: result.ms } : null);
     if (typeof to === 'string')
       this.messagedMs.set(to, Math.max(call.ms, this.messagedMs.get(to) ?? -Infinity));
     if (call.stopsTask) this.stoppedTasks.add(call.stopsTask);
@@ -110,29 +100,17 @@ export class CallHistory {
   }
 
   /** Counts a change that is recorded apart from the call that made it. */
-  countChange({ payload: { path, lines_added, lines_removed }, ms }: EventFact): void {
+  countChange(change: EventFact): void {
+    const { path, lines_added, lines_removed } = change.payload;
     const lines = { added: lines_added ?? null, removed: lines_removed ?? null } as Lines;
-    if (typeof path === 'string') this.countEdit(path, lines, ms, 1);
+    if (typeof path === 'string') this.countEdit(path, change, { ...lines, ms: change.ms });
   }
 
-  private countEdit(path: string, { added, removed }: Lines, ms: number, sign: 1 | -1): void {
-    const blank = {
-      edits: 0,
-      added: 0,
-      removed: 0,
-      unknownAdded: 0,
-      unknownRemoved: 0,
-      firstMs: ms,
-      lastMs: ms,
-    };
-    const sums = entryOf(this.editsByPath, path, () => blank);
-    sums.added += sign * (added ?? 0);
-    sums.removed += sign * (removed ?? 0);
-    sums.unknownAdded += sign * Number(added === null);
-    sums.unknownRemoved += sign * Number(removed === null);
-    sums.firstMs = Math.min(sums.firstMs, ms);
-    sums.lastMs = Math.max(sums.lastMs, ms);
-    if ((sums.edits += sign) === 0) this.editsByPath.delete(path);
+  private countEdit(path: string, by: CallFact | EventFact, edit: Edit | null): void {
+    const edits = entryOf(this.editsByPath, path, () => new Map());
+    if (edit) edits.set(by, edit);
+    else edits.delete(by);
+    if (edits.size === 0) this.editsByPath.delete(path);
     this.editRevision++;
   }
 }

@@ -1,6 +1,7 @@
 import type {
   CallFact,
   CallStepFact,
+  CheckpointFact,
   EventFact,
   Fact,
   OpenedFact,
@@ -55,6 +56,7 @@ export class Conversation {
   lastCacheWrite: RequestFact | null = null;
   lastCompaction: EventFact | null = null;
   readonly prompts: PromptFact[] = [];
+  readonly checkpoints: CheckpointFact[] = [];
   readonly openings: OpenedFact[] = [];
   /** Everything up to this offset is history that a fork copied. */
   copiedUntil = -1;
@@ -113,6 +115,7 @@ export class Conversation {
     else if (fact.kind === 'command_end') this.history.commandEnds.push(fact);
     else if (fact.kind === 'event' && fact.type === 'cron_event')
       this.history.firedSchedules.add(fact.payload.cron_id);
+    else if (fact.kind === 'checkpoint') this.checkpoints.push(fact);
     else if (fact.kind === 'opened') this.openings.push(fact);
     else if (fact.kind === 'closed') this.closedAt = Math.max(this.closedAt, fact.offset);
     else if (fact.kind === 'title' && fact.byUser) this.userTitle = later(this.userTitle, fact);

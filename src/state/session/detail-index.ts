@@ -5,6 +5,7 @@ import type { CallState } from '../../model/schema/session.ts';
 import { changesOf, newestFirst } from './changes.ts';
 import type { SessionContext } from './context.ts';
 import { commitAttemptsOf, foldersOf } from './git-watch.ts';
+import { isRewound } from './rewinds.ts';
 import { type BackgroundCommand, backgroundCommandsOf, tasksOf } from './tasks.ts';
 
 const MAX_CHANGED_FILES = 200;
@@ -61,7 +62,7 @@ export function detailIndexOf(context: SessionContext): DetailIndex {
   const { facts, project, folder, openCalls, status, abandonedBeforeMs } = context;
   const main = facts.mains.at(-1);
   const transcript = main?.file.provider ? main.file.path : null;
-  const reply = main?.turn.lastReply;
+  const reply = isRewound(facts) ? null : main?.turn.lastReply;
   const prompt = main?.turn.lastPrompt;
   const { tasks, problems } = tasksOf(facts);
   return {

@@ -3,6 +3,7 @@ import type { Outcome } from '../../model/schema/session.ts';
 import { inBackground } from './agent-progress.ts';
 import { changesOf } from './changes.ts';
 import type { SessionContext } from './context.ts';
+import { isRewound, isUndone } from './rewinds.ts';
 import { backgroundCommandsOf, backgroundStatus } from './tasks.ts';
 
 type CommandEnd = Omit<CommandEndFact, 'kind'>;
@@ -28,7 +29,9 @@ function commandEnds({ facts, abandonedBeforeMs }: SessionContext): CommandEnd[]
 function testsOf({ facts }: SessionContext, ends: CommandEnd[]): Outcome['tests'] {
   const last = ends.findLast(({ work }) => work.tests);
   if (!last?.work.tests) return null;
-  for (const { lastMs } of changesOf(facts).byPath.values()) if (lastMs > last.ms) return 'outdated';
+  const { byPath, undone } = changesOf(facts);
+  if (isUndone(undone, last.ms)) return 'outdated';
+  for (const { lastMs } of byPath.values()) if (lastMs > last.ms) return 'outdated';
   return last.exit ? last.work.tests[last.exit] : 'unknown';
 }
 
@@ -61,12 +64,14 @@ function pendingOf(context: SessionContext): number {
 
 export function outcomeOf(context: SessionContext): Outcome {
   const isOver = context.status === 'idle' || context.status === 'ended';
-  const turn = isOver ? context.facts.mains.at(-1)?.turn : undefined;
+  const rewound = isRewound(context.facts);
+  const turn = isOver && !rewound ? context.facts.mains.at(-1)?.turn : undefined;
   const ends = commandEnds(context);
   const opened = ends.findLast(({ work, printed }) => work.opensPullRequest && printed.pullRequest);
   return {
     asks: turn?.endsAsking ?? false,
     interrupted: turn?.phase === 'interrupted' && turn.lastPrompt !== null,
+    rewound,
     tests: testsOf(context, ends),
     commits: ends.reduce((sum, end) => sum + commitsOf(end), 0),
     pull_request: opened?.printed.pullRequest ?? null,

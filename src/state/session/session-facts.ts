@@ -2,6 +2,7 @@ import { type BusLine, BusLog, isSessionlessLog } from '../bus/bus-log.ts';
 import { entryOf } from '../../model/collections.ts';
 import type { Document, Fact, JournalFact, QuotaFact } from '../../model/facts.ts';
 import { compareText, type FileOrigin, type FoundSession, isTranscript } from '../../model/files.ts';
+import type { Undone } from '../../model/readings.ts';
 import type { Usage } from '../../model/schema/usage.ts';
 import { Tally } from '../../model/usage/tally.ts';
 import { Conversation } from './conversation.ts';
@@ -42,6 +43,8 @@ export class SessionFacts {
   /** When the facts that are being added were read. */
   readAtMs = Infinity;
   bus: BusLog | null = null;
+  /** The files that were found put back by a rewind, of which no record tells yet. */
+  restored: Undone[] = [];
   /** These facts were translated from a bus log, which need not hold any usage. */
   isFromBus = false;
   private readonly conversationByPath = new Map<string, Conversation>();

@@ -161,7 +161,7 @@ const prompt: Section = ({ agent, detail, width, full }) => {
 
 const outcome: Section = ({ session, agent, detail, width }) => {
   if (agent) return [];
-  const { asks, interrupted, tests, commits, pull_request, pending } = session.outcome;
+  const { asks, interrupted, rewound, tests, commits, pull_request, pending } = session.outcome;
   const left = [
     tests && TESTS[tests],
     commits > 0 && plural(commits, 'commit'),
@@ -171,6 +171,7 @@ const outcome: Section = ({ session, agent, detail, width }) => {
   const lead = session.status === 'busy' || session.status === 'waiting' ? 'So far: ' : 'Left behind: ';
   return [
     ...(interrupted ? [line(look.warn('Interrupted'), look.dim(' before the turn was over'))] : []),
+    ...(rewound ? [line(look.warn('Rewound'), look.dim(': its last changes were taken back'))] : []),
     ...(asks && detail?.question ? hanging([urgent('Asks:'), ' '], detail.question, width) : []),
     ...(left.length > 0
       ? hanging(look.info(lead), left.join(' · '), width, tests === 'failed' ? { fg: 'error' } : {})

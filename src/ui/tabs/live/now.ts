@@ -46,7 +46,7 @@ function attentionText(
     case 'died':
       return tool ? [look.error('during '), callText(row, tool, target)] : look.error('in mid-turn');
     case 'done':
-      return replyOf(view, row);
+      return row.session.outcome.rewound ? look.aside('rewound') : replyOf(view, row);
   }
 }
 
