@@ -26,7 +26,7 @@ export class DemoProject {
     this.relative = `code/${name}`;
     this.path = sim.folder.path(this.relative);
     sim.folder.write(`${this.relative}/README.md`, 'A made-up project for the demo of mishkan-watch.\n');
-    sim.folder.write(`${this.relative}/.gitignore`, '.claude\ngraphify-out\n');
+    sim.folder.write(`${this.relative}/.gitignore`, '.claude\n.mcp.json\ngraphify-out\n');
     this.hasGit =
       this.git('init', '--template=', `--initial-branch=${branch}`) &&
       this.git('add', '.') &&

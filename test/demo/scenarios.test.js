@@ -64,6 +64,15 @@ test('the real daemon reads the opening scene without a fault, and has something
   expect(distinct(sessions.flatMap(({ warnings }) => warnings.map(({ kind }) => kind)))).toEqual(
     'conflict context loop retrying stalled'.split(' '),
   );
+  const outcomeOf = (title) => sessions.find((session) => session.title === title).outcome;
+  expect(
+    ['Migrate router', 'Remove legacy', 'Fix token TTL', 'Rename the guides'].map(outcomeOf),
+  ).toMatchObject([
+    { asks: true },
+    { tests: 'failed' },
+    { tests: 'passed', pull_request: { number: 482 } },
+    { interrupted: true },
+  ]);
   expect(sessions.map(({ tasks }) => tasks)).toContainEqual({
     done: 2,
     total: 5,

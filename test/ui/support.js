@@ -38,6 +38,13 @@ export function bash(session, command, result = {}) {
   return [session.call(id, 'Bash', { command }), session.result(id, result)];
 }
 
+/** Ends its turn with a reply. */
+export function finish(session, text) {
+  const reply = session.reply({ content: [{ type: 'text', text }] });
+  reply.message.stop_reason = 'end_turn';
+  return session.append(reply, session.record('system', { subtype: 'turn_duration' }));
+}
+
 /** Starts a subagent, and returns the writer of its transcript. */
 export function spawnAgent(parent, type, description = 'Look into it') {
   const id = `toolu_${++made}`;

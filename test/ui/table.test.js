@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { DEAD_PID } from '../support/claude.js';
 import { scratchHome } from '../support/home.js';
-import { bash, liveSession, openViewer, selectedRow, spawnAgent, tableRows } from './support.js';
+import { bash, finish, liveSession, openViewer, selectedRow, spawnAgent, tableRows } from './support.js';
 
 const selects = (words) => (text) => selectedRow(text).includes(words);
 const titles = (text) => tableRows(text).flatMap((row) => /\bT-(\w+)/.exec(row)?.[1] ?? []);
@@ -18,12 +18,6 @@ function asking(home, name, command, waitedMs = 0) {
     statusUpdatedAt: Date.now() - waitedMs,
   });
   return session.append(session.call(`ask-${name}`, 'Bash', { command }));
-}
-
-function finish(session, text) {
-  const reply = session.reply({ content: [{ type: 'text', text }] });
-  reply.message.stop_reason = 'end_turn';
-  return session.append(reply, session.record('system', { subtype: 'turn_duration' }));
 }
 
 const finished = (home, name, text) =>

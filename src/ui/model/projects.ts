@@ -15,6 +15,9 @@ export function projectOfEvent(
   return (session && projectOf(session)) ?? state.worktrees[project ?? '']?.repository ?? project;
 }
 
+/** A branch without a prefix such as `feature/`, for a narrow place. */
+export const shortBranch = (branch: string): string => branch.replace(/^worktree-|^.*\//, '');
+
 /** The branch of a session that works in an added worktree. Null for any other session. */
 export function worktreeBranch({ state }: View, { project, repository, branch }: Session): string | null {
   if (project === null || repository === null) return null;

@@ -15,7 +15,7 @@ import {
   subagentsOf,
 } from '../../model/agents.ts';
 import { groupBy } from '../../model/group.ts';
-import { projectOf, worktreeBranch } from '../../model/projects.ts';
+import { projectOf, shortBranch, worktreeBranch } from '../../model/projects.ts';
 import { sumUsage } from '../../model/usage.ts';
 import type { SessionEntry, View } from '../../model/view.ts';
 import { joined, type Line, look, span, spread } from '../../paint/line.ts';
@@ -81,7 +81,7 @@ function draw(item: TreeItem, view: View, width: number, selected: boolean): Lin
   const text =
     agent?.status === 'failed' ? look.alarm(name) : span(name, over ? { fg: 'dim' } : { bold: !!agent });
   const branch = !agent && worktreeBranch(view, session);
-  const where = branch && [' ', SYMBOL.worktree, look.info(branch)];
+  const where = branch && [' ', SYMBOL.worktree, look.info(shortBranch(branch))];
   return [spread([agentSymbol(item, selected), text, where, about && look.dim(` ${about}`)], marks, width)];
 }
 

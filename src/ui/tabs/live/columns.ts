@@ -11,7 +11,7 @@ import {
   sessionTitle,
   taskOf,
 } from '../../model/agents.ts';
-import { projectOf, worktreeBranch } from '../../model/projects.ts';
+import { projectOf, shortBranch, worktreeBranch } from '../../model/projects.ts';
 import { stateWord } from '../../model/state-word.ts';
 import { contextShare, costText } from '../../model/usage.ts';
 import type { View } from '../../model/view.ts';
@@ -44,6 +44,8 @@ const NOW_CELLS = 40;
 const LEAST_NOW_CELLS = 26;
 /** A narrower PROJECT cell marks a worktree, but does not name it. */
 const LEAST_BRANCHED_CELLS = 12;
+/** What a call's clock may take at the end of NOW. */
+const CLOCK_CELLS = 4;
 /** LEFT BEHIND grows in steps, so that the columns do not shift with every edited file. */
 const STEP_CELLS = 4;
 
@@ -80,7 +82,7 @@ function projectCell(session: Session, view: View, width: number): Line {
   const whole = worktreeBranch(view, session);
   if (whole === null) return line(name);
   const fits = widthOf(name) + 2 + widthOf(whole) <= width;
-  const branch = fits ? whole : whole.replace(/^worktree-|^.*\//, '');
+  const branch = fits ? whole : shortBranch(whole);
   if (!fits && width < LEAST_BRANCHED_CELLS) return line(shorten(name, width - 1), SYMBOL.worktree);
   const nameCells = Math.max(width - 2 - widthOf(branch), width >> 1);
   return line(shorten(name, nameCells), ' ', SYMBOL.worktree, look.info(branch));
@@ -135,15 +137,15 @@ const CONTEXT: Figure = {
   cell: ({ session, agent }) => fullness(contextShare((agent ?? session).context)),
 };
 
-const COST: Figure = {
+const costColumn = (view: View): Figure => ({
   title: 'COST',
-  width: 8,
+  width: Math.max(6, ...listedSessions(view).map(({ session }) => costText(session.usage).length)),
   align: 'right',
   isFilled: () => true,
   // A teammate in a pane of its own has no requests here: its cost is in its own row.
   cell: ({ session, agent }) =>
     agent?.usage.requests !== 0 && (agent ? look.dim : span)(costText((agent ?? session).usage)),
-};
+});
 
 const BRANCH: Figure = {
   title: ' BRANCH',
@@ -177,7 +179,7 @@ function leftBehindColumn(view: View, width: number): Figure {
   const steps = widths.map((cells) => Math.ceil(cells / STEP_CELLS) * STEP_CELLS);
   return {
     title: ' LEFT BEHIND',
-    width: 1 + widthFor('LEFT BEHIND', Math.max(19, width * 0.17), steps),
+    width: 1 + widthFor('LEFT BEHIND', Math.max(19, width * 0.15), steps),
     isFilled: (session) => leftBehind(session).length > 0,
     cell: ({ session, agent }, _, cells) => !agent && [' ', leftBehindCell(session, cells - 1)],
   };
@@ -220,8 +222,9 @@ function leadingColumns(view: View, width: number): Column[] {
 
 /** The figures that leave NOW enough of `room`. The one that the table is sorted by is the last to go. */
 function figuresFor(view: View, left: Figure, room: number, order: Order): Figure[] {
-  const all = [left, TASKS, CONTEXT, COST, BRANCH, MODEL, CHANGES];
-  const main = [...all.filter(({ title }) => title === order), left, COST];
+  const cost = costColumn(view);
+  const all = [left, TASKS, CONTEXT, cost, BRANCH, MODEL, CHANGES];
+  const main = [...all.filter(({ title }) => title === order), left, cost];
   const sessions = listedSessions(view);
   const kept: Figure[] = [];
   for (const figure of new Set([...main, CONTEXT, ...all])) {
@@ -264,7 +267,7 @@ export function columnsOf(view: View, width: number, replyOf: ReplyOf, order: Or
   const runsOn = (row: Row): boolean =>
     figures[0] === left &&
     (row.agent !== null || groupOf(row.session) === 'waiting' || !left.isFilled(row.session)) &&
-    lineWidth(nowText(row, view, replyOf)) > nowCells;
+    lineWidth(nowText(row, view, replyOf)) > nowCells - CLOCK_CELLS;
   return {
     header: (): Line =>
       rowOfCells([...leading, ...trailing], ({ title }) =>

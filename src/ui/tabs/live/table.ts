@@ -1,4 +1,4 @@
-import { groupOf, isInNeed } from '../../../model/counts.ts';
+import { groupOf, isInNeed, needOf } from '../../../model/counts.ts';
 import { baseName, plural } from '../../format.ts';
 import {
   agentKey,
@@ -41,10 +41,12 @@ function tintOf({ session, agent }: Row, view: View): Tone | false {
 
 function countsText(view: View): Part {
   const { waiting, failed, done, busy, idle, subagents } = listedCounts(view);
+  const asks = listedSessions(view).filter(({ session }) => needOf(session) === 'asks').length;
   return dotted(
     waiting > 0 && look.warn(`${waiting} waiting`),
+    asks > 0 && look.warn(`${asks} asks`),
     failed > 0 && look.error(`${failed} failed`),
-    done > 0 && look.done(`${done} done`),
+    done > asks && look.done(`${done - asks} done`),
     busy > 0 && look.running(`${busy} busy`),
     subagents > 0 && look.running(plural(subagents, 'subagent')),
     idle > 0 && look.dim(`${idle} idle`),
