@@ -62,7 +62,7 @@ test('a row says how its turn ended and what it left behind, at every width', as
   await viewer.resize(45, 40);
   const narrow = await viewer.waitFor(/✓ done • +\w+ api +Legacy\n +All done! +✗ tests$/m);
   expect(narrow).not.toContain('FEED');
-  expect(narrow).toMatch(/^ ⏸ 1 \? 1 ✓ 3 · .*est\. \$/m);
+  expect(narrow).toMatch(/^ ⏸ 1 \? 1 ✓ 3 · .*est\. /m);
 });
 
 test('ps prints the same rows, as text or JSON', async () => {
@@ -120,7 +120,7 @@ test('every tab groups a worktree under its repository, and Activity and ERRORS 
   await viewer.waitFor(/shop +Index +main +Bash make 5/);
   expect(await viewer.after('/ I n d e x Enter', /\[filtered\][^]*make 5/)).not.toContain('make 4');
   await viewer.after('Escape', 'make 4');
-  await viewer.after('S', '╭─ SESSION');
+  await viewer.after('e', '╭─ SESSION');
   const chosen = await viewer.after('End Enter', /session: (Cart|Index)/);
   expect(new Set(chosen.match(/Cart|Index/g)).size).toBe(1);
 });

@@ -97,7 +97,7 @@ test('a dozen sessions fit at 80x24, with their subagents counted where they hav
   for (const [cols, header] of [
     [200, /NOW +CONTEXT +COST +BRANCH +MODEL$/m],
     [80, /NOW +COST$/m],
-    [70, /NOW$/m],
+    [60, /SESSION$/m],
   ]) {
     await viewer.resize(cols, 24);
     await viewer.waitFor(header);

@@ -59,7 +59,7 @@ export const activityTab: CreateTab = (filter, app) => {
     { key: 'y', name: 'type', of: (event) => event.type, chosen: null },
     { key: 'a', name: 'agent', of: agentOf, chosen: null },
     {
-      key: 'S',
+      key: 'e',
       name: 'session',
       of: ({ session }) => session ?? '',
       nameOf: (view, id) => (id === '' ? 'none' : sessionName(view, id)),
