@@ -173,6 +173,20 @@ test('OpenCode 2: a wait outlives its terminal, with the command that brings it 
   await seen(other, needs('died'));
 });
 
+test("OpenCode 2: the shared service does not take over a standalone terminal's session", async () => {
+  const { scratch, db, seen } = await serviced();
+  const directory = scratch.path('alone');
+  const alone = await startClient(scratch, { directory, args: ['--standalone'], logsStart: false });
+  // It stands in for the terminal's own service, and ends with it.
+  alone.runCommand(`exec bash -c 'exec -a opencode sh -e -s -- serve --stdio'`);
+  await seen(blankRowOf(alone));
+  const session = db.session({ directory }).prompt();
+  session.step();
+  await seen(session, ({ pid }) => pid === alone.pid);
+  await alone.kill();
+  await seen(session, needs('died'));
+});
+
 test('OpenCode 2: an edit, a rejection, a question, and a failure before any request', async () => {
   const { db, seen } = await serviced();
   const session = db.session().prompt();

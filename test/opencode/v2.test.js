@@ -81,6 +81,8 @@ test('title, outcomes, changes, subagents and how each turn ended', async () => 
     { name: 'explore', description: 'Find the sources', status: 'completed' },
     { name: 'general', description: 'Check the style', status: 'completed' },
   ]);
+  const found = await json(shared.scratch, 'mishkan-watch', ['sessions', 'survey up', '--json']);
+  expect(JSON.stringify(found)).toContain(idOf('v1-before'));
   const shown = await json(shared.scratch, 'mishkan-watch', ['show', idOf('tools'), '--json']);
   expect(JSON.stringify(shown)).toContain('"text":"The total is fixed."');
 });

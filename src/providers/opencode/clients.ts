@@ -11,7 +11,15 @@ import { pathOf } from './layout.ts';
 import { type Run, RunLog } from './log.ts';
 import { continuedBy, titledBy } from './on-screen.ts';
 import { type OpenCodeProgram, Programs } from './program.ts';
-import { attachedOpenings, type Known, mayHaveLogged, noteServers, serverOf, staysOpen } from './servers.ts';
+import {
+  attachedOpenings,
+  isPrivate,
+  type Known,
+  mayHaveLogged,
+  noteServers,
+  serverOf,
+  staysOpen,
+} from './servers.ts';
 import type { SessionList } from './session-list.ts';
 
 /** A client that quits records its abort within this time of closing its folder. */
@@ -29,6 +37,7 @@ export class Clients implements Processes {
   private gone: Known[] = [];
   /** The session of each command of a service, by its pid and start. */
   private owners = new Map<string, string | undefined>();
+  private readonly privateUntilMs = new Map<string, number>();
   private keepsDriver: boolean | undefined;
 
   constructor(
@@ -98,9 +107,8 @@ export class Clients implements Processes {
     this.known = running.map((program): Known => {
       const { pid, startKey, continues } = program;
       const before = this.known.find((each) => each.pid === pid && each.startKey === startKey);
-      const continued = (): string | null =>
-        continues ? continuedBy(program, running, [...this.lists.values()]) : null;
-      const named = program.named ?? (before ? before.named : continued());
+      const continued = continues ? continuedBy(program, running, [...this.lists.values()]) : null;
+      const named = program.named ?? continued ?? before?.named ?? null;
       return { attachedIn: new Set(), ...before, ...program, named };
     });
   }
@@ -152,6 +160,13 @@ export class Clients implements Processes {
     }
   }
 
+  /** The shared service does not go on with what a private one was doing when it went. */
+  private unlessOrphaned({ id, modifiedMs }: ListedSession, server: Known | undefined): Known | undefined {
+    if (server && isPrivate(server)) this.privateUntilMs.set(id, Date.now() + QUIT_MS);
+    else if (modifiedMs <= (this.privateUntilMs.get(id) ?? -Infinity)) return undefined;
+    return server;
+  }
+
   /** For a session that a server has, that a client names or shows, or that was written in its folder while it ran. */
   private sightingOf(family: ListedSession[], list: SessionList): Sighting | null {
     const root = family[0] as ListedSession;
@@ -165,7 +180,7 @@ export class Clients implements Processes {
           each.shown?.session === id ||
           (!hasQuit && each.cwd === cwd && each.startedMs <= modifiedMs)),
     );
-    const server = serverOf(root, run, this.known);
+    const server = this.unlessOrphaned(root, serverOf(root, run, this.known));
     if (!server && !mayBeShown) return null;
     // A second terminal that opens it shows none of the first one's prompts.
     const shower = [...this.known, ...this.gone].find(({ shown }) => shown?.session === id);

@@ -46,11 +46,16 @@ export function noteServers(known: Known[], logged: Run[]): void {
 }
 
 /** A terminal that was started `--standalone` has a service of its own. */
-function serviceOf({ directory, modifiedMs }: ListedSession, known: Known[]): Known | undefined {
+export const isPrivate = ({ args }: Known): boolean => args.includes('--stdio');
+
+function serviceOf({ id, directory, modifiedMs }: ListedSession, known: Known[]): Known | undefined {
   const servers = known.filter(({ role, run }) => role === 'server' && !run);
-  const isPrivate = ({ args }: Known): boolean => args.includes('--stdio');
+  const near = known.filter(
+    (each) => each.isAttached && each.cwd === directory && each.startedMs <= modifiedMs,
+  );
+  const terminal = near.find(({ shown }) => shown?.session === id) ?? near.at(-1);
   return (
-    servers.find((each) => isPrivate(each) && each.cwd === directory && each.startedMs <= modifiedMs) ??
+    servers.find((each) => isPrivate(each) && each.parent === terminal?.pid) ??
     servers.find((each) => each.isService && !isPrivate(each)) ??
     servers.find((each) => !isPrivate(each) && each.startedMs <= modifiedMs)
   );

@@ -18,6 +18,7 @@ import { failureDigest, failureOf } from '../failure.ts';
 import { graphifyEffect, ofCommand, ofOutput } from '../shell-command.ts';
 import { countLines, kindsOf, MAX_TASKS } from '../facts.ts';
 import type { DataRow } from './driver/rows.ts';
+import { CANCELLED } from './driver/v2.ts';
 
 const REPORT_CHARS = 500;
 const TARGET_KEYS = 'command filePath url query pattern description name path'.split(' ');
@@ -40,7 +41,10 @@ const STOPPING =
 
 export const kindOf = (tool: string): ToolKind => KINDS.get(tool) ?? 'other';
 
-export const stopsTurn = ({ state }: Json): boolean => STOPPING.test(string(object(state).error) ?? '');
+export function stopsTurn({ state }: Json): boolean {
+  const error = string(object(state).error) ?? '';
+  return STOPPING.test(error) || error === CANCELLED;
+}
 
 /** In 1.x a command gets its metadata when it starts. OpenCode 2 records neither a prompt nor its answer. */
 function onceAllowedOf(tool: string, { isV2 }: Json): CallFact['onceAllowed'] {

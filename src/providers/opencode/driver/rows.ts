@@ -35,16 +35,25 @@ function dataRow(row: Record<string, unknown>): DataRow {
 
 /** The rows are chosen before any `data` is fetched, which a sort or an offset would otherwise carry along. */
 function messageRows(db: Db, where: string, ...parameters: (string | number)[]): DataRow[] {
-  const chosen = `SELECT id, time_created, type FROM ${db.messages} WHERE ${where}`;
-  return db.all<{ id: string; type: string | null }>(chosen, ...parameters).flatMap(({ id, type }) =>
-    db
-      .all(`SELECT ${COLUMNS}, time_updated FROM ${type ? 'session_message' : 'message'} WHERE id = ?`, id)
-      .map((row) => {
-        const message = dataRow(row);
-        if (!type || message.fault) return message;
-        return { ...message, data: messageOfV2(type, message.data, time(row.time_updated)), isV2: true };
-      }),
+  const chosen = db.all<{ id: string; type: string | null }>(
+    `SELECT id, time_created, type FROM ${db.messages} m WHERE ${where}`,
+    ...parameters,
   );
+  const fetch = (table: string, some: typeof chosen): Record<string, unknown>[] => {
+    const query = `SELECT ${COLUMNS}, time_updated FROM ${table} WHERE id IN (SELECT value FROM json_each(?))`;
+    return some.length > 0 ? db.all(query, JSON.stringify(some.map(({ id }) => id))) : [];
+  };
+  const ofV1 = chosen.filter(({ type }) => !type);
+  const ofV2 = chosen.filter(({ type }) => type);
+  const rows = new Map(
+    [...fetch('message', ofV1), ...fetch('session_message', ofV2)].map((row) => [row.id, row]),
+  );
+  return chosen.map(({ id, type }) => {
+    const row = rows.get(id) ?? { id };
+    const message = dataRow(row);
+    if (!type || message.fault) return message;
+    return { ...message, data: messageOfV2(type, message.data, time(row.time_updated)), isV2: true };
+  });
 }
 
 export const messageById = (db: Db, id: string): DataRow | undefined => messageRows(db, 'id = ?', id)[0];
@@ -72,11 +81,13 @@ export function partById(db: Db, id: string): DataRow | undefined {
 export const messagesOf = (db: Db, session: string, from: number, count: number): DataRow[] =>
   messageRows(db, 'session_id = ? ORDER BY time_created, id LIMIT ? OFFSET ?', session, count, from);
 
+const ROLE = `(SELECT iif(json_valid(data), data ->> '$.role', NULL) FROM message WHERE id = m.id)`;
+
 export const promptsOf = (db: Db, session: string, sinceMs: number): DataRow[] =>
   messageRows(
     db,
     `session_id = ? AND time_created >= ?
-      AND coalesce(type, iif(json_valid(data), data ->> '$.role', NULL)) = 'user' ORDER BY time_created, id`,
+      AND coalesce(type, ${db.hasV1 ? ROLE : 'NULL'}) = 'user' ORDER BY time_created, id`,
     session,
     sinceMs,
   );

@@ -10,7 +10,7 @@ const V2_COLUMNS =
     /\s+/,
   );
 const SESSION = 'id, parent_id, directory, title, version, time_created, time_updated';
-const MESSAGE = 'id, session_id, time_created, time_updated, data';
+const MESSAGE = 'id, session_id, time_created';
 
 /** A database, with the tables that it has at the time of a query. */
 export interface Db extends Sql {
@@ -21,7 +21,7 @@ export interface Db extends Sql {
   migratedMs: number;
   /** To select from: the sessions of both, with `is_v2`. */
   sessions: string;
-  /** To select from: the messages of both. `type` is null for one of 1.x. */
+  /** To select from: the messages of both, without their data. `type` is null for one of 1.x. */
   messages: string;
   /** Those in which some release has put sessions in a form that we do not know. */
   unknown: string[];
@@ -65,7 +65,7 @@ function dbOf(sql: Sql): Db {
           FROM session ${hasV2 ? isOnlyOld : ''}`,
     ),
     messages: unionOf(
-      hasV1 && `SELECT ${MESSAGE}, NULL AS type FROM message`,
+      hasV1 && `SELECT ${MESSAGE}, CAST(NULL AS TEXT) AS type FROM message`,
       hasV2 &&
         `SELECT ${MESSAGE}, type FROM session_message
           WHERE +type IN ('user', 'synthetic', 'assistant', 'compaction', 'idle')

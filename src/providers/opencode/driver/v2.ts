@@ -1,6 +1,8 @@
 // OpenCode 2's rows in the form of those of 1.x, so that one parser reads both.
 import { type Json, list, object, string, time } from '../../../formats/json.ts';
 
+/** The error of a command whose service was shut down. */
+export const CANCELLED = 'Command cancelled';
 const REFUSED = /^The user (?:declined|dismissed)/;
 
 function errorOf(error: unknown): Json | undefined {
@@ -32,7 +34,7 @@ function metadataOf({ metadata, error }: Json, output: string): Json {
   return {
     exit: timeout === true ? null : exit,
     refused,
-    interrupted: type === 'aborted' && !refused,
+    interrupted: (type === 'aborted' && !refused) || message === CANCELLED,
     sessionId: sessionID,
     background: status === 'running',
     exists: !output.startsWith('Created file'),
