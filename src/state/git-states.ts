@@ -10,7 +10,7 @@ export class GitStates {
   private readonly states = new Map<string, Git | null>();
 
   of(id: string): Git | null {
-    return this.states.get(id) ?? null;
+    return this.watches.has(id) ? (this.states.get(id) ?? null) : null;
   }
 
   watch(id: string, watch: GitWatch | null): void {
@@ -18,17 +18,17 @@ export class GitStates {
     if (sameJson(before, watch)) return;
     const isCall = watch?.isBusy && before?.isBusy && sameJson(before.folders, watch.folders);
     this.news = isCall ? (this.news ?? 'calls') : 'urgent';
-    if (watch) return void this.watches.set(id, watch);
-    this.watches.delete(id);
-    this.states.delete(id);
+    if (watch) this.watches.set(id, watch);
+    else this.watches.delete(id);
   }
 
   /** Returns the sessions that it changes. */
   publish(readings: NonNullable<Readings['git']>): string[] {
+    for (const id of this.states.keys()) if (!Object.hasOwn(readings, id)) this.states.delete(id);
     return Object.entries(readings).flatMap(([id, git]) => {
-      if (git === 'pending' || !this.watches.has(id) || sameJson(git, this.of(id))) return [];
+      if (git === 'pending' || sameJson(git, this.states.get(id) ?? null)) return [];
       this.states.set(id, git);
-      return id;
+      return this.watches.has(id) ? id : [];
     });
   }
 }
