@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { isSecretFile } from '../../src/formats/secret-files.ts';
 import { SessionDiff } from '../../src/model/schema/diff.ts';
 import { sessionIn } from '../pollers/support.js';
+import { DEAD_PID } from '../support/claude.js';
 import { scratchHome } from '../support/home.js';
 import { json, openClient, run, startDaemon } from '../support/programs.js';
 import { openViewer } from '../ui/support.js';
@@ -145,7 +146,7 @@ test('is bounded, also before the first commit', async () => {
 test('has the commits that the session made and no others, also once it has ended', async () => {
   const home = scratchHome();
   const shop = repository(home, 'shop', null);
-  const session = sessionIn(home, 'shop');
+  const session = sessionIn(home, 'shop').register({ pid: DEAD_PID });
   const startMs = Date.now() - 60_000;
   const at = (seconds) => ({ timestamp: new Date(startMs + seconds * 1000).toISOString() });
   function commit(seconds, message) {
@@ -181,9 +182,9 @@ test('d opens the diff, which scrolls, is read again on r, and closes', async ()
   const home = scratchHome();
   const shop = repository(home, 'shop');
   shop.write({ 'new.txt': numbered(200) });
-  for (const status of ['busy', 'idle']) liveIn(home, shop.path, status);
+  for (const status of ['idle', 'idle']) liveIn(home, shop.path, status);
   const viewer = await openViewer(home);
-  await viewer.waitFor('shop');
+  await viewer.waitFor('Left behind: 1 dirty (shared with 1 other session)');
   const opened = await viewer.after('d', /DIFF.*with 1 other session[^]*A +\+200 +new\.txt[^]*\+line 1\b/);
   expect(opened).not.toContain('line 200');
   await viewer.after('G', '+line 200');

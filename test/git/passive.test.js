@@ -96,7 +96,8 @@ test('the list, the status and the diff run nothing that a repository names, and
   for (const name of names) attempt(shop, 'diff', '--', name);
   attempt(lib, 'status');
   attempt(shop, 'log', '-1');
-  attempt(shop, 'update-index', '--force-remove', 'plain');
+  attempt(shop, 'diff', '--no-ext-diff', '--', 'textconv');
+  attempt(shop, 'read-tree', '--empty');
   expect(ran().join(' ')).toBe(
     'clean driver external fsmonitor gpg hook included inner-clean inner-fsmonitor own process textconv',
   );

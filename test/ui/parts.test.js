@@ -169,6 +169,7 @@ test('no keys at any size make a pane throw or overflow, and a troubled source i
     notify() {},
     copy() {},
     show() {},
+    repaint() {},
     replica: Object.assign(new EventEmitter(), { state, link: { status: 'connected' } }),
   };
   const keys = new Tabs(app, {}).bindings.flatMap((binding) => binding.keys).filter((key) => key !== 's');

@@ -1,7 +1,7 @@
 // What a session says of itself, most urgent first. `show` prints these lines, and the viewer paints them.
 import { plainText } from '../../formats/text.ts';
 import type { LastReply, OpenCall, SessionDetail } from '../../model/schema/detail.ts';
-import type { Session } from '../../model/schema/session.ts';
+import type { Git, Session } from '../../model/schema/session.ts';
 import { formatCount, formatElapsed, formatTokens, plural, relativeTo } from '../format.ts';
 import { type AgentEntry, displayName } from '../model/agents.ts';
 import { type Line, line, look, paragraph, type Span, span } from '../paint/line.ts';
@@ -159,11 +159,20 @@ const prompt: Section = ({ agent, detail, width, full }) => {
   return [line(look.info(lead), clip(plainText(text), Math.max(1, width - lead.length)))];
 };
 
+function dirtyText({ dirty, stale, shared }: Git): string | null {
+  if (dirty === 0 && !stale) return null;
+  const notes = [stale && 'stale', shared > 0 && `shared with ${plural(shared, 'other session')}`].filter(
+    Boolean,
+  );
+  return `${formatCount(dirty)} dirty${notes.length > 0 ? ` (${notes.join(', ')})` : ''}`;
+}
+
 const outcome: Section = ({ session, agent, detail, width }) => {
   if (agent) return [];
   const { asks, interrupted, rewound, tests, commits, pull_request, pending } = session.outcome;
   const left = [
     tests && TESTS[tests],
+    session.git && dirtyText(session.git),
     commits > 0 && plural(commits, 'commit'),
     pull_request && `PR #${pull_request.number} ${pull_request.url}`,
     pending > 0 && `${formatCount(pending)} pending`,

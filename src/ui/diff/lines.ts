@@ -11,6 +11,10 @@ const LETTERS = {
   deleted: look.error('D'),
   renamed: look.info('R'),
 };
+export const CHANGE_LEGEND = Object.entries(LETTERS).map(([change, letter]): [Line, string] => [
+  [letter],
+  `The file was ${change}`,
+]);
 const ROW_STYLES: Record<string, Style> = { '+': { fg: 'done' }, '-': { fg: 'error' }, '@': { fg: 'info' } };
 const OMISSIONS: Record<NonNullable<FileDiff['omitted']>, string> = {
   binary: 'binary',

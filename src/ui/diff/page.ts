@@ -7,13 +7,13 @@ import type { AppApi, Binding, Layout, Page } from '../page.ts';
 import { dotted, look } from '../paint/line.ts';
 import type { Motion } from '../widgets/panel.ts';
 import { TextPanel } from '../widgets/text-panel.ts';
-import { diffLines } from './lines.ts';
+import { CHANGE_LEGEND, diffLines } from './lines.ts';
 
 const linesOf = perWidth(diffLines);
 
 /** What `d` opens. It is read once, and again on `r`, so that it stands still while it is being read. */
 export class DiffPage implements Page {
-  readonly legend = [];
+  readonly legend = CHANGE_LEGEND;
   readonly bindings: Binding[] = [
     this.scrolls({ j: 1, k: -1, down: 1, up: -1 }, { label: 'j/k ↓/↑', help: 'Scroll', hint: 'scroll' }),
     this.scrolls(
