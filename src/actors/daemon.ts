@@ -16,7 +16,7 @@ import type { Actor } from '../supervisor/actor.ts';
 import type { ActorHealth, Launch } from '../supervisor/spec.ts';
 import { Supervisor } from '../supervisor/supervisor.ts';
 import { ActorDownError } from '../supervisor/incarnation.ts';
-import type { Aggregator, AggregatorArgs } from './aggregator/aggregator.ts';
+import type { Aggregator, AggregatorArgs, AggregatorHost } from './aggregator/aggregator.ts';
 import { calendarCutoffMs } from '../model/since.ts';
 import type { Config } from './config.ts';
 import { MirrorPool } from './mirror/pool.ts';
@@ -71,9 +71,14 @@ export class Daemon extends EventEmitter<{ stop: []; left: [peer: Peer]; aggrega
       demand: this.server.demand,
       marks: this.marks.all,
     });
+    const host: AggregatorHost = {
+      broadcast: (changes) => this.server.broadcast(changes),
+      snapshot: (filter, frame) => this.server.snapshot(filter, frame),
+      keepMark: (mark) => this.marks.add(mark),
+    };
     const tree = treeOf((name) =>
       name === 'aggregator'
-        ? { launch: () => ({ args: args() }), host: this.server }
+        ? { launch: () => ({ args: args() }), host }
         : { launch: () => this.connectSource(name) },
     );
     this.supervisor = new Supervisor(tree, (health) => this.healthChanged(health));

@@ -19,7 +19,7 @@ export const homeScope = (config: Config, home?: string): HomeScope => ({
   onlyHome: home !== undefined,
 });
 
-/** The pane with this id or key, such as `%3`, or that of the session with this id or prefix. */
+/** The pane with this id or key, such as `%3`, or that of the session with this id, prefix or title. */
 async function requirePane(settings: Settings, wanted: string, notAgentTty: string): Promise<Terminal> {
   const state = await fetchState(settings, { anySince: true });
   if (wanted.startsWith('%')) {

@@ -8,19 +8,36 @@ const listOf = (lines: string[]): string =>
     .join('');
 
 export const ambiguity = (wanted: string, candidates: string[]): string =>
-  `"${wanted}" is ambiguous: it starts ${candidates.length} ids${listOf(candidates)}`;
+  `"${wanted}" is ambiguous: it fits ${candidates.length} sessions${listOf(candidates)}`;
 
-/** The session with this id, or the only one whose id starts so; else why there is none, with the candidates. */
+type Titled = Pick<Session, 'title'>;
+
+const folded = (title: string): string => title.normalize().trim().replace(/\s+/g, ' ').toLowerCase();
+
+/** The session with this id; failing that, those whose id starts so; failing that, those with this title in any case. */
+export function sessionsNamed<T extends Titled>(sessions: Record<string, T>, wanted: string): [string, T][] {
+  const all = wanted.trim() === '' ? [] : Object.entries(sessions);
+  const ways = [
+    all.filter(([id]) => id === wanted),
+    all.filter(([id]) => id.startsWith(wanted)),
+    all.filter(([, { title }]) => title !== null && folded(title) === folded(wanted)),
+  ];
+  return ways.find((matches) => matches.length > 0) ?? [];
+}
+
+/** The one session that an id, a prefix or a title names; else why there is none, with the candidates. */
 export function findSession(
   sessions: Record<string, Session>,
   wanted: string,
 ): [id: string, session: Session] | string {
-  const all = Object.entries(sessions);
-  const matches = all.filter(([id]) => wanted !== '' && id.startsWith(wanted));
-  const found = matches.length === 1 ? matches[0] : matches.find(([id]) => id === wanted);
-  if (found) return found;
-  const candidates = matches.length > 0 ? matches : all.filter(([, { status }]) => status !== 'ended');
+  const matches = sessionsNamed(sessions, wanted);
+  const [found, another] = matches;
+  if (found && !another) return found;
+  const candidates = found
+    ? matches
+    : Object.entries(sessions).filter(([, { status }]) => status !== 'ended');
   const lines = candidates.map(([id, { title, project }]) => `${id}  ${title ?? project ?? ''}`.trimEnd());
-  if (matches.length > 0) return ambiguity(wanted, lines);
-  return `no session has the id "${wanted}"${lines.length > 0 ? `; these are open:${listOf(lines)}` : ''}`;
+  if (found) return ambiguity(wanted, lines);
+  const open = lines.length > 0 ? `; these are open:${listOf(lines)}` : '';
+  return `no session has the id "${wanted}", or that title${open}`;
 }

@@ -69,7 +69,7 @@ export class StateStore {
   }
 
   /** How many files and folders that may hold requests were not read whole. A source that keeps failing counts as one. */
-  get unread(): number {
+  get unreadable(): number {
     const files = [...this.sessions.held.withProblems].filter(({ file }) => isTranscript(file));
     const failing = ['sessions', READER.transcript].filter((name) => this.actorStates[name] === 'degraded');
     return this.unlisted + files.length + failing.length;

@@ -5,9 +5,9 @@ import type { ModelTable } from '../../prices/model.ts';
 import { type FileOrigin, READER } from '../../model/files.ts';
 import type { EventRing } from '../../model/schema/event.ts';
 import { type Change, type Filter, StateStore } from '../../state/store.ts';
-import { type Patch, sameJson } from '../../model/patch.ts';
-import { shownPid } from '../../model/counts.ts';
-import type { SeenMark } from '../../model/seen.ts';
+import { sameJson } from '../../model/patch.ts';
+import { isUnread, shownPid } from '../../model/counts.ts';
+import { markOf, type SeenMark } from '../../model/seen.ts';
 import { PriceList } from '../../prices/price-list.ts';
 import type { ActorState, Source } from '../../model/schema/harness.ts';
 import type { DetailIndex } from '../../state/session/detail-index.ts';
@@ -28,6 +28,16 @@ const DISCOVERER = 'sessions';
 const READERS = new Set(Object.values(READER));
 /** The patches that can change a session's `shownPid`. */
 const PID_PATHS = /^\/sessions\/[^/]+(?:\/(?:pid|pid_checked|attach))?$/;
+/** The patches that can change which panes are unread. */
+const UNREAD_PATHS = /^\/sessions\/[^/]+(?:$|\/(?:attention|pane)(?:\/|$))/;
+
+const touches = (changes: Change[], paths: RegExp): boolean =>
+  changes.some(({ patches, briefPatches }) => (briefPatches ?? patches).some(({ path }) => paths.test(path)));
+
+/** The main thread, as the aggregator calls it. */
+export interface AggregatorHost extends Broadcaster {
+  keepMark(mark: SeenMark): void;
+}
 
 export interface AggregatorArgs {
   config: Config;
@@ -50,6 +60,7 @@ export class Aggregator {
     rewindWatches: [],
     terminals: [],
     titles: {},
+    unread: [],
     terminalHomes: [],
   };
   private readonly since: string;
@@ -57,7 +68,10 @@ export class Aggregator {
   private readonly earlyTicks = new Set<number>();
   private gitTimer: NodeJS.Timeout | undefined;
 
-  constructor({ config, sources, states, demand, marks }: AggregatorArgs, broadcaster: Remote<Broadcaster>) {
+  constructor(
+    { config, sources, states, demand, marks }: AggregatorArgs,
+    private readonly host: Remote<AggregatorHost>,
+  ) {
     this.links = new Map(
       sources.map((name) => [name, new SourceLink(this.shared, () => this.store.sessions)]),
     );
@@ -74,9 +88,10 @@ export class Aggregator {
       productsOf(config),
     );
     this.since = config.since;
-    this.publisher = new DeltaPublisher(this.store, broadcaster, (changes) => {
+    this.publisher = new DeltaPublisher(this.store, host, (changes) => {
       this.noteProjects(changes);
       this.notePids(changes);
+      this.noteUnread(changes);
       this.noteWatches();
       this.noteGitWatches();
       this.noteRewindWatches();
@@ -138,8 +153,8 @@ export class Aggregator {
   }
 
   summary(): Summary {
-    const { catchingUp, sessions, unread } = this.store;
-    const shared = { unread, quota: sessions.quota.value, since: this.since, catching_up: catchingUp };
+    const { catchingUp, sessions, unreadable } = this.store;
+    const shared = { unreadable, quota: sessions.quota.value, since: this.since, catching_up: catchingUp };
     return summaryOf([...sessions.views.values()], shared);
   }
 
@@ -187,12 +202,22 @@ export class Aggregator {
   }
 
   private notePids(changes: Change[]): void {
-    const touchesPid = ({ path }: Patch): boolean => PID_PATHS.test(path);
-    if (!changes.some(({ patches, briefPatches }) => (briefPatches ?? patches).some(touchesPid))) return;
+    if (!touches(changes, PID_PATHS)) return;
     const all = [...this.store.sessions.views.values()].flatMap((session) => shownPid(session) ?? []);
     const pids = [...new Set(all)].sort((a, b) => a - b);
     if (sameJson(pids, this.shared.pids)) return;
     this.shared.pids = pids;
+    this.links.get('panes')?.assign();
+  }
+
+  private noteUnread(changes: Change[]): void {
+    if (!touches(changes, UNREAD_PATHS)) return;
+    const unread = [...this.store.sessions.views].flatMap(([id, session]) => {
+      const { attention, pane } = session;
+      return attention && pane && isUnread(session) ? { pane, mark: markOf(id, attention) } : [];
+    });
+    if (sameJson(unread, this.shared.unread)) return;
+    this.shared.unread = unread;
     this.links.get('panes')?.assign();
   }
 
@@ -263,6 +288,10 @@ export class Aggregator {
       settled: change((version) => link.settled(version)),
       report: change((problems) => store.setProblems(name, problems)),
       publish: change((values) => store.publish(values)),
+      seen: change((mark) => {
+        sessions.markSeen(mark);
+        void this.host.keepMark(mark);
+      }),
       found: change((held, gone) => {
         for (const id of gone) sessions.held.drop(id);
         for (const found of held) sessions.held.hold(found);

@@ -2,6 +2,7 @@ import type { Batch, Cursor } from '../../state/cursors.ts';
 import type { Document } from '../../model/facts.ts';
 import type { FoundSession } from '../../model/files.ts';
 import type { GitWatch, Readings, RewindWatch } from '../../model/readings.ts';
+import type { SeenMark, UnreadPane } from '../../model/seen.ts';
 import type { PaneTitles, PaneWatch, TerminalClient } from '../../status/evidence.ts';
 import type { ModelTable } from '../../prices/model.ts';
 
@@ -27,6 +28,7 @@ export interface Assignment {
   /** The clients that show sessions, whether or not it is known which. */
   terminals: TerminalClient[];
   titles: PaneTitles;
+  unread: UnreadPane[];
   /** The agent-tty homes that viewers have asked for. */
   terminalHomes: string[];
   /** Files that are new or have changed since the last assignment, and files that are no longer wanted. */
@@ -43,6 +45,7 @@ export interface AggregatorApi {
   /** Replaces the source's list of what is wrong, for `status` and `doctor`. */
   report(problems: string[]): void;
   publish(values: Readings): void;
+  seen(mark: SeenMark): void;
   found(held: FoundSession[], gone: string[]): void;
   /** Drops every session but these. */
   keepOnly(ids: string[]): void;

@@ -6,7 +6,15 @@ import type { Assignment, AssignedFile } from './api.ts';
 /** What all sources are told alike. */
 export type SharedAssignment = Pick<
   Assignment,
-  'projects' | 'gitWatches' | 'pids' | 'watches' | 'rewindWatches' | 'terminals' | 'titles' | 'terminalHomes'
+  | 'projects'
+  | 'gitWatches'
+  | 'pids'
+  | 'watches'
+  | 'rewindWatches'
+  | 'terminals'
+  | 'titles'
+  | 'unread'
+  | 'terminalHomes'
 >;
 
 /** The assignments that one source has yet to get or to carry out. It outlives the source's restarts. */

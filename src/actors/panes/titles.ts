@@ -1,10 +1,7 @@
-import { statSync } from 'node:fs';
 import { PROVIDERS } from '../../providers/index.ts';
 import type { PaneTitles, TerminalClient } from '../../status/evidence.ts';
 import type { TmuxLister } from '../../terminals/tmux/index.ts';
-
-/** Linux moves a terminal's access time only every eight seconds. */
-const TYPED_WITHIN_MS = 10_000;
+import { wasTypedInto } from './typing.ts';
 
 /** The terminals whose product puts the name of its session in the title. */
 export class Titles {
@@ -25,11 +22,7 @@ export class Titles {
 
   /** Only the user changes sessions, so a title is worth a look only after input. */
   mayHaveChanged(panes: TmuxLister['panes']): boolean {
-    return this.pids.some((pid) => {
-      const tty = panes.get(pid)?.tty;
-      const typedMs = (tty && statSync(tty, { throwIfNoEntry: false })?.atimeMs) || 0;
-      return Date.now() - typedMs < TYPED_WITHIN_MS;
-    });
+    return this.pids.some((pid) => wasTypedInto(panes.get(pid)?.tty));
   }
 
   read(panes: TmuxLister['panes']): PaneTitles {

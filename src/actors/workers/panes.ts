@@ -2,6 +2,7 @@ import pLimit from 'p-limit';
 import { MISSED } from '../../supervisor/deadline.ts';
 import { TMUX_DEADLINE_MS, TmuxLister } from '../../terminals/tmux/index.ts';
 import { sourceActor } from '../source.ts';
+import { GLANCE_EVERY_MS, Glances } from '../panes/glances.ts';
 import { Screens } from '../panes/screens.ts';
 import { Titles } from '../panes/titles.ts';
 
@@ -13,7 +14,7 @@ const FIRST_READ_MS = 250;
 /** A spinner is output too, so a pane is read no more often than this. */
 const READ_EVERY_MS = 700;
 
-export default sourceActor(({ config, sender, actor }) => {
+export default sourceActor(({ config, aggregator, sender, actor }) => {
   if (!config.tmux) return () => {};
   const labelOf = (socket: string): string => `tmux at ${socket}`;
   const lister = new TmuxLister(config.tmux, async (socket, call) => {
@@ -25,6 +26,7 @@ export default sourceActor(({ config, sender, actor }) => {
     readIn(Math.max(FIRST_READ_MS, readMs + READ_EVERY_MS - Date.now())),
   );
   const titles = new Titles();
+  const glances = new Glances((mark) => aggregator.seen(mark));
   let titleTimer: NodeJS.Timeout | undefined;
   let pids: number[] | null = null;
   let sessionPids: number[] = [];
@@ -91,7 +93,9 @@ export default sourceActor(({ config, sender, actor }) => {
   });
   actor.every(SCAN_MS * config.pollScale, () => oneAtATime(scan, false));
   actor.every(THOROUGH_SCAN_MS * config.pollScale, scanThoroughly);
-  return (assignment) => {
+  actor.every(GLANCE_EVERY_MS * config.pollScale, () => glances.check());
+  return async (assignment) => {
+    glances.watch(assignment.unread);
     titles.watch(assignment.terminals);
     checkTitlesLater();
     const all = [...assignment.pids, ...titles.pids];
@@ -99,6 +103,6 @@ export default sourceActor(({ config, sender, actor }) => {
     pids = all;
     sessionPids = assignment.pids;
     if (screens.watch(assignment.watches)) readIn(FIRST_READ_MS);
-    return due ? scanThoroughly() : undefined;
+    await Promise.all([due && scanThoroughly(), assignment.refresh && glances.check(true)]);
   };
 });

@@ -28,7 +28,7 @@ export function register(program: Command): void {
     .option('--all', 'also list terminals that have exited or failed')
     .option(
       '--session <id>',
-      "start on this terminal, or on this agent session's pane; a unique prefix is enough",
+      "start on this terminal, or on this agent session's pane; a unique prefix or a session's title will do",
     )
     .addOption(homeOption())
     .addOption(rendererOption())

@@ -30,7 +30,7 @@ export function register(program: Command): void {
   program
     .command('diff')
     .description("print what is uncommitted in a session's worktree, and the commits that it made")
-    .argument('<id>', 'the id of a session; a unique prefix is enough')
+    .argument('<id>', "a session's id, a unique prefix of it, or its title")
     .option('--json', 'print JSON')
     .addHelpText(
       'after',

@@ -1,45 +1,46 @@
 import type { Command } from 'commander';
 import { plainText } from '../../formats/text.ts';
+import { byNeed, isInNeed } from '../../model/counts.ts';
 import { compareText } from '../../model/files.ts';
 import { findSession } from '../../model/find-session.ts';
 import type { Session } from '../../model/schema/session.ts';
+import { markOf } from '../../model/seen.ts';
+import type { Connection } from '../../protocol/connection.ts';
 import { TmuxClient } from '../../terminals/tmux/index.ts';
-import { fetchState } from '../daemon/fetch-state.ts';
+import { caughtUpState, withDaemon } from '../daemon/fetch-state.ts';
 import { UserError } from '../errors.ts';
 import { moveClient } from '../move-client.ts';
 import { examples, settingsFor } from '../program.ts';
-import type { Settings } from '../settings.ts';
 
-/** The sessions that need the user: those that are blocked, then those whose turn failed; longest wait first. */
-function waitingSessions(sessions: Record<string, Session>): [string, Session][] {
-  const rank = ([id, { attention }]: [string, Session]): string =>
-    `${Number(attention?.kind === 'failed')} ${attention?.since} ${id}`;
-  return Object.entries(sessions)
-    .filter(([, { attention, status }]) => attention && attention.kind !== 'done' && status !== 'ended')
-    .sort((a, b) => compareText(rank(a), rank(b)));
-}
+/** The open sessions that are blocked or unread, most urgent first. */
+const sessionsInNeed = (sessions: Record<string, Session>): [string, Session][] =>
+  Object.entries(sessions)
+    .filter(([, session]) => isInNeed(session) && session.status !== 'ended')
+    .sort(([idA, a], [idB, b]) => byNeed(a, b) || compareText(idA, idB));
 
 /** The first that the client can be moved to, starting after the one that it shows. Failing that, the first. */
-function nextOf(waiting: [string, Session][], client: TmuxClient | string): [string, Session] | undefined {
-  if (typeof client === 'string') return waiting[0];
+function nextOf(inNeed: [string, Session][], client: TmuxClient | string): [string, Session] | undefined {
+  if (typeof client === 'string') return inNeed[0];
   const isShown = ([, { pane }]: [string, Session]): boolean =>
     pane?.socket === client.socket && pane.id === client.paneId;
-  const start = waiting.findIndex(isShown) + 1;
-  const others = [...waiting.slice(start), ...waiting.slice(0, start)].filter((entry) => !isShown(entry));
-  return others.find(([, { pane }]) => pane?.socket === client.socket) ?? others[0] ?? waiting[0];
+  const start = inNeed.findIndex(isShown) + 1;
+  const others = [...inNeed.slice(start), ...inNeed.slice(0, start)].filter((entry) => !isShown(entry));
+  return others.find(([, { pane }]) => pane?.socket === client.socket) ?? others[0] ?? inNeed[0];
 }
 
 /** It prints nothing when it has moved, since tmux would show that over the pane. */
-async function jumpCommand(settings: Settings, wanted: string | undefined): Promise<void> {
-  const { sessions } = await fetchState(settings, { anySince: true });
+async function jumpCommand(connection: Connection, wanted: string | undefined): Promise<void> {
+  const { sessions } = await caughtUpState(connection);
   const client = await TmuxClient.find(process.env);
   const found =
     wanted === undefined
-      ? (nextOf(waitingSessions(sessions), client) ?? 'no session needs you')
+      ? (nextOf(sessionsInNeed(sessions), client) ?? 'no session needs you')
       : findSession(sessions, plainText(wanted));
   if (typeof found === 'string') throw new UserError(found);
   const [id, session] = found;
   const outcome = await moveClient(client, session);
+  if (typeof outcome !== 'string' && session.attention)
+    await connection.request({ op: 'seen', ...markOf(id, session.attention) });
   const reason = typeof outcome === 'string' ? outcome : !outcome.moved && 'you are already there';
   if (reason) throw new UserError(`${session.title ?? id}: ${reason}`);
 }
@@ -50,8 +51,10 @@ export function register(program: Command): void {
     .description("switch your tmux client to a session's pane")
     .argument(
       '[id]',
-      'a unique prefix is enough (default: the session that has waited longest, then the next)',
+      'an id, a unique prefix or a title (default: the next session that is blocked, asks or is unread)',
     )
     .addHelpText('after', examples('mishkan-watch jump', 'mishkan-watch jump 3f2a'))
-    .action((id: string | undefined, _options, command: Command) => jumpCommand(settingsFor(command), id));
+    .action((id: string | undefined, _options, command: Command) =>
+      withDaemon(settingsFor(command), true, (connection) => jumpCommand(connection, id)),
+    );
 }

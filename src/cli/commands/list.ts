@@ -56,6 +56,7 @@ async function printList(settings: Settings, { all, panes, json, home }: ListOpt
   if (terminals.length > 0) return console.log(listText(terminals, Object.keys(state.sessions)));
   const hint = known.length > 0 ? ` --all shows ${plural(known.length, 'ended session')}.` : '';
   console.error(`No ${all ? '' : 'active '}terminal sessions in ${describeHomes(homes)}.${hint}`);
+  console.error('For the sessions of your agents, run: mishkan-watch ps');
 }
 
 export function register(program: Command): void {

@@ -55,7 +55,7 @@ export function register(program: Command): void {
     .description("print a terminal's current screen as text, a line for each row")
     .argument(
       '<id>',
-      'the id of an agent-tty terminal, or of an agent session in tmux; a unique prefix is enough',
+      "the id of an agent-tty terminal, or of an agent session in tmux; a unique prefix or a session's title will do",
     )
     .addOption(homeOption())
     .addOption(rendererOption())

@@ -40,7 +40,7 @@ export function register(program: Command): void {
   program
     .command('show')
     .description('explain one session: what it asks or runs, its last reply, its tasks and its changes')
-    .argument('<id>', 'the id of a session; a unique prefix is enough')
+    .argument('<id>', "a session's id, a unique prefix of it, or its title")
     .option('--json', 'print JSON')
     .addHelpText(
       'after',

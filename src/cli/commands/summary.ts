@@ -25,13 +25,13 @@ async function servesOtherBuild(socket: string): Promise<boolean> {
 }
 
 /** Makes sure of a daemon on the socket. False if the one there does not suit. */
-async function ensureDaemon(settings: Settings): Promise<boolean> {
+async function ensureDaemon(settings: Settings, more: string[] = []): Promise<boolean> {
   if (await servesOtherBuild(settings.socket)) return false;
   const running = await connectToOwnBuild(settings);
   running?.connection.close();
   if (running) return suitsSummary(running.about, settings);
   if (settings.flags.autostart === false) throw new UserError(`no daemon is running on ${settings.socket}`);
-  await spawnDaemon(settings, ['--idle-timeout', IDLE_TIMEOUT]);
+  await spawnDaemon(settings, ['--idle-timeout', IDLE_TIMEOUT, ...more]);
   return true;
 }
 
@@ -41,7 +41,7 @@ async function withSuitableDaemon(settings: Settings): Promise<Settings | null> 
   const socket = settings.flags.autostart !== false && sideSockets(settings).find(makePrivateFolder);
   if (!socket) return null;
   const beside = { ...settings, socket, flags: { ...settings.flags, socket } };
-  return (await ensureDaemon(beside)) ? beside : null;
+  return (await ensureDaemon(beside, ['--marks-beside', settings.socket])) ? beside : null;
 }
 
 async function printSummary(settings: Settings, options: SummaryOptions): Promise<void> {
@@ -57,7 +57,7 @@ async function printSummary(settings: Settings, options: SummaryOptions): Promis
 export function register(program: Command): void {
   program
     .command('summary')
-    .description('print one line for a status bar: who waits, has failed, is done or is busy, and the cost')
+    .description('print one line for a status bar: who waits, what is unread, who is busy, and the cost')
     .option('--json', 'print JSON')
     .addOption(
       new Option('--format <name>', "tmux adds colours in tmux's own way").choices(FORMATS).conflicts('json'),

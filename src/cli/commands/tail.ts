@@ -1,4 +1,6 @@
 import type { Command } from 'commander';
+import { plainText } from '../../formats/text.ts';
+import { findSession, sessionsNamed } from '../../model/find-session.ts';
 import { Replica } from '../../protocol/replica.ts';
 import type { Event } from '../../model/schema/event.ts';
 import type { HarnessState } from '../../model/schema/harness.ts';
@@ -7,6 +9,8 @@ import { describeEvent } from '../../ui/event-text.ts';
 import { baseName, formatClock, pad, plural } from '../../ui/format.ts';
 import { projectOf } from '../../ui/model/projects.ts';
 import { openDialer } from '../daemon/dialer.ts';
+import { fetchState } from '../daemon/fetch-state.ts';
+import { UserError } from '../errors.ts';
 import { examples, settingsFor } from '../program.ts';
 import type { Settings } from '../settings.ts';
 import { fullPath } from '../start-folder.ts';
@@ -33,10 +37,21 @@ function lineOf(event: Event, sessions: HarnessState['sessions'] = {}): string {
   ].join('  ');
 }
 
+/** The id that `wanted` stands for. One that names no session is taken as the whole id of a session to come. */
+async function idOf(settings: Settings, wanted: string): Promise<string> {
+  const { sessions } = await fetchState(settings, { anySince: true });
+  const found = findSession(sessions, wanted);
+  if (typeof found !== 'string') return found[0];
+  if (sessionsNamed(sessions, wanted).length > 1) throw new UserError(found);
+  console.error('%s', `${found}\nWaiting for a session with exactly that id.`);
+  return wanted;
+}
+
 /** Prints events until a signal or a closed pipe ends the process. */
 async function tail(settings: Settings, { json, project, session }: TailOptions): Promise<void> {
+  const id = session && (await idOf(settings, plainText(session)));
   const replica = new Replica((await openDialer(settings)).dial);
-  const filter = { project: project && fullPath(project), session, brief: true };
+  const filter = { project: project && fullPath(project), session: id, brief: true };
   replica.on('connect', (connection) => {
     connection.on('close', () => console.error('The daemon went away. Reconnecting…'));
     // The state has the sessions' titles.
@@ -64,7 +79,7 @@ export function register(program: Command): void {
     .description('print events as they happen, a line each')
     .option('--json', 'print each event as one line of JSON')
     .option('--project <path>', "only this project's events")
-    .option('--session <id>', "only this session's events")
+    .option('--session <id>', "only this session's events; an id, a unique prefix or a title")
     .addHelpText(
       'after',
       examples('mishkan-watch tail --project .', `mishkan-watch tail --json | jq 'select(.type == "error")'`),

@@ -1,6 +1,6 @@
 import { plainText } from '../../formats/text.ts';
 import { isTranscript } from '../../model/files.ts';
-import { ambiguity, findSession } from '../../model/find-session.ts';
+import { ambiguity, findSession, sessionsNamed } from '../../model/find-session.ts';
 import type { Session } from '../../model/schema/session.ts';
 import type { Connection } from '../../protocol/connection.ts';
 import { within } from '../../supervisor/deadline.ts';
@@ -23,8 +23,7 @@ async function ask<T extends object>(
   const { sessions } = await caughtUpState(connection);
   const found = findSession(sessions, wanted);
   if (typeof found !== 'string') return question(connection, ...found);
-  const isAmbiguous = wanted !== '' && Object.keys(sessions).some((id) => id.startsWith(wanted));
-  if (isAmbiguous) throw new UserError(found);
+  if (sessionsNamed(sessions, wanted).length > 1) throw new UserError(found);
   return found;
 }
 
@@ -34,6 +33,15 @@ async function idsOnDisk({ config }: Settings, wanted: string): Promise<string[]
   const listed = (await findersOf(config, new FolderLister())).flatMap((finder) => [...finder.list()]);
   const ids = new Set(listed.filter(({ files }) => files.some(isTranscript)).map(({ session }) => session));
   return ids.has(wanted) ? [wanted] : [...ids].filter((id) => wanted !== '' && id.startsWith(wanted)).sort();
+}
+
+/** The sessions of any age with this title. That takes a scan of all history, which a mistyped id is spared. */
+async function idsOfTitle({ config }: Settings, wanted: string): Promise<string[]> {
+  if (/^[\da-f-]*$/.test(wanted)) return [];
+  const { readSessions } = await import('../../history/read-history.ts');
+  const { progressMeter } = await import('../history/common.ts');
+  const { history } = await readSessions(config, 'all', { onProgress: progressMeter() });
+  return sessionsNamed(Object.fromEntries(history.sessions()), wanted).map(([id]) => id);
 }
 
 /** Reads one session, by a daemon inside this process. */
@@ -72,7 +80,8 @@ export async function askAbout<T extends object>(
     askOrReadFiles(settings, connection, wanted, question),
   );
   if (typeof recent !== 'string') return recent;
-  const ids = await idsOnDisk(settings, wanted);
+  const byId = await idsOnDisk(settings, wanted);
+  const ids = byId.length > 0 ? byId : await idsOfTitle(settings, wanted);
   const [id] = ids;
   if (id === undefined) throw new UserError(recent);
   if (ids.length > 1) throw new UserError(ambiguity(wanted, ids.map(plainText)));

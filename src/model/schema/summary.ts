@@ -9,12 +9,21 @@ export const Summary = z.object({
   busy: z.int(),
   idle: z.int(),
   subagents: z.int().describe('Running subagents'),
+  unread: z
+    .object({
+      asks: z.int().describe('Done, with a reply that ends by asking the user something'),
+      failed: z.int(),
+      done: z.int().describe('Done, and asks nothing'),
+    })
+    .describe('Those of `done` and `failed` that the user has not read'),
   cost_usd: z
     .number()
     .nullable()
-    .describe('Of all sessions that are held; null if all that is known of is unpriced or unread'),
+    .describe('Of all sessions that are held; null if all that is known of is unpriced or unreadable'),
   unpriced_models: z.array(z.string()).describe('Left out of the cost'),
-  unread: z.int().describe('Files and folders that could not be read whole, so the figures may be too low'),
+  unreadable: z
+    .int()
+    .describe('Files and folders that could not be read whole, so the figures may be too low'),
   quota: Quotas,
   since: z.string(),
   catching_up: z.boolean().describe('History is still being read, and the figures are too low'),

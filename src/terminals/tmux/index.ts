@@ -1,3 +1,4 @@
+export { type AttachedClient, clientsOf } from './attached.ts';
 export { attachCommand, TmuxClient } from './client.ts';
 export { TMUX_DEADLINE_MS } from './command.ts';
 export { TmuxLister } from './lister.ts';
