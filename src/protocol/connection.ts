@@ -88,8 +88,11 @@ export class Connection extends EventEmitter<{ frames: [Frame[]]; close: [] }> {
   request<R extends Request>(request: R): Promise<Result<R['op']>> {
     if (this.stream.destroyed) return Promise.reject(this.closedError());
     const id = ++this.lastId;
-    this.send({ ...request, id });
-    return new Promise((resolve, reject) => this.waiting.set(id, { resolve, reject }));
+    return new Promise((resolve, reject) => {
+      // A daemon inside this process may reply before `send` returns.
+      this.waiting.set(id, { resolve, reject });
+      this.send({ ...request, id });
+    });
   }
 
   /** Subscribes to the state. Resolves to the last snapshot before the reply, which is the one that is filtered. */
