@@ -250,7 +250,7 @@ test("two terminals in one folder get their own threads' panes and titles, and o
     const thread = new FakeThread(home, { cwd });
     await server.load(thread);
     await becomes(thread, { status: 'idle', project: cwd, pane: { id } }, own);
-    await server.load(thread.prompt().exec(thread.id, script(['apply_patch', ''])));
+    await server.load(thread.prompt().exec(thread.id, script(shell('make'))));
     return [thread, id];
   };
   const [[first, firstPane], [second, secondPane]] = [await open(), await open()];
