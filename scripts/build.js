@@ -86,6 +86,7 @@ const bundles = [
   lean({
     entry: 'src/cli/launcher.ts',
     outfile: 'dist/bin/mishkan-watch.cjs',
+    inlined: ['/summary/quick.ts'],
     program: ['bin/mishkan-watch.ts', './mishkan-watch.js'],
   }),
   { ...common, entryPoints: workers, outdir: 'dist/workers', splitting: true },

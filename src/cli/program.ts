@@ -60,16 +60,9 @@ function neededCommands(
   return named ? [named[1]] : Object.values(commands);
 }
 
-export async function runProgram(spec: ProgramSpec): Promise<void> {
-  const { name, description, sampleCalls } = spec;
-  leaveDeletedFolder();
-  // A reader that has seen enough, as in `tail | head`, is no failure.
-  process.stdout.on('error', (error: NodeJS.ErrnoException) =>
-    process.exit(error.code === 'EPIPE' ? 0 : explain(name, error)),
-  );
-  process.stderr.on('error', () => {});
-  const program = new Command(name)
-    .description(description)
+/** With the flags that every command takes. */
+export const programOf = (name: string): Command =>
+  new Command(name)
     .version(version)
     .option(
       '--since <when>',
@@ -80,9 +73,20 @@ export async function runProgram(spec: ProgramSpec): Promise<void> {
     .option('--log-dir <dir>', 'the bus logs (default: $MISHKAN_LOG_DIR, else <root>/mishkan/logs)')
     .option('--projects-dir <dir>', "Claude Code's transcripts (default: <root>/projects)")
     .addHelpText('afterAll', '\n<root> is $CLAUDE_CONFIG_DIR, else ~/.claude.')
-    .addHelpText('after', examples(...sampleCalls))
     .configureHelp({ showGlobalOptions: true })
     .exitOverride();
+
+export async function runProgram(spec: ProgramSpec): Promise<void> {
+  const { name, description, sampleCalls } = spec;
+  leaveDeletedFolder();
+  // A reader that has seen enough, as in `tail | head`, is no failure.
+  process.stdout.on('error', (error: NodeJS.ErrnoException) =>
+    process.exit(error.code === 'EPIPE' ? 0 : explain(name, error)),
+  );
+  process.stderr.on('error', () => {});
+  const program = programOf(name)
+    .description(description)
+    .addHelpText('after', examples(...sampleCalls));
   try {
     spec.registerDefault?.(program);
     for (const load of neededCommands(program, spec)) (await load()).register(program);

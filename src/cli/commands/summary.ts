@@ -1,4 +1,4 @@
-import { type Command, Option } from 'commander';
+import type { Command } from 'commander';
 import { BUILD } from '../../protocol/build.ts';
 import type { Connection } from '../../protocol/connection.ts';
 import { makePrivateFolder } from '../../protocol/spare-socket.ts';
@@ -7,9 +7,10 @@ import { connectToDaemon, connectToOwnBuild, sideSockets, suitsSummary } from '.
 import { spawnDaemon } from '../daemon/dialer.ts';
 import { withDaemon, withEmbeddedDaemon } from '../daemon/fetch-state.ts';
 import { UserError } from '../errors.ts';
-import { examples, settingsFor } from '../program.ts';
+import { settingsFor } from '../program.ts';
 import type { Settings } from '../settings.ts';
-import { FORMATS, type SummaryOptions, summaryText } from '../summary/text.ts';
+import { summaryCommand } from '../summary/quick.ts';
+import { type SummaryOptions, summaryText } from '../summary/text.ts';
 
 /** The daemon has to stay between a status bar's calls, and should exit soon after the last one. */
 const IDLE_TIMEOUT = '10m';
@@ -55,16 +56,7 @@ async function printSummary(settings: Settings, options: SummaryOptions): Promis
 }
 
 export function register(program: Command): void {
-  program
-    .command('summary')
-    .description('print one line for a status bar: who waits, what is unread, who is busy, and the cost')
-    .option('--json', 'print JSON')
-    .addOption(
-      new Option('--format <name>', "tmux adds colours in tmux's own way").choices(FORMATS).conflicts('json'),
-    )
-    .addHelpText(
-      'after',
-      examples('mishkan-watch summary', `tmux set -g status-right '#(mishkan-watch summary --format tmux)'`),
-    )
-    .action((options: SummaryOptions, command: Command) => printSummary(settingsFor(command), options));
+  summaryCommand(program).action((options: SummaryOptions, command: Command) =>
+    printSummary(settingsFor(command), options),
+  );
 }

@@ -1,37 +1,34 @@
 // A status bar calls `summary` every few seconds, so the usual case is answered before the rest of the program loads.
-// This way it takes 1.4 times the CPU of `node -e 0`. The whole program takes 3.4 times, and the budget is 2.
+// This way it takes 1.8 times the CPU of `node -e 0`. The whole program takes 3.4 times, and the budget is 2.
 import { writeSync } from 'node:fs';
-import { parseArgs } from 'node:util';
+import { type Command, Option } from 'commander';
 import { Connection, dial } from '../../protocol/connection.ts';
 import { suitsSummary } from '../daemon/connect.ts';
-import { settingsOf } from '../settings.ts';
+import { examples, programOf, settingsFor } from '../program.ts';
 import { FORMATS, summaryText } from './text.ts';
 
 const ANSWER_MS = 1000;
 
-const flag = { type: 'boolean' } as const;
-const value = { type: 'string' } as const;
-const OPTIONS = {
-  json: flag,
-  format: value,
-  'no-autostart': flag,
-  socket: value,
-  since: value,
-  'log-dir': value,
-  'projects-dir': value,
-};
+export const summaryCommand = (program: Command): Command =>
+  program
+    .command('summary')
+    .description('print one line for a status bar: who waits, what is unread, who is busy, and the cost')
+    .option('--json', 'print JSON')
+    .addOption(
+      new Option('--format <name>', "tmux adds colours in tmux's own way").choices(FORMATS).conflicts('json'),
+    )
+    .addHelpText(
+      'after',
+      examples('mishkan-watch summary', `tmux set -g status-right '#(mishkan-watch summary --format tmux)'`),
+    );
 
-async function ask(args: string[]): Promise<string | null> {
-  const { values, positionals } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
-  const { json, format, socket, since } = values;
-  const isKnownFormat = format === undefined || (!json && FORMATS.some((name) => name === format));
-  if (positionals.join(' ') !== 'summary' || !isKnownFormat) return null;
-  const settings = settingsOf({
-    socket,
-    since,
-    logDir: values['log-dir'],
-    projectsDir: values['projects-dir'],
-  });
+async function ask(): Promise<string | null> {
+  // Help and mistakes end in a throw, and are left to the whole program.
+  const silent = { writeOut() {}, writeErr() {} };
+  const program = programOf('mishkan-watch').option('--no-autostart').configureOutput(silent);
+  const command = summaryCommand(program);
+  program.parse();
+  const settings = settingsFor(command);
   const stream = await dial(settings.socket);
   if (!stream) return null;
   const connection = new Connection(stream);
@@ -41,15 +38,15 @@ async function ask(args: string[]): Promise<string | null> {
   // A daemon that does not suit is asked nothing more, which would keep it alive.
   const about = await connection.request({ op: 'about' });
   const summary = suitsSummary(about, settings) ? await connection.request({ op: 'summary' }) : null;
-  if (summary?.catching_up === false) return summaryText(summary, values);
+  if (summary?.catching_up === false) return summaryText(summary, command.opts());
   connection.close();
   return null;
 }
 
 /** Prints the summary of a running daemon. False for anything else, which the whole program then does or explains. */
-export async function quickSummary(args: string[]): Promise<boolean> {
+export async function quickSummary(): Promise<boolean> {
   try {
-    const text = await ask(args);
+    const text = await ask();
     return text !== null && writeSync(1, `${text}\n`) > 0;
   } catch {
     return false;
