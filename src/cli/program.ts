@@ -1,4 +1,4 @@
-import { Command, CommanderError, InvalidArgumentError } from 'commander';
+import { Command as PlainCommand, CommanderError, InvalidArgumentError } from 'commander';
 import { version } from '../../package.json';
 import { SocketPathError } from '../protocol/socket-path.ts';
 import { DaemonError } from '../protocol/wire.ts';
@@ -14,10 +14,17 @@ function since(value: string): string {
   );
 }
 
-export const settingsFor = (command: Command): Settings => settingsOf(command.optsWithGlobals<Flags>());
+/** A command whose help can end in examples, as can that of its subcommands. */
+export class Command extends PlainCommand {
+  override createCommand = (name?: string): Command => new Command(name);
 
-export const examples = (...lines: string[]): string =>
-  `\nExample${lines.length > 1 ? 's' : ''}:\n${lines.map((line) => `  ${line}`).join('\n')}`;
+  examples(...calls: string[]): this {
+    const lines = [`Example${calls.length > 1 ? 's' : ''}:`, ...calls];
+    return this.addHelpText('after', `\n${lines.join('\n  ')}`);
+  }
+}
+
+export const settingsFor = (command: Command): Settings => settingsOf(command.optsWithGlobals<Flags>());
 
 export const printJson = (value: unknown): void => console.log(JSON.stringify(value, null, 2));
 
@@ -86,7 +93,7 @@ export async function runProgram(spec: ProgramSpec): Promise<void> {
   process.stderr.on('error', () => {});
   const program = programOf(name)
     .description(description)
-    .addHelpText('after', examples(...sampleCalls));
+    .examples(...sampleCalls);
   try {
     spec.registerDefault?.(program);
     for (const load of neededCommands(program, spec)) (await load()).register(program);

@@ -1,9 +1,8 @@
-import type { Command } from 'commander';
 import type { RendererName } from '../../terminals/renderers/renderer.ts';
 import { Dashboard } from '../../ui/mirror/dashboard.ts';
 import { keyTable } from '../../ui/mirror/keys.ts';
 import { jump } from '../move-client.ts';
-import { examples, settingsFor } from '../program.ts';
+import { type Command, settingsFor } from '../program.ts';
 import { homeOption, homeScope, rendererOption, requireRenderer, requireTerminal } from '../terminals.ts';
 import { view } from './view.ts';
 
@@ -33,10 +32,7 @@ export function register(program: Command): void {
     .addOption(homeOption())
     .addOption(rendererOption())
     .addHelpText('after', keysHelp)
-    .addHelpText(
-      'after',
-      examples('mishkan-watch dashboard', 'mishkan-watch dashboard --all --session 01MAQ2EY'),
-    )
+    .examples('mishkan-watch dashboard', 'mishkan-watch dashboard --all --session 01MAQ2EY')
     .action(async ({ all, session, home, renderer }: Options, command: Command) => {
       const settings = settingsFor(command);
       const homes = homeScope(settings.config, home);

@@ -1,9 +1,8 @@
 import chalk from 'chalk';
-import type { Command } from 'commander';
 import { diffLines } from '../../ui/diff/lines.ts';
 import type { Span } from '../../ui/paint/line.ts';
 import { askAbout } from '../daemon/ask-about.ts';
-import { examples, printJson, settingsFor } from '../program.ts';
+import { type Command, printJson, settingsFor } from '../program.ts';
 import type { Settings } from '../settings.ts';
 
 /** The terminal's own colours, as git uses them: its background is not known here. */
@@ -32,10 +31,7 @@ export function register(program: Command): void {
     .description("print what is uncommitted in a session's worktree, and the commits that it made")
     .argument('<id>', "a session's id, a unique prefix of it, or its title")
     .option('--json', 'print JSON')
-    .addHelpText(
-      'after',
-      examples('mishkan-watch diff 3f2a', 'FORCE_COLOR=1 mishkan-watch diff 3f2a | less -R'),
-    )
+    .examples('mishkan-watch diff 3f2a', 'FORCE_COLOR=1 mishkan-watch diff 3f2a | less -R')
     .action((id: string, { json = false }: { json?: boolean }, command: Command) =>
       diff(settingsFor(command), id, json),
     );

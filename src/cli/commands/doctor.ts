@@ -1,6 +1,5 @@
 import { devNull } from 'node:os';
 import chalk from 'chalk';
-import type { Command } from 'commander';
 import { version } from '../../../package.json';
 import { plainText } from '../../formats/text.ts';
 import { BUILD } from '../../protocol/build.ts';
@@ -10,7 +9,7 @@ import { checkFiles, checkState } from '../doctor/files.ts';
 import type { Findings } from '../doctor/finding.ts';
 import { checkMachine } from '../doctor/machine.ts';
 import type { Check, DoctorReport } from '../doctor/report.ts';
-import { examples, printJson, settingsFor } from '../program.ts';
+import { type Command, printJson, settingsFor } from '../program.ts';
 import type { Settings } from '../settings.ts';
 
 const MARKS: Record<Check['status'], string> = {
@@ -62,10 +61,7 @@ export function register(program: Command): void {
     .command('doctor')
     .description('say what was found where, and how to mend each miss; exits 1 if something is broken')
     .option('--json', 'print JSON')
-    .addHelpText(
-      'after',
-      examples('mishkan-watch doctor', `mishkan-watch doctor --json | jq '.checks[] | select(.remedy)'`),
-    )
+    .examples('mishkan-watch doctor', `mishkan-watch doctor --json | jq '.checks[] | select(.remedy)'`)
     .action(async ({ json }: { json?: boolean }, command: Command) => {
       const report = reportOf(await examine(settingsFor(command)));
       if (json) printJson(report);

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { type Command, Option } from 'commander';
+import { Option } from 'commander';
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
 import type { Config } from '../../actors/config.ts';
 import { editSettings, parseSettings } from '../../formats/hook-settings.ts';
@@ -12,7 +12,7 @@ import { editStatusLine, hasOurStatusLine } from '../hooks/status-line.ts';
 import { hooksStatus } from '../hooks/status.ts';
 import { type HookTarget, hookTarget } from '../hooks/target.ts';
 import { emitCommand, storedShWord, transientWarning } from '../installed.ts';
-import { examples, settingsFor } from '../program.ts';
+import { type Command, settingsFor } from '../program.ts';
 import type { Settings } from '../settings.ts';
 import { editUserFile, fileProblem, readUserFile } from '../user-file.ts';
 
@@ -122,7 +122,7 @@ export function register(program: Command): void {
   const hooks = program
     .command('hooks')
     .description('add or remove the optional hooks, which report permission prompts')
-    .addHelpText('after', examples('mishkan-watchd hooks install --dry-run'));
+    .examples('mishkan-watchd hooks install --dry-run');
   for (const [name, action, description] of ACTIONS) {
     const subcommand = hooks
       .command(name)
@@ -133,7 +133,7 @@ export function register(program: Command): void {
           .default(DEFAULT_PROVIDER.id),
       )
       .option('--dry-run', 'print the change as a diff, and write nothing')
-      .addHelpText('after', examples(`mishkan-watchd hooks ${name} --dry-run`))
+      .examples(`mishkan-watchd hooks ${name} --dry-run`)
       .action((options: HookOptions, command: Command) => action(settingsFor(command), options));
     if (name === 'install')
       subcommand.option('--statusline', "also read the quota, in front of Claude Code's status line");

@@ -1,11 +1,11 @@
 import { homedir } from 'node:os';
 import { delimiter, isAbsolute } from 'node:path';
-import { type Command, Option } from 'commander';
+import { Option } from 'commander';
 import { PROVIDERS } from '../../providers/index.ts';
 import type { Paths } from '../../providers/provider.ts';
 import { UserError } from '../errors.ts';
 import { daemonCommand, transientWarning } from '../installed.ts';
-import { examples, settingsFor } from '../program.ts';
+import { type Command, settingsFor } from '../program.ts';
 import { MANAGERS, type Service } from '../service-managers.ts';
 import type { Settings } from '../settings.ts';
 import { fullPath } from '../start-folder.ts';
@@ -89,7 +89,7 @@ export function register(program: Command): void {
         .default(process.platform === 'darwin' ? 'launchd' : 'systemd'),
     )
     .option('--dry-run', 'print the file, and write nothing')
-    .addHelpText('after', examples('mishkan-watchd install-service --since 7d'))
+    .examples('mishkan-watchd install-service --since 7d')
     .action(async ({ manager, dryRun = false }: Options, command: Command) => {
       installService(settingsFor(command), manager, dryRun);
     });

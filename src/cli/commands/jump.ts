@@ -1,4 +1,3 @@
-import type { Command } from 'commander';
 import { plainText } from '../../formats/text.ts';
 import { byNeed, isInNeed } from '../../model/counts.ts';
 import { compareText } from '../../model/files.ts';
@@ -10,7 +9,7 @@ import { TmuxClient } from '../../terminals/tmux/index.ts';
 import { caughtUpState, withDaemon } from '../daemon/fetch-state.ts';
 import { UserError } from '../errors.ts';
 import { moveClient } from '../move-client.ts';
-import { examples, settingsFor } from '../program.ts';
+import { type Command, settingsFor } from '../program.ts';
 
 /** The open sessions that are blocked or unread, most urgent first. */
 const sessionsInNeed = (sessions: Record<string, Session>): [string, Session][] =>
@@ -53,7 +52,7 @@ export function register(program: Command): void {
       '[id]',
       'an id, a unique prefix or a title (default: the next session that is blocked, asks or is unread)',
     )
-    .addHelpText('after', examples('mishkan-watch jump', 'mishkan-watch jump 3f2a'))
+    .examples('mishkan-watch jump', 'mishkan-watch jump 3f2a')
     .action((id: string | undefined, _options, command: Command) =>
       withDaemon(settingsFor(command), true, (connection) => jumpCommand(connection, id)),
     );

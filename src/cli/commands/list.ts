@@ -1,5 +1,4 @@
 import chalk from 'chalk';
-import type { Command } from 'commander';
 import { shortenerOf } from '../../model/short-ids.ts';
 import { plainText } from '../../formats/text.ts';
 import type { Terminal } from '../../model/schema/terminal.ts';
@@ -14,7 +13,7 @@ import {
 } from '../../terminals/list.ts';
 import { formatElapsed, plural } from '../../ui/format.ts';
 import { fetchState } from '../daemon/fetch-state.ts';
-import { examples, printJson, settingsFor } from '../program.ts';
+import { type Command, printJson, settingsFor } from '../program.ts';
 import type { Settings } from '../settings.ts';
 import { table } from '../table.ts';
 import { homeOption, homeScope } from '../terminals.ts';
@@ -67,9 +66,6 @@ export function register(program: Command): void {
     .option('--panes', 'also the tmux panes that agents run in')
     .addOption(homeOption())
     .option('--json', 'print JSON')
-    .addHelpText(
-      'after',
-      examples('mishkan-watch list --all', "mishkan-watch list --json | jq -r '.terminals[].id'"),
-    )
+    .examples('mishkan-watch list --all', "mishkan-watch list --json | jq -r '.terminals[].id'")
     .action((options: ListOptions, command: Command) => printList(settingsFor(command), options));
 }

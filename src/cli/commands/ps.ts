@@ -1,4 +1,3 @@
-import type { Command } from 'commander';
 import pLimit from 'p-limit';
 import { isUnread } from '../../model/counts.ts';
 import { PsReport } from '../../model/schema/ps-report.ts';
@@ -13,7 +12,7 @@ import { nowText, type ReplyOf } from '../../ui/tabs/live/now.ts';
 import { sorted, stateSince } from '../../ui/tabs/live/order.ts';
 import { rowsOf } from '../../ui/tabs/live/rows.ts';
 import { caughtUpState, withDaemon } from '../daemon/fetch-state.ts';
-import { examples, printJson, settingsFor } from '../program.ts';
+import { type Command, printJson, settingsFor } from '../program.ts';
 
 /** The width of the table where no terminal gives one. */
 const PIPE_COLUMNS = 160;
@@ -75,12 +74,9 @@ export function register(program: Command): void {
     .command('ps')
     .description("print the viewer's table of live sessions once, those that need you first")
     .option('--json', 'print JSON')
-    .addHelpText(
-      'after',
-      examples(
-        'mishkan-watch ps',
-        `mishkan-watch ps --json | jq -r '.sessions[] | select(.outcome.tests == "failed").id'`,
-      ),
+    .examples(
+      'mishkan-watch ps',
+      `mishkan-watch ps --json | jq -r '.sessions[] | select(.outcome.tests == "failed").id'`,
     )
     .action(async ({ json }: { json?: boolean }, command: Command) => {
       const table = await withDaemon(settingsFor(command), true, fetchTable);

@@ -1,14 +1,13 @@
-import type { Command } from 'commander';
 import { requireDaemon } from '../daemon/connect.ts';
 import { UserError } from '../errors.ts';
-import { examples, settingsFor } from '../program.ts';
+import { type Command, settingsFor } from '../program.ts';
 
 export function register(program: Command): void {
   program
     .command('restart')
     .description('terminate one actor, so that its supervisor starts it again')
     .argument('<actor>', 'a name from "status"')
-    .addHelpText('after', examples('mishkan-watchd restart transcripts'))
+    .examples('mishkan-watchd restart transcripts')
     .action(async (actor: string, _options: object, command: Command) => {
       const { connection } = await requireDaemon(settingsFor(command).socket);
       try {

@@ -1,4 +1,3 @@
-import type { Command } from 'commander';
 import type { ScreenReport } from '../../model/schema/screen.ts';
 import type { Terminal } from '../../model/schema/terminal.ts';
 import { eventLogPath, terminalFolder } from '../../terminals/agent-tty/index.ts';
@@ -8,7 +7,7 @@ import { loadRenderer } from '../../terminals/renderers/load.ts';
 import type { Renderer, RendererName } from '../../terminals/renderers/renderer.ts';
 import { patched, rowText } from '../../terminals/screen.ts';
 import { UserError } from '../errors.ts';
-import { examples, printJson, settingsFor } from '../program.ts';
+import { type Command, printJson, settingsFor } from '../program.ts';
 import type { Settings } from '../settings.ts';
 import { homeOption, homeScope, rendererOption, requireRenderer, requireTerminal } from '../terminals.ts';
 
@@ -60,10 +59,7 @@ export function register(program: Command): void {
     .addOption(homeOption())
     .addOption(rendererOption())
     .option('--json', 'print JSON, with the size, the cursor and the styles')
-    .addHelpText(
-      'after',
-      examples('mishkan-watch screen 01MAQ2EY', 'mishkan-watch screen 01MAQ2EY --json | jq .cursor'),
-    )
+    .examples('mishkan-watch screen 01MAQ2EY', 'mishkan-watch screen 01MAQ2EY --json | jq .cursor')
     .action((id: string, options: ScreenOptions, command: Command) =>
       printScreen(settingsFor(command), id, options),
     );

@@ -1,4 +1,3 @@
-import type { Command } from 'commander';
 import { modelFileOf } from '../../actors/config.ts';
 import { resumeCommand } from '../../actors/resume.ts';
 import { plainText } from '../../formats/text.ts';
@@ -21,7 +20,7 @@ import {
   readPrices,
   unpricedNote,
 } from '../history/common.ts';
-import { examples, printJson, settingsFor } from '../program.ts';
+import { type Command, printJson, settingsFor } from '../program.ts';
 import type { Settings } from '../settings.ts';
 
 const MAX_TEXT_CHARS = 1000;
@@ -107,10 +106,7 @@ export function register(program: Command): void {
     .addOption(providerOption())
     .option('--all', 'list them all in a terminal too, and not just the newest')
     .option('--json', 'print JSON')
-    .addHelpText(
-      'after',
-      examples('mishkan-watch sessions --since yesterday', 'mishkan-watch sessions src/cart.js'),
-    )
+    .examples('mishkan-watch sessions --since yesterday', 'mishkan-watch sessions src/cart.js')
     .action((words: string[], options: SessionsOptions, command: Command) =>
       sessions(settingsFor(command), words.join(' ').trim() || undefined, options),
     );

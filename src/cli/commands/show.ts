@@ -1,4 +1,3 @@
-import type { Command } from 'commander';
 import type { Connection } from '../../protocol/connection.ts';
 import type { SessionDetail } from '../../model/schema/detail.ts';
 import type { Session } from '../../model/schema/session.ts';
@@ -6,7 +5,7 @@ import { ShowReport } from '../../model/schema/show-report.ts';
 import { sessionPage } from '../../ui/detail/page.ts';
 import { mainOf } from '../../ui/model/agents.ts';
 import { askAbout } from '../daemon/ask-about.ts';
-import { examples, printJson, settingsFor } from '../program.ts';
+import { type Command, printJson, settingsFor } from '../program.ts';
 import type { Settings } from '../settings.ts';
 import { lineText } from '../../ui/paint/line.ts';
 
@@ -42,10 +41,7 @@ export function register(program: Command): void {
     .description('explain one session: what it asks or runs, its last reply, its tasks and its changes')
     .argument('<id>', "a session's id, a unique prefix of it, or its title")
     .option('--json', 'print JSON')
-    .addHelpText(
-      'after',
-      examples('mishkan-watch show 3f2a', 'mishkan-watch show 3f2a --json | jq -r .last_reply.text'),
-    )
+    .examples('mishkan-watch show 3f2a', 'mishkan-watch show 3f2a --json | jq -r .last_reply.text')
     .action((id: string, { json = false }: { json?: boolean }, command: Command) =>
       show(settingsFor(command), id, json),
     );

@@ -1,10 +1,9 @@
-import type { Command } from 'commander';
 import { eventsOf } from '../../model/events.ts';
 import type { EventRing } from '../../model/schema/event.ts';
 import type { Snapshot } from '../../model/schema/harness.ts';
 import { fetchState } from '../daemon/fetch-state.ts';
 import { UserError } from '../errors.ts';
-import { examples, printJson, settingsFor } from '../program.ts';
+import { type Command, printJson, settingsFor } from '../program.ts';
 
 const listed = <T extends { recent_events: EventRing }>(holder: T) => ({
   ...holder,
@@ -16,10 +15,7 @@ export function register(program: Command): void {
     .command('snapshot')
     .description('wait until all is read, then print the whole state as JSON')
     .option('--json', 'accepted for symmetry: the output is always JSON')
-    .addHelpText(
-      'after',
-      examples(`mishkan-watch snapshot | jq '.sessions[] | select(.status == "waiting") | .project'`),
-    )
+    .examples(`mishkan-watch snapshot | jq '.sessions[] | select(.status == "waiting") | .project'`)
     .action(async (_options: object, command: Command) => {
       const state = await fetchState(settingsFor(command), { whole: true });
       const sessions = Object.entries(state.sessions).map(([id, session]) => [id, listed(session)]);

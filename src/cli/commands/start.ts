@@ -1,7 +1,7 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { InvalidArgumentError, Option } from 'commander';
 import { spanMs } from '../../model/since.ts';
 import { serve, type ServeOptions } from '../daemon/serve.ts';
-import { examples, settingsFor } from '../program.ts';
+import { type Command, settingsFor } from '../program.ts';
 
 /** A timer cannot wait for much longer. */
 const MAX_IDLE_MS = spanMs('24d');
@@ -23,6 +23,6 @@ export function register(program: Command): void {
     )
     .addOption(new Option('--on-demand', 'exit after the last viewer').hideHelp())
     .addOption(new Option('--marks-beside <socket>', "share that socket's marks of what is read").hideHelp())
-    .addHelpText('after', examples('mishkan-watchd start --since 7d'))
+    .examples('mishkan-watchd start --since 7d')
     .action((options: ServeOptions, command: Command) => serve(settingsFor(command), options));
 }

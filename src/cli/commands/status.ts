@@ -1,10 +1,9 @@
 import chalk from 'chalk';
-import type { Command } from 'commander';
 import { plainText } from '../../formats/text.ts';
 import type { ActorStatus, Status } from '../../protocol/frames.ts';
 import { formatCount, formatElapsed, plural } from '../../ui/format.ts';
 import { requireDaemon } from '../daemon/connect.ts';
-import { examples, printJson, settingsFor } from '../program.ts';
+import { type Command, printJson, settingsFor } from '../program.ts';
 import { table } from '../table.ts';
 
 const STATES: Record<ActorStatus['state'], string> = {
@@ -65,10 +64,7 @@ export function register(program: Command): void {
     .command('status')
     .description("draw the supervisor tree, with each actor's health; exits 1 if no daemon runs")
     .option('--json', 'print JSON')
-    .addHelpText(
-      'after',
-      examples('mishkan-watchd status', "mishkan-watchd status --json | jq '.actors[].state'"),
-    )
+    .examples('mishkan-watchd status', "mishkan-watchd status --json | jq '.actors[].state'")
     .action(async ({ json }: { json?: boolean }, command: Command) => {
       const { connection } = await requireDaemon(settingsFor(command).socket);
       const status = await connection.request({ op: 'status' }).finally(() => connection.close());

@@ -1,9 +1,8 @@
 import { setTimeout as pause } from 'node:timers/promises';
-import type { Command } from 'commander';
 import { isInPrivateFolder } from '../../protocol/spare-socket.ts';
 import { isAlive } from '../../os/proc.ts';
 import { connectToDaemon, sideSockets, stopDaemon } from '../daemon/connect.ts';
-import { examples, settingsFor } from '../program.ts';
+import { type Command, settingsFor } from '../program.ts';
 
 /** A daemon closes its connections first, and then takes up to 1.5 s to stop its actors. */
 const EXIT_CHECKS = 200;
@@ -22,7 +21,7 @@ export function register(program: Command): void {
   program
     .command('stop')
     .description('stop the daemon; a viewer that is still open starts one of its own')
-    .addHelpText('after', examples('mishkan-watchd stop'))
+    .examples('mishkan-watchd stop')
     .action(async (_options: object, command: Command) => {
       const settings = settingsFor(command);
       const sockets = [settings.socket, ...sideSockets(settings).filter(isInPrivateFolder)];

@@ -1,4 +1,3 @@
-import type { Command } from 'commander';
 import { BUILD } from '../../protocol/build.ts';
 import type { Connection } from '../../protocol/connection.ts';
 import { makePrivateFolder } from '../../protocol/spare-socket.ts';
@@ -7,7 +6,7 @@ import { connectToDaemon, connectToOwnBuild, sideSockets, suitsSummary } from '.
 import { spawnDaemon } from '../daemon/dialer.ts';
 import { withDaemon, withEmbeddedDaemon } from '../daemon/fetch-state.ts';
 import { UserError } from '../errors.ts';
-import { settingsFor } from '../program.ts';
+import { type Command, settingsFor } from '../program.ts';
 import type { Settings } from '../settings.ts';
 import { summaryCommand } from '../summary/quick.ts';
 import { type SummaryOptions, summaryText } from '../summary/text.ts';

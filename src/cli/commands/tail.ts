@@ -1,4 +1,3 @@
-import type { Command } from 'commander';
 import { plainText } from '../../formats/text.ts';
 import { findSession, sessionsNamed } from '../../model/find-session.ts';
 import { Replica } from '../../protocol/replica.ts';
@@ -11,7 +10,7 @@ import { projectOf } from '../../ui/model/projects.ts';
 import { openDialer } from '../daemon/dialer.ts';
 import { fetchState } from '../daemon/fetch-state.ts';
 import { UserError } from '../errors.ts';
-import { examples, settingsFor } from '../program.ts';
+import { type Command, settingsFor } from '../program.ts';
 import type { Settings } from '../settings.ts';
 import { fullPath } from '../start-folder.ts';
 
@@ -80,9 +79,6 @@ export function register(program: Command): void {
     .option('--json', 'print each event as one line of JSON')
     .option('--project <path>', "only this project's events")
     .option('--session <id>', "only this session's events; an id, a unique prefix or a title")
-    .addHelpText(
-      'after',
-      examples('mishkan-watch tail --project .', `mishkan-watch tail --json | jq 'select(.type == "error")'`),
-    )
+    .examples('mishkan-watch tail --project .', `mishkan-watch tail --json | jq 'select(.type == "error")'`)
     .action((options: object, command: Command) => tail(settingsFor(command), options));
 }

@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { InvalidArgumentError, Option } from 'commander';
 import { modelFileOf } from '../../actors/config.ts';
 import { repositoryRootOf } from '../../git/repository.ts';
 import type { PastSession } from '../../history/history.ts';
@@ -16,7 +16,7 @@ import {
   readPrices,
   unpricedNote,
 } from '../history/common.ts';
-import { examples, printJson, settingsFor } from '../program.ts';
+import { type Command, printJson, settingsFor } from '../program.ts';
 import type { Settings } from '../settings.ts';
 
 function until(value: string): string {
@@ -69,12 +69,9 @@ export function register(program: Command): void {
     .option('--until <when>', 'the last day to count, or a time; written as for --since', until)
     .addOption(providerOption())
     .option('--json', 'print JSON')
-    .addHelpText(
-      'after',
-      examples(
-        'mishkan-watch usage --by session --since today',
-        'mishkan-watch usage --by repository --since 2026-11-01 --until 2026-11-30 --json',
-      ),
+    .examples(
+      'mishkan-watch usage --by session --since today',
+      'mishkan-watch usage --by repository --since 2026-11-01 --until 2026-11-30 --json',
     )
     .action((options: UsageOptions, command: Command) => usage(settingsFor(command), options));
 }

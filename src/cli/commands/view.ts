@@ -1,9 +1,9 @@
-import { type Command, Option } from 'commander';
+import { Option } from 'commander';
 import { Replica } from '../../protocol/replica.ts';
 import type { ViewerOptions } from '../../ui/run.ts';
 import { openDialer } from '../daemon/dialer.ts';
 import { UserError } from '../errors.ts';
-import { settingsFor } from '../program.ts';
+import { type Command, settingsFor } from '../program.ts';
 import { startFolder } from '../start-folder.ts';
 
 /** Runs the viewer on the daemon that the command line names. */

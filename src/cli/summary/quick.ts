@@ -1,10 +1,10 @@
 // A status bar calls `summary` every few seconds, so the usual case is answered before the rest of the program loads.
 // This way it takes 1.8 times the CPU of `node -e 0`. The whole program takes 3.4 times, and the budget is 2.
 import { writeSync } from 'node:fs';
-import { type Command, Option } from 'commander';
+import { Option } from 'commander';
 import { Connection, dial } from '../../protocol/connection.ts';
 import { suitsSummary } from '../daemon/connect.ts';
-import { examples, programOf, settingsFor } from '../program.ts';
+import { type Command, programOf, settingsFor } from '../program.ts';
 import { FORMATS, summaryText } from './text.ts';
 
 const ANSWER_MS = 1000;
@@ -17,10 +17,7 @@ export const summaryCommand = (program: Command): Command =>
     .addOption(
       new Option('--format <name>', "tmux adds colours in tmux's own way").choices(FORMATS).conflicts('json'),
     )
-    .addHelpText(
-      'after',
-      examples('mishkan-watch summary', `tmux set -g status-right '#(mishkan-watch summary --format tmux)'`),
-    );
+    .examples('mishkan-watch summary', `tmux set -g status-right '#(mishkan-watch summary --format tmux)'`);
 
 async function ask(): Promise<string | null> {
   // Help and mistakes end in a throw, and are left to the whole program.
