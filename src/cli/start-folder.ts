@@ -1,16 +1,9 @@
 import { isAbsolute, join, resolve } from 'node:path';
+import { orElse } from '../tail/load.ts';
 import { UserError } from './errors.ts';
 
-function currentFolder(): string | undefined {
-  try {
-    return process.cwd();
-  } catch {
-    return undefined;
-  }
-}
-
 /** Where the program was started; undefined if that folder had been deleted, as a worktree often is. */
-export const startFolder = currentFolder();
+export const startFolder = orElse(undefined, () => process.cwd());
 
 export const leaveStartFolder = (): void => process.chdir('/');
 

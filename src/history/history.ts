@@ -1,4 +1,4 @@
-import { entryOf } from '../model/collections.ts';
+import { groupBy } from '../model/collections.ts';
 import type { RequestFact } from '../model/facts.ts';
 import {
   compareOrigins,
@@ -81,8 +81,7 @@ export class History {
   }
 
   sessions(): Map<string, PastSession> {
-    const bySession = new Map<string, ScannedFile[]>();
-    for (const scanned of this.files) entryOf(bySession, scanned.file.session, () => []).push(scanned);
+    const bySession = groupBy(this.files, ({ file }) => file.session);
     const summaries = this.summaryTitles();
     const sessions = new Map<string, PastSession>();
     for (const [id, files] of bySession) {

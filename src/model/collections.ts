@@ -20,6 +20,19 @@ export function entryOf<K, V>(map: Map<K, V>, key: K, create: () => V): V {
   return value;
 }
 
+/** Items by key, with the keys in the order of their first item. */
+export function groupBy<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key): Map<Key, T[]> {
+  const groups = new Map<Key, T[]>();
+  for (const item of items) entryOf(groups, keyOf(item), () => []).push(item);
+  return groups;
+}
+
+export const mapValues = <A, B>(
+  record: Record<string, A>,
+  map: (value: A, key: string) => B,
+): Record<string, B> =>
+  Object.fromEntries(Object.entries(record).map(([key, value]) => [key, map(value, key)]));
+
 /** A time this far ahead was written before the clock was set back. */
 export const FUTURE_SLACK_MS = 60_000;
 

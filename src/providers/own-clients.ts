@@ -2,17 +2,14 @@ import { statSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import { orUnknown, system } from '../os/processes.ts';
 import type { Environment, Process } from '../os/system.ts';
+import { orElse } from '../tail/load.ts';
 import type { Provider } from './provider.ts';
 
 const MAX_REMEMBERED = 1000;
 
 function inodeOf(path: string): string | null {
-  try {
-    const { dev, ino } = statSync(path, { bigint: true });
-    return `${dev}:${ino}`;
-  } catch {
-    return null;
-  }
+  const stats = orElse(null, () => statSync(path, { bigint: true }));
+  return stats && `${stats.dev}:${stats.ino}`;
 }
 
 function mayUse(provider: Provider, root: string, { variables, top }: Environment): boolean {

@@ -1,4 +1,4 @@
-import { entryOf } from '../model/collections.ts';
+import { entryOf, groupBy } from '../model/collections.ts';
 import { isoOrNull, isoTime } from '../model/events.ts';
 import type { QuotaFact, QuotaWindow } from '../model/facts.ts';
 import { compareText } from '../model/files.ts';
@@ -79,9 +79,10 @@ export class QuotaState {
 
   update(nowMs: number): void {
     if (nowMs < this.dueMs) return;
-    const byLimit = new Map<string, QuotaReport[]>();
-    for (const report of [...this.bySource.values()].flat())
-      entryOf(byLimit, `${report.account}/${report.limit}`, () => []).push(report);
+    const byLimit = groupBy(
+      [...this.bySource.values()].flat(),
+      ({ account, limit }) => `${account}/${limit}`,
+    );
     const reports = [...byLimit.values()]
       .flatMap(presentWindows)
       .sort(

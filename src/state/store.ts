@@ -1,3 +1,4 @@
+import { mapValues } from '../model/collections.ts';
 import { eventsJsonOf, withoutEvents } from './archive.ts';
 import { ringOf } from '../model/events.ts';
 import { compareText, isTranscript, READER } from '../model/files.ts';
@@ -165,9 +166,7 @@ export class StateStore {
   }
 
   sources(): Record<string, Source> {
-    return Object.fromEntries(
-      Object.entries(this.actorStates).map(([name, state]) => [name, this.source(name, state)]),
-    );
+    return mapValues(this.actorStates, (state, name) => this.source(name, state));
   }
 
   private deriveShared(): Shared {

@@ -11,7 +11,6 @@ import { MissedChanges } from '../../tail/missed-changes.ts';
 import { type Backend, bareBackend } from '../../tail/watch-backend.ts';
 import { modelFileOf } from '../config.ts';
 import { readModels } from '../model-file.ts';
-import { ReadingsSender } from '../polling/readings-sender.ts';
 import type { SourceContext } from '../source.ts';
 import { checkedOf } from './checked.ts';
 import { Discovery, type Places } from './discovery.ts';
@@ -43,7 +42,6 @@ interface Held {
 export class SessionTracker {
   readonly lookout = new Lookout();
   private readonly discovery: Discovery;
-  private readonly sender: ReadingsSender;
   private readonly statusLines: StatusLines;
   private statusLinesDue = true;
   private modelsDue = true;
@@ -78,7 +76,6 @@ export class SessionTracker {
     private readonly lister: FolderLister,
   ) {
     this.discovery = new Discovery(finders, this.lookout, context.config);
-    this.sender = new ReadingsSender(context.aggregator);
     this.statusLines = new StatusLines(context.config, lister);
     context.actor.every(CHECK_EVERY_MS * context.config.pollScale, () => this.check());
     for (const finder of finders) finder.listen?.((changed) => this.finderChanged(finder, changed));
@@ -240,7 +237,7 @@ export class SessionTracker {
   private async lookAtProcesses(): Promise<void> {
     const { ids, isAll } = await this.lookout.look();
     for (const id of [...ids, ...(isAll ? this.held.keys() : [])]) this.markDue(id);
-    this.sender.publish('clients', { all: this.lookout.clients, lookedMs: this.lookout.lookedMs });
+    this.context.sender.publish('clients', { all: this.lookout.clients, lookedMs: this.lookout.lookedMs });
   }
 
   /** What was written is its reader's business, but a session without a client may have been resumed. */
@@ -276,7 +273,7 @@ export class SessionTracker {
     if (this.modelsDue) await this.readModels();
     // What was written while the processes were looked at may be a newer process's.
     for (let looks = 0; looks < 2 && this.lookout.isDue; looks++) await this.lookAtProcesses();
-    if (this.statusLinesDue) this.sender.publish('statusLines', this.statusLines.read());
+    if (this.statusLinesDue) this.context.sender.publish('statusLines', this.statusLines.read());
     this.statusLinesDue = false;
     const ids = [...this.due.keys()];
     while (ids.length > 0) await this.sendSome(ids.splice(0, SESSIONS_A_MESSAGE));
@@ -291,8 +288,13 @@ export class SessionTracker {
     ]);
     const ofFolders = [this.watch.failure ?? [], ...this.lister.problems.values()].flat();
     const unusable = this.finders.flatMap(({ problems = [] }) => problems);
-    this.sender.publish('unlisted', unusable.length + this.lister.problems.size);
-    this.sender.report([...this.modelProblems, ...this.statusLines.problems, ...ofFinders, ...ofFolders]);
+    this.context.sender.publish('unlisted', unusable.length + this.lister.problems.size);
+    this.context.sender.report([
+      ...this.modelProblems,
+      ...this.statusLines.problems,
+      ...ofFinders,
+      ...ofFolders,
+    ]);
   }
 
   private checkForMissed(hot: Held[]): void {

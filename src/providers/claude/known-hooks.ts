@@ -1,4 +1,5 @@
 // Claude Code rejects a hook whose event it does not know, and some releases then ignore the whole settings file.
+import { parseObject } from '../../formats/json.ts';
 import { withFile } from '../../tail/file.ts';
 import { FolderLister, sessionFile } from '../../tail/folder-lister.ts';
 import { orElse } from '../../tail/load.ts';
@@ -30,12 +31,9 @@ function lastWriter(path: string): { entrypoint?: unknown; version: string } | u
     withFile(path, (file) => file.read(Math.max(0, file.stats.size - END_BYTES), END_BYTES).toString()),
   );
   for (const line of end.split('\n').reverse()) {
-    try {
-      const { entrypoint, version } = JSON.parse(line);
-      if (typeof version === 'string' && /^\d+\.\d+\.\d+$/.test(version)) return { entrypoint, version };
-    } catch {
-      // The first line may be cut, and the last unfinished.
-    }
+    // The first line may be cut, and the last unfinished.
+    const { entrypoint, version } = orElse({}, () => parseObject(line));
+    if (typeof version === 'string' && /^\d+\.\d+\.\d+$/.test(version)) return { entrypoint, version };
   }
   return undefined;
 }

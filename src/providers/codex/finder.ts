@@ -29,7 +29,6 @@ export class Finder implements SessionFinder {
   /** Files that are named as rollouts, but are no JSON lines. */
   private foreign: string[] = [];
   private onChange: ((changed: Location[]) => void) | undefined;
-  private watched = { untilMs: 0, folders: [] as string[] };
 
   constructor(
     root: string,
@@ -43,15 +42,10 @@ export class Finder implements SessionFinder {
   /** Besides the fixed folders, those of the days around today, since the client may be in another time zone. */
   get folders(): string[] {
     const nowMs = Date.now();
-    if (nowMs < this.watched.untilMs) return this.watched.folders;
     const { root, sessions, archive, locks } = this.layout;
     const days = [-DAY_MS, 0, DAY_MS].map((shiftMs) => dayFolder(this.layout, nowMs + shiftMs));
     const dated = days.flatMap((day) => [dirname(dirname(day)), dirname(day), day]);
-    this.watched = {
-      untilMs: nowMs + DAY_MS / 24,
-      folders: [...new Set([root, sessions, archive, locks, ...dated])],
-    };
-    return this.watched.folders;
+    return [...new Set([root, sessions, archive, locks, ...dated])];
   }
 
   get problems(): string[] {

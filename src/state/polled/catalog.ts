@@ -1,8 +1,8 @@
 import type { Catalog, Skill } from '../../model/schema/catalog.ts';
-import { entryOf } from '../../model/collections.ts';
+import { entryOf, mapValues } from '../../model/collections.ts';
 import type { JoinedSession } from './joined-session.ts';
 import type { Readings, SkillReading, SkillUse } from '../../model/readings.ts';
-import { highest, isWithin, mapValues } from './records.ts';
+import { highest, isWithin } from './records.ts';
 
 const total = (uses: SkillUse[]): number => uses.reduce((sum, { count }) => sum + count, 0);
 

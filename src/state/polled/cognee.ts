@@ -1,7 +1,7 @@
+import { mapValues } from '../../model/collections.ts';
 import type { CogneeStore } from '../../model/schema/polled.ts';
 import type { PollerEvents } from './poller-events.ts';
 import type { StoreReading } from '../../model/readings.ts';
-import { mapValues } from './records.ts';
 import { outcomeOf, healthAfter, UNKNOWN } from './service-health.ts';
 
 const HISTORY_POINTS = 12;

@@ -1,6 +1,6 @@
+import { mapValues } from '../../model/collections.ts';
 import type { Session } from '../../model/schema/session.ts';
 import { shownPid } from '../../model/counts.ts';
-import { mapValues } from './records.ts';
 
 /** The part of a session that the pollers' values are joined with. It seldom changes. */
 export function joinedOf(id: string, session: Session) {

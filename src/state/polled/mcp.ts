@@ -1,9 +1,10 @@
+import { groupBy, mapValues } from '../../model/collections.ts';
 import type { McpServer } from '../../model/schema/polled.ts';
 import type { McpSighting } from '../../model/schema/session.ts';
 import type { JoinedSession } from './joined-session.ts';
 import type { PollerEvents } from './poller-events.ts';
 import type { ServerReading } from '../../model/readings.ts';
-import { highest, isWithin, mapValues } from './records.ts';
+import { highest, isWithin } from './records.ts';
 import { outcomeOf, type ServiceHealth, healthAfter, UNKNOWN } from './service-health.ts';
 
 /** Connectors and plugins' servers are the same in every project. */
@@ -65,11 +66,7 @@ export class McpServers {
     // Until the config is in, every server that a transcript names would look unconfigured.
     if (!this.configured) return {};
     const servers = { ...this.configured };
-    const byName = new Map<string, [string, Server][]>();
-    for (const entry of Object.entries(servers)) {
-      const name = toolPrefix(entry[1].name);
-      byName.set(name, [...(byName.get(name) ?? []), entry]);
-    }
+    const byName = groupBy(Object.entries(servers), ([, { name }]) => toolPrefix(name));
     const sightings: Record<string, McpSighting[]> = {};
     for (const { project, mcp, isActive } of sessions) {
       for (const [name, sighting] of Object.entries(mcp)) {

@@ -1,9 +1,3 @@
-export const mapValues = <A, B>(
-  record: Record<string, A>,
-  map: (value: A, key: string) => B,
-): Record<string, B> =>
-  Object.fromEntries(Object.entries(record).map(([key, value]) => [key, map(value, key)]));
-
 export const isWithin = (path: string | null, folder: string): boolean =>
   path !== null && (path === folder || path.startsWith(`${folder}/`));
 

@@ -1,8 +1,8 @@
+import { mapValues } from '../../model/collections.ts';
 import { compareText } from '../../model/files.ts';
 import type { AgentRef } from '../../model/schema/polled.ts';
 import type { Terminal } from '../../model/schema/terminal.ts';
 import type { JoinedSession } from './joined-session.ts';
-import { mapValues } from './records.ts';
 
 type Terminals = Record<string, Terminal>;
 

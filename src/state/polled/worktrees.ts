@@ -1,8 +1,9 @@
+import { mapValues } from '../../model/collections.ts';
 import type { AgentRef, Worktree } from '../../model/schema/polled.ts';
 import type { JoinedSession } from './joined-session.ts';
 import type { PollerEvents } from './poller-events.ts';
 import type { Listing, Readings } from '../../model/readings.ts';
-import { highest, mapValues } from './records.ts';
+import { highest } from './records.ts';
 
 /** A worktree that a client made for one subagent is named after it. */
 const AGENT_FOLDER = /\/worktrees\/agent-([^/]+)$/;

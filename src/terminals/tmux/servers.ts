@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { readdirSync, realpathSync, statSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
+import { orElse } from '../../tail/load.ts';
 
 /** Where tmux servers are looked for, from the environment. */
 export interface TmuxConfig {
@@ -13,12 +14,9 @@ export interface TmuxConfig {
 
 /** A socket of the user's own, by its real path so that each server has one name. Null for anything else. */
 function ownSocket(path: string): string | null {
-  try {
-    const stats = statSync(path);
-    return stats.isSocket() && stats.uid === process.getuid?.() ? realpathSync.native(path) : null;
-  } catch {
-    return null;
-  }
+  const stats = orElse(null, () => statSync(path));
+  const isOwn = stats?.isSocket() && stats.uid === process.getuid?.();
+  return isOwn ? orElse(null, () => realpathSync.native(path)) : null;
 }
 
 /** $TMUX is `socket,server pid,session number`, and the socket's path may hold commas. */
@@ -26,14 +24,6 @@ export function parseTmuxVariable(value: string | undefined): { socket: string; 
   const [, path, session] = /^(\/.*),\d+,(-?\d+)$/s.exec(value ?? '') ?? [];
   const socket = path && ownSocket(path);
   return socket ? { socket, session: `$${session}` } : null;
-}
-
-function pathsIn(folder: string): string[] {
-  try {
-    return readdirSync(folder).map((name) => join(folder, name));
-  } catch {
-    return [];
-  }
 }
 
 /** Socket files outlive their servers, by the thousand on some machines. Connecting is cheaper than running tmux. */
@@ -53,7 +43,8 @@ async function isListening(socket: string): Promise<boolean> {
 /** The sockets of running servers: first those that values of $TMUX name, then those in the default folder. */
 export async function findServers(socketDir: string, variables: (string | undefined)[]): Promise<string[]> {
   const named = [...new Set(variables)].flatMap((value) => parseTmuxVariable(value)?.socket ?? []);
-  const inFolder = pathsIn(socketDir).flatMap((path) => ownSocket(path) ?? []);
+  const names = orElse([], () => readdirSync(socketDir));
+  const inFolder = names.flatMap((name) => ownSocket(join(socketDir, name)) ?? []);
   const running: string[] = [];
   for (const socket of new Set([...named, ...inFolder])) if (await isListening(socket)) running.push(socket);
   return running;

@@ -1,8 +1,8 @@
+import { groupBy } from '../../model/collections.ts';
 import type { Event } from '../../model/schema/event.ts';
 import type { AgentRef } from '../../model/schema/polled.ts';
 import type { Agent, Session } from '../../model/schema/session.ts';
 import { baseName } from '../format.ts';
-import { groupBy } from './group.ts';
 import { memo } from './memo.ts';
 import { projectOf } from './projects.ts';
 import { perView, type SessionEntry, type View } from './view.ts';

@@ -1,6 +1,6 @@
+import { groupBy } from '../../model/collections.ts';
 import type { AgentDefinition } from '../../model/schema/catalog.ts';
 import { baseName } from '../format.ts';
-import { groupBy } from './group.ts';
 import type { View } from './view.ts';
 
 /** What agents, skills and saved workflows have in common. */

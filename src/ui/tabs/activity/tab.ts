@@ -1,7 +1,7 @@
 import type { Event } from '../../../model/schema/event.ts';
 import { hasNoSession, sessionName } from '../../model/agents.ts';
 import { formatCount } from '../../format.ts';
-import { ranked } from '../../model/group.ts';
+import { ranked } from '../../model/ranked.ts';
 import { perView, type View } from '../../model/view.ts';
 import { fit, type Line, line, lineWidth, look, shorten, span, tint } from '../../paint/line.ts';
 import type { Binding, Widget } from '../../page.ts';

@@ -1,3 +1,4 @@
+import { groupBy } from '../../../model/collections.ts';
 import { baseName, formatWhen, plural } from '../../format.ts';
 import {
   drivesTerminal,
@@ -14,7 +15,6 @@ import {
   taskOf,
   subagentsOf,
 } from '../../model/agents.ts';
-import { groupBy } from '../../model/group.ts';
 import { projectOf, shortBranch, worktreeBranch } from '../../model/projects.ts';
 import { sumUsage } from '../../model/usage.ts';
 import type { SessionEntry, View } from '../../model/view.ts';

@@ -1,7 +1,7 @@
+import { groupBy } from '../../../model/collections.ts';
 import type { AgentDefinition, OrgAgent, OrgGroup } from '../../../model/schema/catalog.ts';
 import { agentName, allSubagents, byRecency, isRunning, type SubagentEntry } from '../../model/agents.ts';
 import { byOrigin, definitions } from '../../model/catalog.ts';
-import { groupBy } from '../../model/group.ts';
 import type { View } from '../../model/view.ts';
 
 /** All that is known of an agent type. */

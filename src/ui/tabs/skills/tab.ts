@@ -1,7 +1,7 @@
+import { groupBy } from '../../../model/collections.ts';
 import type { Skill } from '../../../model/schema/catalog.ts';
 import { formatCount, formatDate, formatElapsed, plural } from '../../format.ts';
 import { byOrigin, definitions, originOf } from '../../model/catalog.ts';
-import { groupBy } from '../../model/group.ts';
 import type { View } from '../../model/view.ts';
 import { dotted, type Line, line, look, paragraph, spread } from '../../paint/line.ts';
 import { presentParts } from '../../page.ts';

@@ -1,9 +1,10 @@
+import { groupBy } from '../../../model/collections.ts';
 import type { Usage } from '../../../model/schema/usage.ts';
 import { toolName } from '../../event-text.ts';
 import { allTokens } from '../../../model/usage/tokens.ts';
 import { baseName, formatCount, formatModel, formatPercent, plural } from '../../format.ts';
 import { agentName, isRunning, mainOf, sessionTitle } from '../../model/agents.ts';
-import { groupBy, ranked } from '../../model/group.ts';
+import { ranked } from '../../model/ranked.ts';
 import { projectOf } from '../../model/projects.ts';
 import {
   cacheHitShare,
