@@ -47,7 +47,8 @@ export function usageReport(
   sessions: Map<string, PastSession>,
   { by, sinceMs, untilMs, prices, repositoryOf }: Question,
 ): UsageReport {
-  const [periods, repositories] = [new Map<number, string>(), new Map<string, string>()];
+  const periods = new Map<number, string>();
+  const repositories = new Map<string, string>();
   const keyOf = (ms: number, maker: string, holder: string, branch: string | null): string | null => {
     if (isPeriod(by)) return entryOf(periods, Math.floor(ms / QUARTER_HOUR_MS), () => periodOf(ms, by));
     if (by === 'session' || by === 'model') return by === 'session' ? maker : '';

@@ -39,7 +39,8 @@ function statedOf(entry: Json): Stated | undefined {
 /** Null for a spare process, which has no conversation, and for a parked one, whose work has gone to a background job. */
 export function parseRegistryEntry(text: string): RegistryEntry | null {
   const entry = parseObject(text);
-  const [pid, session] = [amount(entry.pid), identifier(entry.sessionId)];
+  const pid = amount(entry.pid);
+  const session = identifier(entry.sessionId);
   if (!pid || !session) throw new BadRecord('no pid or no sessionId');
   if (entry.spare === true || entry.parkedJobId) return null;
   const job = entry.kind === 'bg' && /^\w[\w-]*$/.exec(identifier(entry.jobId) ?? '')?.[0];

@@ -20,7 +20,8 @@ export function parseSkillUsage(text: string): Record<string, SkillUse> {
   const usage: Record<string, SkillUse> = {};
   for (const [key, value] of Object.entries(object(parseObject(text).skillUsage))) {
     const { usageCount, lastUsedAt } = object(value);
-    const [name, count] = [identifier(key), amount(usageCount)];
+    const name = identifier(key);
+    const count = amount(usageCount);
     if (name && count !== null) usage[name] = { count, last_used_at: isoOrNull(time(lastUsedAt)) };
   }
   return usage;
@@ -31,7 +32,8 @@ export function parseInstalledPlugins(text: string): { id: string; name: string;
   return Object.entries(object(parseObject(text).plugins)).flatMap(([id, value]) => {
     const installs = [value].flat().map(object);
     const install = installs.find(({ scope }) => scope === 'user') ?? installs.at(-1);
-    const [name, folder] = [identifier(id.split('@')[0]), string(install?.installPath)];
+    const name = identifier(id.split('@')[0]);
+    const folder = string(install?.installPath);
     return name && folder ? [{ id, name, folder }] : [];
   });
 }

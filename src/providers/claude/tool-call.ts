@@ -45,7 +45,8 @@ function editCounts(edits: Json[]): LineCounts {
   let added = 0;
   let removed = 0;
   for (const edit of edits) {
-    const [before, after] = [string(edit.old_string), string(edit.new_string)];
+    const before = string(edit.old_string);
+    const after = string(edit.new_string);
     const comparable = before !== null && after !== null && edit.replace_all !== true;
     const ended = (text: string): string => (text === '' || text.endsWith('\n') ? text : `${text}\n`);
     const changes = comparable && diffLines(ended(before), ended(after), { maxEditLength: MAX_DIFF_LINES });
@@ -86,7 +87,8 @@ export function effectOf(tool: string, input: Json, known?: LineCounts): Effect 
       return fileChange('write', input.file_path, known ?? { lines_added: lineCount(input.content) });
     case 'Agent':
     case 'Task': {
-      const [subagent_type, model] = [identifier(input.subagent_type), identifier(input.model)];
+      const subagent_type = identifier(input.subagent_type);
+      const model = identifier(input.model);
       return {
         type: 'agent_spawn',
         payload: { subagent_type, description: summary(input.description), model },
@@ -147,7 +149,8 @@ export function callFact(id: string, tool: string, input: Json, offset: number, 
   const [, server, name] = /^mcp__(.+?)__(.+)$/.exec(tool) ?? [];
   const mcp = server && name && !(server in Object.prototype) ? { server, tool: name } : undefined;
   const toolKind = KINDS.get(tool) ?? (mcp ? 'mcp' : 'other');
-  const [target, effect] = [targetOf(input), effectOf(tool, input)];
+  const target = targetOf(input);
+  const effect = effectOf(tool, input);
   const digest = inputDigest(tool, input);
   return {
     kind: 'call',

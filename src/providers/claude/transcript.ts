@@ -76,7 +76,8 @@ function systemFacts(line: Line): Fact[] {
       return notice.startsWith('Automatic continue') ? [turn(line, 'given up')] : [];
     }
     case 'scheduled_task_fire': {
-      const [cron_id, schedule] = [identifier(record.taskId), identifier(record.cron)];
+      const cron_id = identifier(record.taskId);
+      const schedule = identifier(record.cron);
       return [eventFact(line, 'cron_event', { action: 'fire', cron_id, schedule })];
     }
     default:
@@ -111,7 +112,9 @@ function repeated<T>(read: (value: unknown) => T): (value: unknown) => T {
   return (value) => (value === lastValue ? last : (last = read((lastValue = value))));
 }
 
-const [cwdOf, branchOf, isModernClient] = [repeated(pathText), repeated(identifier), repeated(registers)];
+const cwdOf = repeated(pathText);
+const branchOf = repeated(identifier);
+const isModernClient = repeated(registers);
 const exactCwdOf = repeated(exactFolder);
 
 function conversationFacts(line: Line, read: (line: Line) => Fact[], usageOnly?: boolean): Fact[] {
@@ -163,7 +166,8 @@ function transcriptFacts(record: Json, offset: number, file: FileRole, usageOnly
       return id && ms !== null ? [{ kind: 'call_start', id, offset, ms }] : [];
     }
     case 'summary': {
-      const [recordId, text] = [identifier(record.leafUuid), summary(record.summary)];
+      const recordId = identifier(record.leafUuid);
+      const text = summary(record.summary);
       return recordId && text ? [{ kind: 'summary', offset, recordId, text }] : [];
     }
     case 'queue-operation':

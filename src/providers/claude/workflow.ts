@@ -42,7 +42,8 @@ export function parseRunSummary(text: string): RunSummary {
     result: resultText(run.result),
     error: summary(string(run.error)?.split('\n')[0]),
     agentErrors: list(run.workflowProgress).flatMap((step): [string, string][] => {
-      const [agentId, error] = [identifier(object(step).agentId), summary(object(step).error)];
+      const agentId = identifier(object(step).agentId);
+      const error = summary(object(step).error);
       return agentId && error ? [[agentId, error]] : [];
     }),
   };

@@ -42,7 +42,8 @@ function effectOf(use: ToolUse): Effect | null {
   switch (tool) {
     case 'spawn_agent': {
       const description = summary(input.task_name);
-      const [subagent_type, model] = [identifier(input.agent_type), identifier(input.model)];
+      const subagent_type = identifier(input.agent_type);
+      const model = identifier(input.model);
       return { type: 'agent_spawn', payload: { subagent_type, description, model } };
     }
     case 'send_message':

@@ -20,7 +20,8 @@ export const signedLines = (patch: string, sign: '+' | '-'): string[] =>
 
 /** The payload of a `file_change` event, from what the client recorded of one file once it was patched. */
 export function changeOf(path: string, { type, content, unified_diff, move_path }: Json): Payload {
-  const [text, diff] = [string(content), string(unified_diff)];
+  const text = string(content);
+  const diff = string(unified_diff);
   const whole = text === null ? null : countLines(text);
   // A diff's own header, if it has one, stands before its first hunk.
   const count = (sign: '+' | '-'): number | null =>

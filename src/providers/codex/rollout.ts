@@ -62,7 +62,8 @@ class Rollout {
   read(record: Json, offset: number): Fact[] {
     const ms = time(record.timestamp);
     if (ms === null) throw new BadRecord('no readable timestamp');
-    const [payload, at] = [object(record.payload), { offset, ms }];
+    const payload = object(record.payload);
+    const at = { offset, ms };
     const isCopy = this.copied?.holds(record, payload, ms);
     // A copy still says which model and total the thread goes on from.
     const facts = this.usageFacts(record, payload, at);

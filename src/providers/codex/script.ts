@@ -91,7 +91,8 @@ export function usesOf(call: Json): [ToolUse, ...ToolUse[]] {
   if (first) return [first, ...rest];
   if (call.type === 'local_shell_call') return [{ tool: 'local_shell', input: object(call.action) }];
   if (call.type === 'web_search_call') return [{ tool: 'web_search', input: object(call.action) }];
-  const [name, namespace] = [identifier(call.name) ?? '?', identifier(call.namespace)];
+  const name = identifier(call.name) ?? '?';
+  const namespace = identifier(call.namespace);
   const tool = namespace?.startsWith('mcp__') ? `${namespace.replace(/__$/, '')}__${name}` : name;
   const text = string(call.arguments);
   const input = text === null ? { text: call.input } : orElse<Json>({ text }, () => parseObject(text));

@@ -33,9 +33,13 @@ export class Titles {
   }
 
   refresh(): void {
-    const [stamp, before, isFirst] = [stampOf(this.path), this.byThread, this.stamp === null];
+    const stamp = stampOf(this.path);
+    const before = this.byThread;
+    const isFirst = this.stamp === null;
     if (stamp === this.stamp) return;
-    [this.stamp, this.byThread, this.problem] = [stamp, new Map(), null];
+    this.stamp = stamp;
+    this.byThread = new Map();
+    this.problem = null;
     try {
       this.parse(readText(this.path, MAX_INDEX_BYTES) ?? '');
     } catch (error) {
@@ -51,7 +55,8 @@ export class Titles {
     for (const [index, line] of lines.entries()) {
       try {
         const { id, thread_name } = parseObject(line.trim() || '{}');
-        const [thread, title] = [identifier(id), summary(thread_name)];
+        const thread = identifier(id);
+        const title = summary(thread_name);
         if (thread && title) this.byThread.set(thread, title);
       } catch (error) {
         // The last line may be half written.

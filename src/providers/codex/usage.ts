@@ -74,7 +74,8 @@ export class Requests {
 
   ofCount(info: unknown, at: InLog): RequestFact | null {
     if (!isObject(info)) return null;
-    const [sum, last] = [object(info.total_token_usage), object(info.last_token_usage)];
+    const sum = object(info.total_token_usage);
+    const last = object(info.last_token_usage);
     const before = this.total;
     this.total = totalOf(sum);
     this.contextTokens = amount(last.total_tokens);
@@ -87,7 +88,8 @@ export class Requests {
 
   /** Codex's input includes what was read from the cache or written to it. */
   private request(id: string, model: string, usage: Json, { offset, ms }: InLog): RequestFact {
-    const [prompt, output] = [tokens(usage, 'input_tokens'), tokens(usage, 'output_tokens')];
+    const prompt = tokens(usage, 'input_tokens');
+    const output = tokens(usage, 'output_tokens');
     const cacheRead = Math.min(prompt, tokens(usage, 'cached_input_tokens', 0));
     const cacheWrite5m = Math.min(prompt - cacheRead, tokens(usage, 'cache_write_input_tokens', 0));
     return makeRequest({

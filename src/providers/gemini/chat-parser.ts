@@ -136,14 +136,16 @@ export class ChatParser {
       const payload = { trigger: null, tokens_before: null, tokens_after: null };
       const goesOn = this.wasCutOff ? [turn(place, 'woken')] : [];
       this.isTurnOpen ||= this.wasCutOff;
-      [this.isReplaying, this.wasCutOff] = [true, false];
+      this.isReplaying = true;
+      this.wasCutOff = false;
       return [event(place, 'compaction', id, payload), ...goesOn];
     }
     const texts = typedTexts(message);
     // A call's result is told by the reply that holds the call.
     const isResult = list(message.content).some((part) => object(part).functionResponse);
     if (this.isReplaying || isResult || CONTEXT.test(texts[0] ?? '')) return [];
-    [this.isTurnOpen, this.wasCutOff] = [true, false];
+    this.isTurnOpen = true;
+    this.wasCutOff = false;
     if (this.file.agent && this.hasPrompt) return [turn(place, 'woken')];
     this.hasPrompt = true;
     const digest = this.file.agent ? (digestOf(texts.at(-1)) ?? undefined) : undefined;
@@ -208,7 +210,8 @@ export class ChatParser {
   private call(call: Json, block: number, place: InLog): Fact[] {
     const ownId = identifier(call.id);
     if (!ownId) return [];
-    const [id, hadEnded] = [callId(this.file, ownId), this.calls.get(ownId)];
+    const id = callId(this.file, ownId);
+    const hadEnded = this.calls.get(ownId);
     const facts: Fact[] = [];
     if (hadEnded === undefined) {
       const fact = { ...callFact(id, call, this.file.project ?? null, place), block };

@@ -46,7 +46,8 @@ export class Headers {
   }
 
   of(path: string): Header | null {
-    const [before, stamp] = [this.known.get(path), stampOf(path)];
+    const before = this.known.get(path);
+    const stamp = stampOf(path);
     // A file that has gone is still its session's, which has to be told.
     if (stamp === null) return before?.header ?? null;
     const header = before?.stamp === stamp ? before.header : read(path, before?.header);

@@ -14,7 +14,9 @@ export function requestOf(id: string, message: Json, place: InLog): RequestFact 
     if (value === null) throw new BadRecord(`tokens.${key} is not a count`);
     return value;
   };
-  const [input, cached, tool] = [count('input'), count('cached'), count('tool')];
+  const input = count('input');
+  const cached = count('cached');
+  const tool = count('tool');
   const output = count('output') + count('thoughts');
   // The API counts cached tokens inside `input`. Some gateways do not, and then the total has them on top.
   const isNet = cached > input || tokens.total === input + cached + tool + output;

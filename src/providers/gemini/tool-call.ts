@@ -102,7 +102,8 @@ function particularsOf(toolKind: ToolKind, args: Json): Partial<CallFact> {
 }
 
 export function callFact(id: string, call: Json, project: string | null, place: InLog): CallFact {
-  const [tool, args] = [identifier(call.name) ?? '?', object(call.args)];
+  const tool = identifier(call.name) ?? '?';
+  const args = object(call.args);
   // The client, too, takes a server's name to end at the first underscore.
   const [, server, name] = /^mcp_([^_]+)_(.+)$/.exec(tool) ?? [];
   const mcp = server && name && !(server in Object.prototype) ? { server, tool: name } : undefined;
