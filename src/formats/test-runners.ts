@@ -2,10 +2,10 @@
 
 /** Words that run the rest of their line, and pass its exit code on. */
 const WRAPPER =
-  /^(?:\w+=\S*|\{|then|do|else|time|env|exec|command(?! -)|sudo|nice|nohup|stdbuf|g?timeout|xvfb-run|cross-env|dotenv|npx|pnpx|bunx|uvx|c8|nyc|(?:uv|poetry|pipenv|pdm|hatch|rye|pixi|conda|coverage) run|(?:bundle|npm|pnpm|yarn|mise) (?:exec|dlx)|(?:python[\d.]*|py)(?: -[uB])? -m|(?:docker(?:[ -]compose)?|podman) (?:exec|run)(?: (?:-[euvwp]|--(?:env|user|volume|workdir)) \S+| -\S+)* \S+|nix develop (?:-c|--command))(?= )(?: (?:--(?:with|project|directory|extra|group|python|package)|-[enpu]) \S+| -\S+| \d[\d.]*[smh]?(?= ))* /;
+  /^(?:\w+=\S*|\{|then|do|else|time|env|exec|command(?! -)|sudo|nice|nohup|stdbuf|g?timeout|xvfb-run|cross-env|dotenv|npx|pnpx|bunx|uvx|c8|nyc|(?:uv|poetry|pipenv|pdm|hatch|rye|pixi|conda|coverage) run|(?:bundle|npm|pnpm|yarn|mise) (?:exec|dlx)|(?:python[\d.]*|py)(?: -[uB])? -m|(?:docker(?:[ -]compose)?|podman) (?:exec|run)(?: (?:-[euvwp]|--(?:env|user|volume|workdir)) [^\s+-]\S*| -\S+)* \S+|nix develop (?:-c|--command))(?= )(?: (?:--(?:with|project|directory|extra|group|python|package)|-[enpu]) [^\s+-]\S*| -\S+| \d[\d.]*[smh]?(?= ))* /;
 const SCRIPT = String.raw`(?:[\w-]+:)?(?:tests?|e2e|specs?)(?:[:_-]\S*)?`;
 /** Options, of which those that choose a folder or a package have a value. */
-const OPTIONS = String.raw`(?: (?:-[CFfwj]|--(?:prefix|filter|workspace|cwd|dir)|workspace) \S+| [-+]\S+)*`;
+const OPTIONS = String.raw`(?: (?:-[CFfwj]|--(?:prefix|filter|workspace|cwd|dir)|workspace) [^\s+-]\S*| [-+]\S+)*`;
 const RUNNERS = [
   String.raw`vitest|jest|mocha|ava|tap|jasmine|karma start|playwright test|cypress run|bats|ctest|prove|busted`,
   String.raw`py\.?test|unittest|nose2|nosetests|tox|nox|rspec|cucumber|phpunit|pest|paratest|gotestsum|ginkgo`,
