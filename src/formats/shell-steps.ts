@@ -12,7 +12,7 @@ const HERE_DOCUMENT = /(?<!<)<<-?[ \t]*["'\\]?([A-Za-z_]\w{0,40})["']?/;
 const TOKEN =
   /(?<joiner>&&|\|\||\|&?|[;\n]|&(?!>))|(?<redirection>(?:\d|&)?[<>]+&?[ \t]*)|(?<gap>[ \t\r()]+|\\\n)|(?<quote>["'])|\\?(?<text>\$\([^()"']{0,500}\)|(?<=\\)[^]|[^\s"'\\;&|<>()$]+|[^])/y;
 
-/** Here-documents and comments may hold any text, with quotes that are never closed. */
+/** Here-documents and comments may hold any text, with quotes that are never closed. The rest ends in a newline. */
 function withoutProse(command: string): string {
   const kept: string[] = [];
   let delimiter: string | undefined;
@@ -23,7 +23,7 @@ function withoutProse(command: string): string {
       kept.push(line.replace(HERE_DOCUMENT, ''));
     }
   }
-  return kept.join('\n');
+  return `${kept.join('\n')}\n`;
 }
 
 export function stepsOf(command: string): Step[] {
@@ -59,7 +59,7 @@ export function stepsOf(command: string): Step[] {
       if (closer === undefined) return [...steps, { words, joiner: ';' }, { words: [], joiner: null }];
       word = (word ?? '') + text.slice(next, closer);
       next = closer + 1;
-    } else if (word === null && piece.startsWith('#')) next = `${text}\n`.indexOf('\n', at);
+    } else if (word === null && piece.startsWith('#')) next = text.indexOf('\n', at);
     else word = (word ?? '') + piece;
     at = next;
   }
