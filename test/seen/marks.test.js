@@ -70,17 +70,18 @@ test("summary's line drops what is read but not who is blocked, also from a daem
     recorded(home, 'permission', { ...ASKING, slot: 101 }),
     recorded(home, 'failed', { status: 'idle', slot: 102 }),
     finished(home, 'One'),
+    finished(home, 'Asking', { text: 'Shall I push it?' }),
   ];
   const { client } = await startDaemon(home);
   home.onCleanup(() => stopDaemon(home, '--since', '1h'));
   const both = async () => [await counts(home), await counts(home, '--since', '1h')];
-  expect(await both()).toEqual(['⏸ 1 ✗ 1 ✓ 1', '⏸ 1 ✗ 1 ✓ 1']);
+  expect(await both()).toEqual(['⏸ 1 ? 1 ✗ 1 ✓ 1', '⏸ 1 ? 1 ✗ 1 ✓ 1']);
   for (const session of sessions) await markSeen(client, session);
   await expect.poll(both).toEqual(['⏸ 1', '⏸ 1']);
   expect(await json(home, 'mishkan-watch', ['summary', '--json'])).toMatchObject({
     waiting: 1,
     failed: 1,
-    done: 1,
+    done: 2,
     unread: { asks: 0, failed: 0, done: 0 },
     unreadable: 0,
   });

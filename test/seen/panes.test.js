@@ -57,9 +57,9 @@ test('with focus-events, a client in the background reads nothing until it comes
   const isFocused = async () =>
     (await server.tmux('list-clients', '-F', '#{client_flags}')).includes('focused');
   finish(agent, { secondsAgo: 5 });
+  await show(agent.paneId);
   await user.type('\x1b[O');
   await expect.poll(isFocused).toBe(false);
-  await show(agent.paneId);
   const { client } = await startDaemon(home);
   expect((await attentionOf(client, agent)).seen).toBe(false);
   await user.type('\x1b[I');
@@ -88,15 +88,18 @@ test('an unread pane with no client costs no calls of tmux, and attaching to it 
   await until(() => client.state.sessions[agent.id].attention.seen);
 });
 
-test('jump reads each finished turn once, with no daemon too, and keeps going back to the blocked', async () => {
+test('jump reads a question and then each finished turn once, with no daemon too, and keeps going back to the blocked', async () => {
   const { home, server, agent: older, user, show } = await desk();
   finish(older, { secondsAgo: 20 });
   const newer = finish(await server.agent(IDLE), { secondsAgo: 10 });
+  const asking = finish(await server.agent(IDLE), { secondsAgo: 15, text: 'Shall I push it?' });
   const jump = async () => {
     const { stderr } = await run(home, 'mishkan-watch', ['jump'], { env: user.env });
     return stderr || user.shownPane();
   };
-  expect([await jump(), await jump()]).toEqual([newer.paneId, older.paneId]);
+  expect([await jump(), await jump(), await jump()]).toEqual(
+    [asking, newer, older].map(({ paneId }) => paneId),
+  );
   expect(await jump()).toMatch(/no session needs you/);
   const blocked = await server.agent(ASKING);
   expect(await jump()).toBe(blocked.paneId);
