@@ -27,9 +27,9 @@ test('one line: plain, for tmux, or as JSON, with the cost of the whole state', 
   const { client } = await startDaemon(home);
   const usd = Object.values(client.state.sessions).reduce((sum, { usage }) => sum + usage.cost_usd, 0);
   expect(usd).toBeGreaterThan(0.1);
-  expect((await summary(home)).stdout).toBe(`⏸ 2 ✗ 1 ✓ 1 ● 1 $${usd.toFixed(2)}`);
+  expect((await summary(home)).stdout).toBe(`⏸ 2 ? 1 ✗ 1 ● 1 $${usd.toFixed(2)}`);
   expect((await summary(home, '--format', 'tmux')).stdout).toBe(
-    `#[fg=black,bg=yellow]⏸ 2#[default] #[fg=white,bg=red]✗ 1#[default] ✓ 1 ● 1 $${usd.toFixed(2)}`,
+    `#[fg=black,bg=yellow]⏸ 2#[default] #[fg=black,bg=cyan]? 1#[default] #[fg=white,bg=red]✗ 1#[default] ● 1 $${usd.toFixed(2)}`,
   );
   expect(await json(home, 'mishkan-watch', ['summary', '--json'])).toMatchObject({
     waiting: 2,
@@ -61,7 +61,7 @@ test('one line: plain, for tmux, or as JSON, with the cost of the whole state', 
 test('with no daemon it starts one that lingers, also when called twice at once, and `start` takes over', async () => {
   const home = workingDay();
   for (const { stdout } of await Promise.all([summary(home), summary(home)]))
-    expect(stdout).toMatch(/^⏸ 2 ✗ 1 ✓ 1 ● 1 /);
+    expect(stdout).toMatch(/^⏸ 2 \? 1 ✗ 1 ● 1 /);
   const { pid, on_demand, uptime_ms } = await json(home, 'mishkan-watchd', ['status', '--json']);
   expect(on_demand).toBe(true);
   // A daemon with a shorter timeout is the clock: by its exit, a viewer's daemon would have gone too.
