@@ -38,7 +38,6 @@ export function tabKeys(tabs: Navigation): Binding[] {
       keys: ['j', 'k', 'down', 'up'],
       label: 'j/k ↓/↑',
       help: 'Next or previous row',
-      hint: 'row',
       run: (view, key) => move(key === 'j' || key === 'down' ? 1 : -1)(view),
     },
     {
