@@ -18,6 +18,11 @@ function since(value: string): string {
 export class Command extends PlainCommand {
   override createCommand = (name?: string): Command => new Command(name);
 
+  /** Like `action`, with the settings before the arguments and options. */
+  run<Args extends unknown[]>(action: (settings: Settings, ...args: Args) => void | Promise<void>): this {
+    return this.action((...args) => action(settingsFor(this), ...(args as Args)));
+  }
+
   examples(...calls: string[]): this {
     const lines = [`Example${calls.length > 1 ? 's' : ''}:`, ...calls];
     return this.addHelpText('after', `\n${lines.join('\n  ')}`);

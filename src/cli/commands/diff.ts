@@ -2,7 +2,7 @@ import chalk from 'chalk';
 import { diffLines } from '../../ui/diff/lines.ts';
 import type { Span } from '../../ui/paint/line.ts';
 import { askAbout } from '../daemon/ask-about.ts';
-import { type Command, printJson, settingsFor } from '../program.ts';
+import { type Command, printJson } from '../program.ts';
 import type { Settings } from '../settings.ts';
 
 /** The terminal's own colours, as git uses them: its background is not known here. */
@@ -32,7 +32,5 @@ export function register(program: Command): void {
     .argument('<id>', "a session's id, a unique prefix of it, or its title")
     .option('--json', 'print JSON')
     .examples('mishkan-watch diff 3f2a', 'FORCE_COLOR=1 mishkan-watch diff 3f2a | less -R')
-    .action((id: string, { json = false }: { json?: boolean }, command: Command) =>
-      diff(settingsFor(command), id, json),
-    );
+    .run((settings, id: string, { json = false }: { json?: boolean }) => diff(settings, id, json));
 }

@@ -9,7 +9,7 @@ import { checkFiles, checkState } from '../doctor/files.ts';
 import type { Findings } from '../doctor/finding.ts';
 import { checkMachine } from '../doctor/machine.ts';
 import type { Check, DoctorReport } from '../doctor/report.ts';
-import { type Command, printJson, settingsFor } from '../program.ts';
+import { type Command, printJson } from '../program.ts';
 import type { Settings } from '../settings.ts';
 
 const MARKS: Record<Check['status'], string> = {
@@ -62,8 +62,8 @@ export function register(program: Command): void {
     .description('say what was found where, and how to mend each miss; exits 1 if something is broken')
     .option('--json', 'print JSON')
     .examples('mishkan-watch doctor', `mishkan-watch doctor --json | jq '.checks[] | select(.remedy)'`)
-    .action(async ({ json }: { json?: boolean }, command: Command) => {
-      const report = reportOf(await examine(settingsFor(command)));
+    .run(async (settings, { json }: { json?: boolean }) => {
+      const report = reportOf(await examine(settings));
       if (json) printJson(report);
       else console.log(reportText(report));
       if (!report.ok) process.exitCode = 1;

@@ -12,7 +12,7 @@ import { editStatusLine, hasOurStatusLine } from '../hooks/status-line.ts';
 import { hooksStatus } from '../hooks/status.ts';
 import { type HookTarget, hookTarget } from '../hooks/target.ts';
 import { emitCommand, storedShWord, transientWarning } from '../installed.ts';
-import { type Command, settingsFor } from '../program.ts';
+import type { Command } from '../program.ts';
 import type { Settings } from '../settings.ts';
 import { editUserFile, fileProblem, readUserFile } from '../user-file.ts';
 
@@ -134,7 +134,7 @@ export function register(program: Command): void {
       )
       .option('--dry-run', 'print the change as a diff, and write nothing')
       .examples(`mishkan-watchd hooks ${name} --dry-run`)
-      .action((options: HookOptions, command: Command) => action(settingsFor(command), options));
+      .run(action);
     if (name === 'install')
       subcommand.option('--statusline', "also read the quota, in front of Claude Code's status line");
   }

@@ -5,7 +5,7 @@ import { PROVIDERS } from '../../providers/index.ts';
 import type { Paths } from '../../providers/provider.ts';
 import { UserError } from '../errors.ts';
 import { daemonCommand, transientWarning } from '../installed.ts';
-import { type Command, settingsFor } from '../program.ts';
+import type { Command } from '../program.ts';
 import { MANAGERS, type Service } from '../service-managers.ts';
 import type { Settings } from '../settings.ts';
 import { fullPath } from '../start-folder.ts';
@@ -90,7 +90,7 @@ export function register(program: Command): void {
     )
     .option('--dry-run', 'print the file, and write nothing')
     .examples('mishkan-watchd install-service --since 7d')
-    .action(async ({ manager, dryRun = false }: Options, command: Command) => {
-      installService(settingsFor(command), manager, dryRun);
+    .run(async (settings, { manager, dryRun = false }: Options) => {
+      installService(settings, manager, dryRun);
     });
 }

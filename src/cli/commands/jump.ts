@@ -9,7 +9,7 @@ import { TmuxClient } from '../../terminals/tmux/index.ts';
 import { caughtUpState, withDaemon } from '../daemon/fetch-state.ts';
 import { UserError } from '../errors.ts';
 import { moveClient } from '../move-client.ts';
-import { type Command, settingsFor } from '../program.ts';
+import type { Command } from '../program.ts';
 
 /** The open sessions that are blocked or unread, most urgent first. */
 const sessionsInNeed = (sessions: Record<string, Session>): [string, Session][] =>
@@ -53,7 +53,7 @@ export function register(program: Command): void {
       'an id, a unique prefix or a title (default: the next session that is blocked, asks or is unread)',
     )
     .examples('mishkan-watch jump', 'mishkan-watch jump 3f2a')
-    .action((id: string | undefined, _options, command: Command) =>
-      withDaemon(settingsFor(command), true, (connection) => jumpCommand(connection, id)),
+    .run((settings, id: string | undefined) =>
+      withDaemon(settings, true, (connection) => jumpCommand(connection, id)),
     );
 }

@@ -13,7 +13,7 @@ import {
 } from '../../terminals/list.ts';
 import { formatElapsed, plural } from '../../ui/format.ts';
 import { fetchState } from '../daemon/fetch-state.ts';
-import { type Command, printJson, settingsFor } from '../program.ts';
+import { type Command, printJson } from '../program.ts';
 import type { Settings } from '../settings.ts';
 import { table } from '../table.ts';
 import { homeOption, homeScope } from '../terminals.ts';
@@ -67,5 +67,5 @@ export function register(program: Command): void {
     .addOption(homeOption())
     .option('--json', 'print JSON')
     .examples('mishkan-watch list --all', "mishkan-watch list --json | jq -r '.terminals[].id'")
-    .action((options: ListOptions, command: Command) => printList(settingsFor(command), options));
+    .run(printList);
 }

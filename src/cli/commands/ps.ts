@@ -12,7 +12,7 @@ import { nowText, type ReplyOf } from '../../ui/tabs/live/now.ts';
 import { sorted, stateSince } from '../../ui/tabs/live/order.ts';
 import { rowsOf } from '../../ui/tabs/live/rows.ts';
 import { caughtUpState, withDaemon } from '../daemon/fetch-state.ts';
-import { type Command, printJson, settingsFor } from '../program.ts';
+import { type Command, printJson } from '../program.ts';
 
 /** The width of the table where no terminal gives one. */
 const PIPE_COLUMNS = 160;
@@ -78,8 +78,8 @@ export function register(program: Command): void {
       'mishkan-watch ps',
       `mishkan-watch ps --json | jq -r '.sessions[] | select(.outcome.tests == "failed").id'`,
     )
-    .action(async ({ json }: { json?: boolean }, command: Command) => {
-      const table = await withDaemon(settingsFor(command), true, fetchTable);
+    .run(async (settings, { json }: { json?: boolean }) => {
+      const table = await withDaemon(settings, true, fetchTable);
       return json ? printJson(reportOf(table)) : printTable(table);
     });
 }

@@ -1,6 +1,6 @@
 import { requireDaemon } from '../daemon/connect.ts';
 import { UserError } from '../errors.ts';
-import { type Command, settingsFor } from '../program.ts';
+import type { Command } from '../program.ts';
 
 export function register(program: Command): void {
   program
@@ -8,8 +8,8 @@ export function register(program: Command): void {
     .description('terminate one actor, so that its supervisor starts it again')
     .argument('<actor>', 'a name from "status"')
     .examples('mishkan-watchd restart transcripts')
-    .action(async (actor: string, _options: object, command: Command) => {
-      const { connection } = await requireDaemon(settingsFor(command).socket);
+    .run(async (settings, actor: string) => {
+      const { connection } = await requireDaemon(settings.socket);
       try {
         await connection.request({ op: 'restart', actor });
         console.error(`Restarting ${actor}.`);

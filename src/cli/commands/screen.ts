@@ -7,7 +7,7 @@ import { loadRenderer } from '../../terminals/renderers/load.ts';
 import type { Renderer, RendererName } from '../../terminals/renderers/renderer.ts';
 import { patched, rowText } from '../../terminals/screen.ts';
 import { UserError } from '../errors.ts';
-import { type Command, printJson, settingsFor } from '../program.ts';
+import { type Command, printJson } from '../program.ts';
 import type { Settings } from '../settings.ts';
 import { homeOption, homeScope, rendererOption, requireRenderer, requireTerminal } from '../terminals.ts';
 
@@ -60,7 +60,5 @@ export function register(program: Command): void {
     .addOption(rendererOption())
     .option('--json', 'print JSON, with the size, the cursor and the styles')
     .examples('mishkan-watch screen 01MAQ2EY', 'mishkan-watch screen 01MAQ2EY --json | jq .cursor')
-    .action((id: string, options: ScreenOptions, command: Command) =>
-      printScreen(settingsFor(command), id, options),
-    );
+    .run(printScreen);
 }

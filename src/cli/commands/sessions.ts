@@ -20,7 +20,7 @@ import {
   readPrices,
   unpricedNote,
 } from '../history/common.ts';
-import { type Command, printJson, settingsFor } from '../program.ts';
+import { type Command, printJson } from '../program.ts';
 import type { Settings } from '../settings.ts';
 
 const MAX_TEXT_CHARS = 1000;
@@ -107,7 +107,7 @@ export function register(program: Command): void {
     .option('--all', 'list them all in a terminal too, and not just the newest')
     .option('--json', 'print JSON')
     .examples('mishkan-watch sessions --since yesterday', 'mishkan-watch sessions src/cart.js')
-    .action((words: string[], options: SessionsOptions, command: Command) =>
-      sessions(settingsFor(command), words.join(' ').trim() || undefined, options),
+    .run((settings, words: string[], options: SessionsOptions) =>
+      sessions(settings, words.join(' ').trim() || undefined, options),
     );
 }

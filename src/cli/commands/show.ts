@@ -5,7 +5,7 @@ import { ShowReport } from '../../model/schema/show-report.ts';
 import { sessionPage } from '../../ui/detail/page.ts';
 import { mainOf } from '../../ui/model/agents.ts';
 import { askAbout } from '../daemon/ask-about.ts';
-import { type Command, printJson, settingsFor } from '../program.ts';
+import { type Command, printJson } from '../program.ts';
 import type { Settings } from '../settings.ts';
 import { lineText } from '../../ui/paint/line.ts';
 
@@ -42,7 +42,5 @@ export function register(program: Command): void {
     .argument('<id>', "a session's id, a unique prefix of it, or its title")
     .option('--json', 'print JSON')
     .examples('mishkan-watch show 3f2a', 'mishkan-watch show 3f2a --json | jq -r .last_reply.text')
-    .action((id: string, { json = false }: { json?: boolean }, command: Command) =>
-      show(settingsFor(command), id, json),
-    );
+    .run((settings, id: string, { json = false }: { json?: boolean }) => show(settings, id, json));
 }

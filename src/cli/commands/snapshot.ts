@@ -3,7 +3,7 @@ import type { EventRing } from '../../model/schema/event.ts';
 import type { Snapshot } from '../../model/schema/harness.ts';
 import { fetchState } from '../daemon/fetch-state.ts';
 import { UserError } from '../errors.ts';
-import { type Command, printJson, settingsFor } from '../program.ts';
+import { type Command, printJson } from '../program.ts';
 
 const listed = <T extends { recent_events: EventRing }>(holder: T) => ({
   ...holder,
@@ -16,8 +16,8 @@ export function register(program: Command): void {
     .description('wait until all is read, then print the whole state as JSON')
     .option('--json', 'accepted for symmetry: the output is always JSON')
     .examples(`mishkan-watch snapshot | jq '.sessions[] | select(.status == "waiting") | .project'`)
-    .action(async (_options: object, command: Command) => {
-      const state = await fetchState(settingsFor(command), { whole: true });
+    .run(async (settings) => {
+      const state = await fetchState(settings, { whole: true });
       const sessions = Object.entries(state.sessions).map(([id, session]) => [id, listed(session)]);
       printJson({ ...listed(state), sessions: Object.fromEntries(sessions) } satisfies Snapshot);
       const failing = Object.keys(state.sources).filter((name) => state.sources[name]?.state === 'degraded');

@@ -1,7 +1,7 @@
 import { InvalidArgumentError, Option } from 'commander';
 import { spanMs } from '../../model/since.ts';
-import { serve, type ServeOptions } from '../daemon/serve.ts';
-import { type Command, settingsFor } from '../program.ts';
+import { serve } from '../daemon/serve.ts';
+import type { Command } from '../program.ts';
 
 /** A timer cannot wait for much longer. */
 const MAX_IDLE_MS = spanMs('24d');
@@ -24,5 +24,5 @@ export function register(program: Command): void {
     .addOption(new Option('--on-demand', 'exit after the last viewer').hideHelp())
     .addOption(new Option('--marks-beside <socket>', "share that socket's marks of what is read").hideHelp())
     .examples('mishkan-watchd start --since 7d')
-    .action((options: ServeOptions, command: Command) => serve(settingsFor(command), options));
+    .run(serve);
 }

@@ -3,7 +3,7 @@ import { plainText } from '../../formats/text.ts';
 import type { ActorStatus, Status } from '../../protocol/frames.ts';
 import { formatCount, formatElapsed, plural } from '../../ui/format.ts';
 import { requireDaemon } from '../daemon/connect.ts';
-import { type Command, printJson, settingsFor } from '../program.ts';
+import { type Command, printJson } from '../program.ts';
 import { table } from '../table.ts';
 
 const STATES: Record<ActorStatus['state'], string> = {
@@ -65,8 +65,8 @@ export function register(program: Command): void {
     .description("draw the supervisor tree, with each actor's health; exits 1 if no daemon runs")
     .option('--json', 'print JSON')
     .examples('mishkan-watchd status', "mishkan-watchd status --json | jq '.actors[].state'")
-    .action(async ({ json }: { json?: boolean }, command: Command) => {
-      const { connection } = await requireDaemon(settingsFor(command).socket);
+    .run(async (settings, { json }: { json?: boolean }) => {
+      const { connection } = await requireDaemon(settings.socket);
       const status = await connection.request({ op: 'status' }).finally(() => connection.close());
       if (json) return printJson(status);
       console.log(statusText(status));

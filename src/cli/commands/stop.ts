@@ -2,7 +2,7 @@ import { setTimeout as pause } from 'node:timers/promises';
 import { isInPrivateFolder } from '../../protocol/spare-socket.ts';
 import { isAlive } from '../../os/proc.ts';
 import { connectToDaemon, sideSockets, stopDaemon } from '../daemon/connect.ts';
-import { type Command, settingsFor } from '../program.ts';
+import type { Command } from '../program.ts';
 
 /** A daemon closes its connections first, and then takes up to 1.5 s to stop its actors. */
 const EXIT_CHECKS = 200;
@@ -22,8 +22,7 @@ export function register(program: Command): void {
     .command('stop')
     .description('stop the daemon; a viewer that is still open starts one of its own')
     .examples('mishkan-watchd stop')
-    .action(async (_options: object, command: Command) => {
-      const settings = settingsFor(command);
+    .run(async (settings) => {
       const sockets = [settings.socket, ...sideSockets(settings).filter(isInPrivateFolder)];
       const stopped = await Promise.all(sockets.map(stopAt));
       if (!stopped.includes(true)) console.error(`No daemon is running on ${settings.socket}.`);

@@ -6,7 +6,7 @@ import { connectToDaemon, connectToOwnBuild, sideSockets, suitsSummary } from '.
 import { spawnDaemon } from '../daemon/dialer.ts';
 import { withDaemon, withEmbeddedDaemon } from '../daemon/fetch-state.ts';
 import { UserError } from '../errors.ts';
-import { type Command, settingsFor } from '../program.ts';
+import type { Command } from '../program.ts';
 import type { Settings } from '../settings.ts';
 import { summaryCommand } from '../summary/quick.ts';
 import { type SummaryOptions, summaryText } from '../summary/text.ts';
@@ -55,7 +55,5 @@ async function printSummary(settings: Settings, options: SummaryOptions): Promis
 }
 
 export function register(program: Command): void {
-  summaryCommand(program).action((options: SummaryOptions, command: Command) =>
-    printSummary(settingsFor(command), options),
-  );
+  summaryCommand(program).run(printSummary);
 }

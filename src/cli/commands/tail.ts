@@ -10,7 +10,7 @@ import { projectOf } from '../../ui/model/projects.ts';
 import { openDialer } from '../daemon/dialer.ts';
 import { fetchState } from '../daemon/fetch-state.ts';
 import { UserError } from '../errors.ts';
-import { type Command, settingsFor } from '../program.ts';
+import type { Command } from '../program.ts';
 import type { Settings } from '../settings.ts';
 import { fullPath } from '../start-folder.ts';
 
@@ -80,5 +80,5 @@ export function register(program: Command): void {
     .option('--project <path>', "only this project's events")
     .option('--session <id>', "only this session's events; an id, a unique prefix or a title")
     .examples('mishkan-watch tail --project .', `mishkan-watch tail --json | jq 'select(.type == "error")'`)
-    .action((options: object, command: Command) => tail(settingsFor(command), options));
+    .run(tail);
 }

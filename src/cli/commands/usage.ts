@@ -16,7 +16,7 @@ import {
   readPrices,
   unpricedNote,
 } from '../history/common.ts';
-import { type Command, printJson, settingsFor } from '../program.ts';
+import { type Command, printJson } from '../program.ts';
 import type { Settings } from '../settings.ts';
 
 function until(value: string): string {
@@ -73,5 +73,5 @@ export function register(program: Command): void {
       'mishkan-watch usage --by session --since today',
       'mishkan-watch usage --by repository --since 2026-11-01 --until 2026-11-30 --json',
     )
-    .action((options: UsageOptions, command: Command) => usage(settingsFor(command), options));
+    .run(usage);
 }
