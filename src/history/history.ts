@@ -14,8 +14,6 @@ import type { Opening } from '../status/evidence.ts';
 
 interface ScannedFile extends RequestHolder {
   outline: Outline;
-  /** Whether another file has held one of its requests. */
-  isShared: boolean;
 }
 
 /** What tells a session from the others. Each part follows the rule of the daemon's `Session`. */
@@ -52,13 +50,7 @@ export class History {
   private readonly index = new UsageIndex<ScannedFile>();
 
   add(file: SessionFile, outline: Outline): void {
-    const scanned: ScannedFile = {
-      file,
-      outline,
-      requests: new Map(),
-      isShared: false,
-      sharingChanged: () => void (scanned.isShared = true),
-    };
+    const scanned: ScannedFile = { file, outline, requests: new Map() };
     this.files.push(scanned);
     for (const request of outline.requests) this.index.add(scanned, request);
     for (const count of outline.finalCounts) this.index.addFinalCount(scanned, count);
@@ -68,8 +60,7 @@ export class History {
     for (const scanned of this.files) {
       const { session } = scanned.file;
       for (const [id, own] of scanned.requests) {
-        // Nearly every request is in one file and has its final count, and need not be looked up.
-        const request = scanned.isShared || own.finalKey ? this.index.creditedTo(scanned, id) : own;
+        const request = this.index.creditedTo(scanned, id);
         if (request) sink(request, request.copiedFrom ?? session, session, (own as BranchRequest).branch);
       }
     }

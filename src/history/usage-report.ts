@@ -30,9 +30,6 @@ export interface Question {
 type Period = 'day' | 'week' | 'month';
 const isPeriod = (by: Grouping): by is Period => by === 'day' || by === 'week' || by === 'month';
 
-/** Every time zone's days begin on one of these. */
-const QUARTER_HOUR_MS = 900_000;
-
 /** The local day, the Monday of the week, or the month. */
 function periodOf(ms: number, period: Period): string {
   const date = new Date(ms);
@@ -47,10 +44,9 @@ export function usageReport(
   sessions: Map<string, PastSession>,
   { by, sinceMs, untilMs, prices, repositoryOf }: Question,
 ): UsageReport {
-  const periods = new Map<number, string>();
   const repositories = new Map<string, string>();
   const keyOf = (ms: number, maker: string, holder: string, branch: string | null): string | null => {
-    if (isPeriod(by)) return entryOf(periods, Math.floor(ms / QUARTER_HOUR_MS), () => periodOf(ms, by));
+    if (isPeriod(by)) return periodOf(ms, by);
     if (by === 'session' || by === 'model') return by === 'session' ? maker : '';
     if (by === 'branch') return branch ?? sessions.get(holder)?.branch ?? null;
     if (by === 'provider') return sessions.get(holder)?.provider ?? null;
