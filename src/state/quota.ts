@@ -1,4 +1,4 @@
-import { entryOf, groupBy } from '../model/collections.ts';
+import { groupBy } from '../model/collections.ts';
 import { isoOrNull, isoTime } from '../model/events.ts';
 import type { QuotaFact, QuotaWindow } from '../model/facts.ts';
 import { compareText } from '../model/files.ts';
@@ -57,9 +57,8 @@ function newest(reports: QuotaReport[]): QuotaReport[] {
 /** The newest report of each window that a limit still has. A vendor may take one off a plan at any time. */
 function presentWindows(reports: QuotaReport[]): QuotaReport[] {
   const statedMs = greatest(reports, ({ isComplete, seenMs }) => (isComplete ? seenMs : -Infinity));
-  const byMinutes = new Map<number, QuotaReport[]>();
-  for (const report of reports)
-    if (report.seenMs >= statedMs) entryOf(byMinutes, report.minutes, () => []).push(report);
+  const stated = reports.filter(({ seenMs }) => seenMs >= statedMs);
+  const byMinutes = groupBy(stated, ({ minutes }) => minutes);
   return [...byMinutes.values()].flatMap(newest);
 }
 

@@ -10,6 +10,7 @@ const FIRST_READ_BYTES = 64 * 1024;
 const MAX_RECORD_BYTES = 4 * 2 ** 20;
 const END_BYTES = 16 * 1024;
 const NEWLINE = 0x0a;
+export const RECORD_CHANGED = 'its record has changed since it was read';
 const IS_LINK = 'a link, which is not followed';
 
 const tooLarge = (maxBytes: number): string => `larger than the limit of ${maxBytes / 2 ** 20} MiB`;
@@ -69,7 +70,7 @@ export function findInHead<T>(path: string, headBytes: number, pick: (record: Js
   let found: T | null = null;
   const search = (file: OpenFile): void =>
     readLines(file, { from: 0, to: Math.min(file.stats.size, headBytes), end: file.stats.size }, (line) => {
-      found ??= line && pick(parseObject(line.toString()));
+      found ??= line && orElse(null, () => pick(parseObject(line.toString())));
     });
   orElse(undefined, () => withFile(path, search));
   return found;

@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
+import { orElse } from './load.ts';
 import type { Backend } from './watch-backend.ts';
 
 export interface FolderListener {
@@ -12,12 +13,8 @@ export interface FolderListener {
 }
 
 function identify(folder: string): string | null {
-  try {
-    const stats = statSync(folder);
-    return stats.isDirectory() ? `${stats.ino}:${stats.birthtimeMs}` : null;
-  } catch {
-    return null;
-  }
+  const stats = orElse(null, () => statSync(folder));
+  return stats?.isDirectory() ? `${stats.ino}:${stats.birthtimeMs}` : null;
 }
 
 interface Watched {

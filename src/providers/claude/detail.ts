@@ -3,7 +3,7 @@ import { basename, join } from 'node:path';
 import { BadRecord, type Json, list, object, string } from '../../formats/json.ts';
 import type { CallInput } from '../../model/schema/detail.ts';
 import type { DetailIndex, RecordRef } from '../../state/session/detail-index.ts';
-import { readRecordAt, readTextBelow } from '../../tail/excerpts.ts';
+import { readRecordAt, readTextBelow, RECORD_CHANGED } from '../../tail/excerpts.ts';
 import { editOf, fieldsOf, questionOf } from '../call-input.ts';
 import type { DetailReader, IndexedCall } from '../detail.ts';
 import { CommandOutputs } from './command-output.ts';
@@ -47,14 +47,13 @@ export function detailReader(paths: ClaudePaths, index: DetailIndex): DetailRead
       const { record, blocks } = messageAt(ref);
       // A `call-started` record repeats the call, and may be all that there is of it.
       const block = record.toolUseId === call.id ? record : blocks.find(({ id }) => id === call.id);
-      if (!block) throw new BadRecord('its record has changed since it was read');
+      if (!block) throw new BadRecord(RECORD_CHANGED);
       return knownInput(call, object(block.input), paths) ?? fieldsOf(object(block.input));
     },
     reply(ref) {
       const { record, blocks } = messageAt(ref);
       const texts = blocks.flatMap(({ type, text }) => (type === 'text' ? (string(text) ?? []) : []));
-      if (record.type !== 'assistant' || texts.length === 0)
-        throw new BadRecord('its record has changed since it was read');
+      if (record.type !== 'assistant' || texts.length === 0) throw new BadRecord(RECORD_CHANGED);
       return texts.join('\n\n').trim();
     },
     callOutput: (call) => outputs.ofCall(call),

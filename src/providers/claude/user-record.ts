@@ -69,10 +69,8 @@ function mailedEnds(text: string, line: Line, queued: boolean): TaskEndFact[] {
     const name = identifier(from);
     if (!name || (type !== 'idle_notification' && type !== 'shutdown_approved')) return [];
     const place = { offset: line.offset, ms: time(timestamp) ?? line.ms };
-    const [status, report] = [
-      idleReason === 'failed' ? 'failed' : 'completed',
-      summary(result, REPORT_CHARS),
-    ] as const;
+    const status = idleReason === 'failed' ? 'failed' : 'completed';
+    const report = summary(result, REPORT_CHARS);
     return [
       { kind: 'task_end', ...place, taskId: `teammate:${name}`, toolUseId: null, status, queued, report },
     ];

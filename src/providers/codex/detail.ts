@@ -1,7 +1,7 @@
 import { BadRecord, type Json, list, object, string, textOf } from '../../formats/json.ts';
 import type { CallInput } from '../../model/schema/detail.ts';
 import type { RecordRef } from '../../state/session/detail-index.ts';
-import { readRecordAt } from '../../tail/excerpts.ts';
+import { readRecordAt, RECORD_CHANGED } from '../../tail/excerpts.ts';
 import { fieldsOf, questionOf } from '../call-input.ts';
 import type { DetailReader } from '../detail.ts';
 import { shownUses } from './call.ts';
@@ -10,8 +10,6 @@ import { COMPRESSED } from './layout.ts';
 import { filesOfPatch } from './patch.ts';
 import { isScript, UNLISTED, usesOf } from './script.ts';
 import { commandOf, kindOf, patchOf, type ToolUse } from './tool-use.ts';
-
-const CHANGED = 'its record has changed since it was read';
 
 async function payloadAt({ path, offset }: RecordRef): Promise<Json> {
   const record = path.endsWith(COMPRESSED)
@@ -59,12 +57,12 @@ function inputOf(call: Json): CallInput {
 export const detailReader: DetailReader = {
   async input({ id }, record) {
     const call = await payloadAt(record);
-    if (call.call_id !== id) throw new BadRecord(CHANGED);
+    if (call.call_id !== id) throw new BadRecord(RECORD_CHANGED);
     return inputOf(call);
   },
   async reply(record) {
     const { role, content } = await payloadAt(record);
-    if (role !== 'assistant') throw new BadRecord(CHANGED);
+    if (role !== 'assistant') throw new BadRecord(RECORD_CHANGED);
     return textOf(content)
       .replace(/^<\/?proposed_plan>$\n?/gm, '')
       .trim();

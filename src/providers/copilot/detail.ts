@@ -1,12 +1,10 @@
 import { BadRecord, type Json, list, object, string } from '../../formats/json.ts';
 import { identifier } from '../../formats/text.ts';
 import type { Question } from '../../model/schema/detail.ts';
-import { readRecordAt } from '../../tail/excerpts.ts';
+import { readRecordAt, RECORD_CHANGED } from '../../tail/excerpts.ts';
 import { editOf, fieldsOf } from '../call-input.ts';
 import type { DetailReader } from '../detail.ts';
 import { changesOfPatch, patchOf } from './tool-call.ts';
-
-const CHANGED = 'its record has changed since it was read';
 
 /** A question is a message and a form, or in older releases a text with choices. */
 function questionsOf({ message, question, choices, requestedSchema }: Json): Question[] {
@@ -29,7 +27,7 @@ function questionsOf({ message, question, choices, requestedSchema }: Json): Que
 export const detailReader: DetailReader = {
   input({ id, tool, toolKind }, { path, offset }) {
     const data = object(readRecordAt(path, offset).data);
-    if (identifier(data.toolCallId) !== id) throw new BadRecord(CHANGED);
+    if (identifier(data.toolCallId) !== id) throw new BadRecord(RECORD_CHANGED);
     const args = object(data.arguments);
     const command = string(args.command);
     if (toolKind === 'shell' && command !== null)
@@ -48,7 +46,7 @@ export const detailReader: DetailReader = {
   },
   reply({ path, offset }) {
     const { type, data } = readRecordAt(path, offset);
-    if (type !== 'assistant.message') throw new BadRecord(CHANGED);
+    if (type !== 'assistant.message') throw new BadRecord(RECORD_CHANGED);
     return string(object(data).content)?.trim() ?? '';
   },
 };

@@ -4,14 +4,13 @@ import { BadRecord, type Json, list, object, parseObject, string } from '../../f
 import { identifier } from '../../formats/text.ts';
 import type { CallInput } from '../../model/schema/detail.ts';
 import type { DetailIndex, RecordRef } from '../../state/session/detail-index.ts';
-import { readRecordAt, readTextBelow } from '../../tail/excerpts.ts';
+import { readRecordAt, readTextBelow, RECORD_CHANGED } from '../../tail/excerpts.ts';
 import { readText } from '../../tail/file.ts';
 import { editOf, fieldsOf, questionOf } from '../call-input.ts';
 import type { DetailReader, IndexedCall } from '../detail.ts';
 import { callId, callsOf, MAX_DOCUMENT_BYTES, OFFSETS_A_MESSAGE, textsOf } from './message.ts';
 
 const MAX_PLAN_BYTES = 2 ** 20;
-const CHANGED = 'its record has changed since it was read';
 
 function messageAt({ path, offset }: RecordRef): Json {
   if (path.endsWith('.json')) {
@@ -48,14 +47,14 @@ export const detailReader = (index: DetailIndex): DetailReader => ({
   input(call, ref) {
     const owner = { session: index.session, agent: call.agentId };
     const found = callsOf(messageAt(ref)).find(({ id }) => callId(owner, identifier(id) ?? '') === call.id);
-    if (!found) throw new BadRecord(CHANGED);
+    if (!found) throw new BadRecord(RECORD_CHANGED);
     const args = object(found.args);
     if (call.tool === 'exit_plan_mode') return { kind: 'plan', plan: planOf(args, index) };
     return knownInput(call, args) ?? fieldsOf(args);
   },
   reply(ref) {
     const { type, content } = messageAt(ref);
-    if (type !== 'gemini') throw new BadRecord(CHANGED);
+    if (type !== 'gemini') throw new BadRecord(RECORD_CHANGED);
     return textsOf(content).join('').trim();
   },
 });

@@ -1,17 +1,15 @@
 import { BadRecord, type Json, list, object, string } from '../../formats/json.ts';
 import type { CallInput } from '../../model/schema/detail.ts';
 import type { RecordRef } from '../../state/session/detail-index.ts';
-import { readRecordAt } from '../../tail/excerpts.ts';
+import { readRecordAt, RECORD_CHANGED } from '../../tail/excerpts.ts';
 import { editOf, fieldsOf, questionOf } from '../call-input.ts';
 import type { DetailReader, IndexedCall } from '../detail.ts';
 import { callsOf, editsOf, textOf } from './message.ts';
 import { questionsOf } from './tool-call.ts';
 
-const CHANGED = 'its record has changed since it was read';
-
 function replyAt({ path, offset }: RecordRef): Json {
   const message = object(readRecordAt(path, offset).message);
-  if (message.role !== 'assistant') throw new BadRecord(CHANGED);
+  if (message.role !== 'assistant') throw new BadRecord(RECORD_CHANGED);
   return message;
 }
 
@@ -35,7 +33,7 @@ export const detailReader: DetailReader = {
   input(call, record) {
     // A call's id ends with its place in its reply.
     const found = callsOf(replyAt(record))[Number(call.id.split(':').at(-1))];
-    if (!found) throw new BadRecord(CHANGED);
+    if (!found) throw new BadRecord(RECORD_CHANGED);
     const args = object(found.arguments);
     return knownInput(call, args) ?? fieldsOf(args);
   },

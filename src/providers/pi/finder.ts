@@ -3,8 +3,8 @@ import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { parseObject, string } from '../../formats/json.ts';
 import { identifier } from '../../formats/text.ts';
 import { folderKey } from '../../status/folder-key.ts';
+import { findInHead } from '../../tail/excerpts.ts';
 import { FileCache } from '../../tail/file-cache.ts';
-import { withFile } from '../../tail/file.ts';
 import { type FolderLister, sessionFile } from '../../tail/folder-lister.ts';
 import { orElse } from '../../tail/load.ts';
 import type { Contents, Location, Paths, SessionFinder } from '../provider.ts';
@@ -14,11 +14,8 @@ import { expandHome, folderNameOf, idInName, isProjectFolder } from './layout.ts
 const HEAD_BYTES = 16 * 1024;
 
 /** Null while the header is not whole. Oh My Pi may write a title before it. */
-function projectInHeader(path: string): string | null {
-  const head = withFile(path, (file) => new TextDecoder().decode(file.read(0, HEAD_BYTES)));
-  const header = head.split('\n').find((line) => /"type": ?"session"/.test(line));
-  return header ? string(parseObject(header).cwd) : null;
-}
+const projectInHeader = (path: string): string | null =>
+  findInHead(path, HEAD_BYTES, ({ type, cwd }) => (type === 'session' ? string(cwd) : null));
 
 /** A place is a session's file: in its project's folder, or in a flat folder that the user has named for all. */
 export class Finder implements SessionFinder {
@@ -96,7 +93,7 @@ export class Finder implements SessionFinder {
   }
 
   private projectOf(path: string): string | null {
-    const project = this.projects.get(path) ?? orElse(null, () => projectInHeader(path));
+    const project = this.projects.get(path) ?? projectInHeader(path);
     if (project) this.projects.set(path, project);
     return project;
   }
