@@ -4,6 +4,7 @@ import { bash, FakeCopilot, startClient } from '../support/copilot.js';
 import { sharedDaemon } from '../support/home.js';
 import { openServer } from '../support/panes.js';
 import { json } from '../support/programs.js';
+import { pastStartRounding } from '../support/until.js';
 
 const shared = sharedDaemon((home) => mkdirSync(home.path('.copilot/session-state'), { recursive: true }));
 const { scratch } = shared;
@@ -94,6 +95,7 @@ test('a kill at a prompt is a death, and the prompt is gone once the session is 
   await becomes(session, waits('permission', 'make'));
   await session.kill();
   await becomes(session, { status: 'ended', attention: { kind: 'died', target: 'make' } });
+  await pastStartRounding();
   const { pid } = await startClient(scratch, cwd);
   // Until its next prompt, a resumed session has no lock and no new record.
   session.resumeIn(pid);

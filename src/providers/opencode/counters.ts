@@ -1,5 +1,5 @@
 import { amount, type Json, object } from '../../formats/json.ts';
-import type { Fact } from '../../model/facts.ts';
+import { makeRequest, type Fact } from '../../model/facts.ts';
 
 // OpenCode 2 adds each request to its session's counters. For a title, or a step that was undone, it keeps no row.
 
@@ -41,20 +41,6 @@ export function beyondRows(
   if (Object.values(tokens).every((count) => count === 0)) return [];
   // To the millionth, since each row's own rounding would change it with every request.
   const statedUsd = Math.round(left('cost') / 1000) / 1e6 || undefined;
-  const request = {
-    kind: 'request',
-    offset: 0,
-    ms: createdMs,
-    id: `${session}:counters`,
-    model: '?',
-  } as const;
-  const unknown = {
-    copiedFrom: null,
-    advisors: null,
-    cacheWrite1h: 0,
-    webSearches: 0,
-    speed: null,
-    usOnly: false,
-  };
-  return [{ ...request, ...unknown, ...tokens, aside: true, statedUsd }];
+  const identity = { id: `${session}:counters`, offset: 0, ms: createdMs };
+  return [makeRequest({ ...identity, ...tokens, model: '?', aside: true, statedUsd })];
 }

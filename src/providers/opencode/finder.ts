@@ -75,7 +75,8 @@ export class Finder implements SessionFinder {
 
   private async look(): Promise<void> {
     const { isOwnLook } = this;
-    [this.queued, this.isOwnLook] = [undefined, false];
+    this.queued = undefined;
+    this.isOwnLook = false;
     const databases = this.findDatabases();
     const changed: Location[] = [];
     for (const list of this.lists.values()) {
@@ -112,7 +113,8 @@ export class Finder implements SessionFinder {
     if (!this.onChange || atMs >= (this.next?.atMs ?? Infinity)) return;
     clearTimeout(this.next?.timer);
     const look = (): void => {
-      [this.next, this.isOwnLook] = [undefined, true];
+      this.next = undefined;
+      this.isOwnLook = true;
       void this.queueLook();
     };
     this.next = { atMs, timer: setTimeout(look, Math.max(0, delayMs) + 1) };

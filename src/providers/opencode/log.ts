@@ -106,7 +106,8 @@ export class RunLog {
 
   private add(line: string): void {
     const fields = OF_INTEREST.test(line) ? fieldsOf(line) : null;
-    const [id, ms] = [fields?.get('run'), time(fields?.get('timestamp'))];
+    const id = fields?.get('run');
+    const ms = time(fields?.get('timestamp'));
     if (!fields || !id || ms === null) return;
     const run = entryOf(this.runs, id, (): Run => ({
       id,
@@ -119,7 +120,8 @@ export class RunLog {
       failures: [],
     }));
     run.firstMs = Math.min(run.firstMs, ms);
-    const [message, directory] = [fields.get('message'), pathText(fields.get('directory')) ?? ''];
+    const message = fields.get('message');
+    const directory = pathText(fields.get('directory')) ?? '';
     const session = fields.get(message === 'created' ? 'id' : 'session.id') ?? '';
     if (message === 'creating instance') run.directories.add(directory);
     else if (message === 'disposing instance') {

@@ -2,14 +2,16 @@
 // one that changes or goes has the whole session read again.
 import { amount, type Json, object, string, time } from '../../formats/json.ts';
 import { identifier, summary } from '../../formats/text.ts';
-import type { Fact, InLog, RequestFact, TurnFact } from '../../model/facts.ts';
+import { makeRequest, type Fact, type InLog, type RequestFact, type TurnFact } from '../../model/facts.ts';
 import { event, replied, turn } from '../facts.ts';
 import type { DataRow } from './driver/rows.ts';
 import { reportIn, stopsTurn, toolFacts } from './tool-call.ts';
 
 /** Rows have no byte offsets, so each message gets this many: its start, its request, its parts and its end. */
 const OFFSETS = 1000;
-const [REQUEST, FIRST_PART, END] = [2, 3, OFFSETS - 1];
+const REQUEST = 2;
+const FIRST_PART = 3;
+const END = OFFSETS - 1;
 /** A request that is due and has not been made by then never will be, as after an abort between two steps. */
 const NEXT_REQUEST_MS = 60_000;
 const MAX_COST_USD = 1e6;
@@ -47,10 +49,8 @@ export const textsOf = (parts: DataRow[]): string[] =>
 function errorOf({ error }: Json): { message: string; status: number | null } | null {
   const { name, data } = object(error);
   if (!error || name === 'MessageAbortedError') return null;
-  const [text, status] = [
-    string(object(data).message) ?? string(name) ?? '?',
-    amount(object(data).statusCode),
-  ];
+  const text = string(object(data).message) ?? string(name) ?? '?';
+  const status = amount(object(data).statusCode);
   return { message: status ? `${status} ${text}` : text, status };
 }
 
@@ -85,30 +85,24 @@ function outputOf({ tokens, providerID }: Json, inputTokens: number, release: st
 function requestOf({ message: { id, data }, release }: Message, at: InLog): RequestFact | null {
   const tokens = object(data.tokens);
   const input = count(tokens.input);
-  const [cacheRead, cacheWrite5m] = [count(object(tokens.cache).read), count(object(tokens.cache).write)];
+  const cacheRead = count(object(tokens.cache).read);
+  const cacheWrite5m = count(object(tokens.cache).write);
   const output = outputOf(data, input + cacheRead + cacheWrite5m, release);
   if (input + output + cacheRead + cacheWrite5m === 0) return null;
   const { cost } = data;
   const model = identifier(data.modelID) ?? '?';
-  return {
-    kind: 'request',
+  return makeRequest({
     ...at,
     id: identifier(id) ?? '?',
-    copiedFrom: null,
     aside: data.summary === true,
-    advisors: null,
     model,
     input,
     output,
     cacheRead,
     cacheWrite5m,
-    cacheWrite1h: 0,
-    webSearches: 0,
-    speed: null,
-    usOnly: false,
     // The client writes 0 for a model that it has no price for.
     statedUsd: typeof cost === 'number' && cost > 0 && cost < MAX_COST_USD ? cost : undefined,
-  };
+  });
 }
 
 /** The client tells a session of the end of a background subagent in a prompt of its own. */
@@ -134,7 +128,8 @@ function promptFacts({ parts, position, queuedBehind }: Message, start: InLog): 
 
 function endFacts({ message, parts, compaction }: Message, end: InLog): Fact[] {
   const key = identifier(message.id);
-  const [ending, error] = [endingOf(message, parts, compaction), errorOf(message.data)];
+  const ending = endingOf(message, parts, compaction);
+  const error = errorOf(message.data);
   const facts = error ? [record(end)] : [record(end), pause(end)];
   if (compaction && !message.data.error)
     facts.push(

@@ -80,7 +80,8 @@ class Follower {
     page.header.push(...beyondRows(id, page, this.counted));
     const added: Fact[] = [];
     for (const [position, facts] of [[-1, page.header] as const, ...page.messages]) {
-      const [before, now] = [new Set(this.sent[position + 1]), facts.map(checksum)];
+      const before = new Set(this.sent[position + 1]);
+      const now = facts.map(checksum);
       if (![...before].every((sum) => now.includes(sum))) return null;
       added.push(...facts.filter((_, index) => !before.has(now[index] as number)));
       this.sent[position + 1] = now;

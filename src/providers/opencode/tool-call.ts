@@ -76,7 +76,8 @@ function effectOf(tool: string, input: Json, directory: string): Effect | null {
   const named = string(input.filePath ?? input.path);
   if (kindOf(tool) === 'edit' && named) {
     const lines_added = typeof input.content === 'string' ? countLines(input.content) : null;
-    const [path, op] = [pathText(resolve(directory, named)), tool === 'write' ? tool : 'edit'];
+    const path = pathText(resolve(directory, named));
+    const op = tool === 'write' ? tool : 'edit';
     return { type: 'file_change', payload: { path, op, lines_added, lines_removed: null } };
   }
   switch (tool) {
@@ -195,7 +196,8 @@ export function toolFacts(
   const isOver = state.status === 'completed' || state.status === 'error';
   // While it is `pending`, the model is still writing its input.
   if (!isOver && state.status !== 'running') return [];
-  const [input, { start, end }] = [object(state.input), object(state.time)];
+  const input = object(state.input);
+  const { start, end } = object(state.time);
   const tool = identifier(data.tool) ?? '?';
   const at = { id: identifier(partId) ?? '?', offset, ms: time(start) ?? madeMs };
   const call: CallFact = {

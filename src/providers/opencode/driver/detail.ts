@@ -9,7 +9,8 @@ import type { Db } from './tables.ts';
 const GONE = 'its row has changed since it was read';
 
 function inputOf(tool: unknown, input: Record<string, unknown>): CallInput | null {
-  const [command, patch] = [string(input.command), string(input.patchText)];
+  const command = string(input.command);
+  const patch = string(input.patchText);
   if (kindOf(String(tool)) === 'shell' && command !== null)
     return { kind: 'command', command, description: string(input.description) };
   if (tool === 'question') {
