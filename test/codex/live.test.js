@@ -4,7 +4,7 @@ import { counts, escalated, FakeThread, namedCodex, script, shell, startClient }
 import { scratchHome, sharedDaemon } from '../support/home.js';
 import { openServer } from '../support/panes.js';
 import { json, run, startDaemon } from '../support/programs.js';
-import { until } from '../support/until.js';
+import { pastStartRounding, until } from '../support/until.js';
 
 const daemon = sharedDaemon();
 const { scratch } = daemon;
@@ -245,6 +245,7 @@ test("two terminals in one folder get their own threads' panes and titles, and o
   const { client } = await startDaemon(home);
   const own = { read: async ({ id }) => (await client.sync()).sessions[id] };
   const open = async () => {
+    await pastStartRounding();
     const window = ['new-window', '-d', '-c', cwd, '-P', '-F', '#{pane_id}'];
     const id = await tmux(...window, namedCodex(home, '/bin/sh', 'terminal'), '-c', 'read line');
     const thread = new FakeThread(home, { cwd });

@@ -161,8 +161,9 @@ test('clients that start together have no pid until a command shows which is whi
   for (const each of clients.toReversed()) each.logStart();
   const sessions = clients.map((each) => each.prompt(db.session()));
   for (const session of sessions) expect((await seen(session, is('busy'))).pid).toBe(null);
-  clients[1].runCommand('read line');
   sessions[1].step().call('bash', { command: 'read line' }, { metadata: {} });
+  await pastStartRounding();
+  clients[1].runCommand('read line');
   for (const index of [0, 1])
     expect((await seen(sessions[index], ({ pid }) => pid)).pid).toBe(clients[index].pid);
 });
