@@ -1,6 +1,15 @@
 import { mkdirSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { counts, escalated, FakeThread, namedCodex, script, shell, startClient } from '../support/codex.js';
+import {
+  clockHasCaughtUp,
+  counts,
+  escalated,
+  FakeThread,
+  namedCodex,
+  script,
+  shell,
+  startClient,
+} from '../support/codex.js';
 import { scratchHome, sharedDaemon } from '../support/home.js';
 import { openServer } from '../support/panes.js';
 import { json, run, startDaemon } from '../support/programs.js';
@@ -21,8 +30,9 @@ async function working() {
   return [thread, client];
 }
 
-const ask = ({ id }, tool_name, command, more) =>
-  run(scratch, 'mishkan-emit', ['hook', '--provider', 'codex'], {
+async function ask({ id }, tool_name, command, more) {
+  await clockHasCaughtUp();
+  return run(scratch, 'mishkan-emit', ['hook', '--provider', 'codex'], {
     input: JSON.stringify({
       hook_event_name: 'PermissionRequest',
       session_id: id,
@@ -31,6 +41,7 @@ const ask = ({ id }, tool_name, command, more) =>
       ...more,
     }),
   });
+}
 
 test('a session is busy until its turn ends, however long ago its last request was, and then done or failed', async () => {
   const [thread, { pid }] = await working();

@@ -138,7 +138,7 @@ test('a hanging git is stale, is killed with its children, and holds up nothing 
   await until(() => sleepers().every(hasEnded));
 });
 
-test('a refresh asks git only about repositories whose files have changed', async () => {
+test('a refresh lists the worktrees only of repositories whose files have changed', async () => {
   const scratch = scratchHome({ MISHKAN_POLL_SCALE: '1000' });
   const [busy, quiet] = [repository(scratch, 'busy'), repository(scratch, 'quiet')];
   const calls = wrapGit(scratch);
@@ -165,7 +165,11 @@ test('a refresh asks git only about repositories whose files have changed', asyn
     change();
     expect((await client.sync()).worktrees).toMatchObject(expected());
   }
-  expect(calls().slice(before).join()).not.toContain(quiet.path);
+  const lists = calls()
+    .slice(before)
+    .filter((call) => call.includes(' worktree list '));
+  expect(lists.join()).toContain(busy.path);
+  expect(lists.join()).not.toContain(quiet.path);
 });
 
 test('a repository that is gone is stale for a while, and is then dropped without an event', async () => {

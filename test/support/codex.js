@@ -2,11 +2,15 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync, symlinkSync } from 'node:fs';
 import { execa } from 'execa';
+import { until } from './until.js';
 
 let lastMs = 0;
 
 /** Never the same twice, as the client's are not. */
 const nextMs = () => (lastMs = Math.max(lastMs + 1, Date.now()));
+
+/** Records that are written in a burst get ahead of the clock. */
+export const clockHasCaughtUp = () => until(() => Date.now() > lastMs + 20);
 
 /** A UUID of version 7, which starts with its time. */
 export function timeId(ms = nextMs()) {

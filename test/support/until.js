@@ -11,5 +11,8 @@ export async function until(check, describe = () => String(check), timeoutMs = 3
   }
 }
 
-/** ps rounds a process's start down by up to two seconds. One that starts after this is seen to follow what came before. */
-export const pastStartRounding = () => pause(process.platform === 'linux' ? 0 : 2200);
+/**
+ * A process's start is trusted to a tenth of a second, and ps rounds it down by up to two. One that starts after this
+ * is seen to follow what came before.
+ */
+export const pastStartRounding = () => pause(process.platform === 'linux' ? 150 : 2200);

@@ -101,7 +101,17 @@ export class Discovery {
       this.lookout.isComplete(finder, onDisk.modifiedMs),
     );
     const provider = files.find((file) => file.provider)?.provider ?? sighter;
-    return { id, provider, files, sighting, listsProcesses, hot: hot || mayBeOpen(sighting), isOld };
+    const account = onDisk.account ? { account: onDisk.account } : {};
+    return {
+      id,
+      provider,
+      ...account,
+      files,
+      sighting,
+      listsProcesses,
+      hot: hot || mayBeOpen(sighting),
+      isOld,
+    };
   }
 
   private isCurrent(id: string, { files }: OnDisk): boolean {
