@@ -151,6 +151,8 @@ test('two sessions in one folder keep their processes, through a restart, a /cle
   await shared.client.request({ op: 'restart', actor: 'sessions' });
   expect(await pids(first, second)).toEqual([first.pid, second.pid]);
   first.append(first.prompt(), first.reply());
+  const repliedMs = Date.now();
+  await until(() => Date.now() > repliedMs);
   const cleared = new FakeChat(scratch, { cwd: first.cwd }).begin();
   expect(await pids(first, second, cleared)).toEqual([null, second.pid, first.pid]);
   await second.stop();
