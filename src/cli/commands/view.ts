@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { Option } from 'commander';
 import { Replica } from '../../protocol/replica.ts';
 import type { ViewerOptions } from '../../ui/run.ts';
@@ -6,11 +7,15 @@ import { UserError } from '../errors.ts';
 import { type Command, settingsFor } from '../program.ts';
 import { startFolder } from '../start-folder.ts';
 
+/** A small heap and a cheap compiler. Without them, an idle viewer is over its budget of CPU. */
+const V8_FLAGS = ['--semi-space-growth-factor=1', '--heap-growing-percent=30', '--no-turbo-inlining'];
+
 /** Runs the viewer on the daemon that the command line names. */
 export async function view(command: Command, options: ViewerOptions = {}): Promise<void> {
   if (!process.stdin.isTTY || !process.stdout.isTTY) {
     throw new UserError('the viewer requires an interactive terminal; for a pipe, use "snapshot" or "tail"');
   }
+  for (const flag of V8_FLAGS) setFlagsFromString(flag);
   const flags = command.optsWithGlobals<Pick<ViewerOptions, 'theme' | 'demo'> & { notify?: boolean }>();
   const demo = flags.demo ? await (await import('../../demo/demo.ts')).startDemo() : null;
   const settings = demo?.settings ?? settingsFor(command);
