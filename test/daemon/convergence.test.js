@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { formatLine } from '../../src/formats/bus/event-line.ts';
 import { eventsOfHook } from '../../src/providers/claude/hook-payload.ts';
-import { openClient, startDaemon } from '../support/programs.js';
+import { openClient, settled, startDaemon } from '../support/programs.js';
 import { fixture, Scratch } from '../support/scratch.js';
 
 const ACTORS = ['aggregator', 'sessions', 'transcripts', 'transcripts', 'workflows', 'bus'];
@@ -85,7 +85,7 @@ test.each(schedules.map((steps, index) => [index, steps]))(
       }
       files.forEach(([, bytes], index) => write(index, bytes.length));
 
-      const patched = await client.sync();
+      const patched = await settled(client);
       const fresh = await (await openClient(scratch)).sync();
       expect(client.closed).toBe(false);
       expect(patched.sessions).toEqual(fresh.sessions);
@@ -99,7 +99,7 @@ test.each(schedules.map((steps, index) => [index, steps]))(
 
       daemon.kill();
       await daemon;
-      const cold = (await startDaemon(scratch)).client.state;
+      const cold = await settled((await startDaemon(scratch)).client);
       expect(patched).toEqual(cold);
     } finally {
       await scratch.remove();

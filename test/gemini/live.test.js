@@ -144,6 +144,7 @@ test('a compression leaves the turn open, and a resume does not', async () => {
 
 test('two sessions in one folder keep their processes, through a restart, a /clear and an exit', async () => {
   const first = await open();
+  const openedMs = Date.now();
   const second = await open(first.cwd);
   for (const chat of [second, first]) chat.append(chat.prompt(), chat.reply());
   const pids = async (...chats) => Promise.all(chats.map(async (chat) => (await read(chat)).pid));
@@ -152,7 +153,8 @@ test('two sessions in one folder keep their processes, through a restart, a /cle
   expect(await pids(first, second)).toEqual([first.pid, second.pid]);
   first.append(first.prompt(), first.reply());
   const repliedMs = Date.now();
-  await until(() => Date.now() > repliedMs);
+  // A session that begins in a client's first second or two may be its first, and no /clear.
+  await until(() => Date.now() > Math.max(repliedMs, openedMs + 2000));
   const cleared = new FakeChat(scratch, { cwd: first.cwd }).begin();
   expect(await pids(first, second, cleared)).toEqual([null, second.pid, first.pid]);
   await second.stop();

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { HarnessState } from '../../src/model/schema/harness.ts';
 import { Database, driversOf, ROOT } from '../support/opencode.js';
-import { startDaemon } from '../support/programs.js';
+import { settled, startDaemon } from '../support/programs.js';
 import { fixture } from '../support/scratch.js';
 import { problemsOf, recordedHome, watched } from './support.js';
 
@@ -55,14 +55,14 @@ test('the recorded writes, among checkpoints and kills, end in the state of a co
         step === 'sync' || step === 'about' ? { op: step } : { op: 'restart', actor: step },
       );
   }
-  const patched = await client.sync();
+  const patched = await settled(client);
   const { totals } = JSON.parse(readFileSync(fixture('opencode-expected.json'), 'utf8'));
   expect(Object.values(patched.sessions).reduce((sum, { usage }) => sum + usage.tokens_out, 0)).toBe(
     totals.tokens_out,
   );
   daemon.kill();
   await daemon;
-  expect(patched).toEqual((await startDaemon(scratch)).client.state);
+  expect(patched).toEqual(await settled((await startDaemon(scratch)).client));
 });
 
 async function expectSound(client) {

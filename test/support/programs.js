@@ -102,6 +102,13 @@ export async function startDaemon(scratch, args = ['--since', 'all'], options = 
   return { daemon, client };
 }
 
+/** The state with every source up. A `sync` can be answered before the supervisor's word that the last one runs. */
+export async function settled(client) {
+  await client.sync();
+  await until(() => Object.values(client.state.sources).every(({ state }) => state !== 'starting'));
+  return client.sync();
+}
+
 /** Stops whatever daemon serves a scratch home, such as one that a viewer started on demand. */
 export const stopDaemon = (scratch, ...args) =>
   execa(process.execPath, [bin('mishkan-watchd'), 'stop', ...args], {
