@@ -28,7 +28,6 @@ export interface PastSession {
   transcripts: FileOrigin[];
   branch: string | null;
   lastMs: number | null;
-  isMatch: boolean;
 }
 
 /** A request, with the session that made it and the one in whose file it was found. These differ for a copy. */
@@ -96,7 +95,6 @@ export class History {
         ),
         branch: main?.outline.branch ?? null,
         lastMs: files.reduce((ms, { outline }) => Math.max(ms, outline.lastMs ?? 0), 0) || null,
-        isMatch: files.some(({ outline }) => outline.isMatch),
       });
     }
     return sessions;

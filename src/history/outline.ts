@@ -27,8 +27,6 @@ export interface Outline {
   userTitle: TitleFact | null;
   modelTitle: TitleFact | null;
   summaries: (SummaryFact | RecordIdFact)[];
-  /** Whether a prompt or a changed file has the text that is searched for. */
-  isMatch: boolean;
   skipped: number;
   /** Why it could not be read, or why its first bad line was skipped. */
   fault: string | null;
@@ -44,7 +42,6 @@ export const emptyOutline = (): Outline => ({
   userTitle: null,
   modelTitle: null,
   summaries: [],
-  isMatch: false,
   skipped: 0,
   fault: null,
 });
@@ -88,7 +85,6 @@ export const joined = (a: Outline, b: Outline): Outline => ({
   userTitle: b.userTitle ?? a.userTitle,
   modelTitle: b.modelTitle ?? a.modelTitle,
   summaries: a.summaries.concat(b.summaries),
-  isMatch: a.isMatch || b.isMatch,
   skipped: a.skipped + b.skipped,
   fault: a.fault ?? b.fault,
 });

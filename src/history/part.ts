@@ -4,11 +4,10 @@ import type { SessionFile } from '../model/files.ts';
 import { emptyOutline, note, type Outline } from './outline.ts';
 import { isMissing, withFile } from '../tail/file.ts';
 import { LINE_TOO_LONG, readSpans } from '../tail/lines.ts';
-import { faultOf, orElse } from '../tail/load.ts';
+import { faultOf } from '../tail/load.ts';
 import { endOfLines } from '../tail/log-tail.ts';
 import { type LineTest, lineTestOf } from '../tail/marker.ts';
 import { storeOf } from '../actors/providers.ts';
-import { bytePatternOf, ChangeSearch, patternOf } from './search.ts';
 
 const OPENING_BRACE = 0x7b;
 const CLOSING_BRACE = 0x7d;
@@ -19,48 +18,13 @@ export interface FilePart {
   to: number;
 }
 
-/** A text to search for, as a string would have it and as a line's bytes would. */
-interface Wanted {
-  pattern: RegExp;
-  isIn: LineTest;
-}
-
-type LineSearch = (bytes: Buffer, start: number, stop: number, offset: number, isNeeded: boolean) => void;
-
-/** Only a line that has the text is parsed in full. A parser with state also gets those that the outline needs. */
-function searchOf(
-  file: SessionFile,
-  store: LogStore,
-  { pattern, isIn }: Wanted,
-  outline: Outline,
-): LineSearch {
-  const parse = store.parser(file);
-  const changes = new ChangeSearch(pattern);
-  let hasPrompt = false;
-  return (bytes, start, stop, offset, isNeeded) => {
-    if (hasPrompt || changes.isFound) return;
-    const mayAnswer = changes.open.size > 0;
-    if (!mayAnswer && !(isNeeded && store.needsStart) && !isIn(bytes, start, stop)) return;
-    orElse(undefined, () => {
-      const record = parseObject(bytes.toString('utf8', start, stop));
-      for (const fact of parse(record, offset)) {
-        // A subagent's prompt is not the user's.
-        if (fact.kind !== 'prompt' || file.agent) changes.add(fact);
-        else hasPrompt ||= pattern.test(store.promptText?.(record) ?? '');
-      }
-    });
-    outline.isMatch = hasPrompt || changes.isMatch;
-  };
-}
-
 /**
  * Most bytes are in lines without the store's marker, and searching bytes is many times faster than parsing them.
  * Also parsed are the first lines for the folder, the last for the time, and those that are plainly no JSON object.
  */
-function outlineOfLog({ file, from, to }: FilePart, store: LogStore, wanted: Wanted | null): Outline {
+function outlineOfLog({ file, from, to }: FilePart, store: LogStore): Outline {
   const outline = emptyOutline();
   const parse = store.parser(file, true);
-  const search = wanted && searchOf(file, store, wanted, outline);
   const isMarked = store.usageMarker ? lineTestOf(store.usageMarker) : () => true;
   const stands: LineTest = (bytes, start, stop) =>
     bytes[start] !== OPENING_BRACE || bytes[stop - 1] !== CLOSING_BRACE || isMarked(bytes, start, stop);
@@ -84,7 +48,6 @@ function outlineOfLog({ file, from, to }: FilePart, store: LogStore, wanted: Wan
       const isNeeded = (from === 0 && !outline.opening) || stands(bytes, start, stop);
       if (isNeeded) take(bytes.toString('utf8', start, stop), offset);
       else unread ??= offset;
-      search?.(bytes, start, stop, offset, isNeeded);
     });
     if (unread === null) return;
     readSpans(open, { ...range, from: unread }, (bytes, start, stop, offset) => {
@@ -94,37 +57,23 @@ function outlineOfLog({ file, from, to }: FilePart, store: LogStore, wanted: Wan
   return outline;
 }
 
-async function outlineOfDocument(
-  file: SessionFile,
-  store: DocumentStore,
-  wanted: Wanted | null,
-): Promise<Outline> {
+async function outlineOfDocument(file: SessionFile, store: DocumentStore): Promise<Outline> {
   const outline = emptyOutline();
-  const document = await store.read(file, !wanted);
+  const document = await store.read(file, true);
   if (document?.kind === 'broken') outline.fault = document.cause;
   if (document?.kind === 'title' && document.text)
     note(outline, { kind: 'title', offset: 0, text: document.text, byUser: true });
   if (document?.kind !== 'facts') return outline;
   for (const fact of document.facts) note(outline, fact);
-  if (!wanted) return outline;
-  const changes = new ChangeSearch(wanted.pattern);
-  for (const fact of document.facts) changes.add(fact);
-  const prompts = changes.isMatch || file.agent ? [] : await store.promptTexts?.(file);
-  outline.isMatch = changes.isMatch || Boolean(prompts?.some((text) => wanted.pattern.test(text)));
   return outline;
 }
 
-/** Reads parts of files, and looks for `text` in them if there is one. A file that cannot be read costs only itself. */
-export function partReader(text: string | null): (part: FilePart) => Promise<Outline> {
-  const wanted = text === null ? null : { pattern: patternOf(text), isIn: lineTestOf(bytePatternOf(text)) };
-  return async (part) => {
-    const store = await storeOf(part.file);
-    try {
-      return 'read' in store
-        ? await outlineOfDocument(part.file, store, wanted)
-        : outlineOfLog(part, store, wanted);
-    } catch (error) {
-      return { ...emptyOutline(), fault: isMissing(error) ? null : faultOf(error) };
-    }
-  };
+/** A file that cannot be read costs only itself. */
+export async function readPart(part: FilePart): Promise<Outline> {
+  const store = await storeOf(part.file);
+  try {
+    return 'read' in store ? await outlineOfDocument(part.file, store) : outlineOfLog(part, store);
+  } catch (error) {
+    return { ...emptyOutline(), fault: isMissing(error) ? null : faultOf(error) };
+  }
 }

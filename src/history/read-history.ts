@@ -42,7 +42,7 @@ export async function readSessions(
   config: Config,
   since: string,
   options: HistoryOptions,
-): Promise<Scanned & { open: Set<string> }> {
+): Promise<Scanned & { open: Set<string>; files: SessionFile[] }> {
   const lookout = new Lookout();
   let held: FoundSession[] = [];
   const scanned = await read(config, options, async (finders) => {
@@ -64,5 +64,9 @@ export async function readSessions(
     const process = sighting?.process ?? pairings.of(id)?.process;
     return process?.state === 'alive' && !process.isLeft;
   };
-  return { ...scanned, open: new Set(held.filter(isOpen).map(({ id }) => id)) };
+  return {
+    ...scanned,
+    files: held.flatMap(({ files }) => files),
+    open: new Set(held.filter(isOpen).map(({ id }) => id)),
+  };
 }

@@ -14,8 +14,6 @@ const TASK_BYTES = 8 * 2 ** 20;
 const MAX_THREADS = 4;
 
 export interface ScanOptions {
-  /** To look for in prompts and changed files. */
-  text?: string;
   onProgress(bytes: number, total: number): void;
 }
 
@@ -60,7 +58,7 @@ function historyOf(parts: FilePart[], outlines: Outline[]): Scanned {
 }
 
 /** Reads files in a pool of threads. */
-export async function scan(files: SessionFile[], { text, onProgress }: ScanOptions): Promise<Scanned> {
+export async function scan(files: SessionFile[], { onProgress }: ScanOptions): Promise<Scanned> {
   const pool = new Piscina<ScanTask, string>({
     filename: workerEntryOf('scan').href,
     minThreads: 0,
@@ -72,7 +70,7 @@ export async function scan(files: SessionFile[], { text, onProgress }: ScanOptio
   const totalBytes = files.reduce((bytes, { size }) => bytes + size, 0);
   let doneBytes = 0;
   const read = async (parts: FilePart[]): Promise<Outline[]> => {
-    const json = await pool.run({ parts, text: text ?? null });
+    const json = await pool.run({ parts });
     for (const { from, to } of parts) doneBytes += to - from;
     onProgress(doneBytes, totalBytes);
     return JSON.parse(json);

@@ -2,7 +2,7 @@ import { chmodSync, mkdirSync, utimesSync } from 'node:fs';
 import { execa } from 'execa';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { bytePatternOf } from '../../src/history/search.ts';
+import { bytePatternOf } from '../../src/history/search/patterns.ts';
 import { SessionsReport } from '../../src/model/schema/sessions-report.ts';
 import { lineTestOf } from '../../src/tail/marker.ts';
 import { ago, DEAD_PID, FakeSession } from '../support/claude.js';

@@ -1,17 +1,9 @@
 import { modelFileOf } from '../../actors/config.ts';
-import { resumeCommand } from '../../actors/resume.ts';
 import { plainText } from '../../formats/text.ts';
-import type { PastSession } from '../../history/history.ts';
-import { readSessions } from '../../history/read-history.ts';
-import { patternOf } from '../../history/search.ts';
-import { entryOf } from '../../model/collections.ts';
-import { compareText } from '../../model/files.ts';
-import type { SessionsReport } from '../../model/schema/sessions-report.ts';
-import { cutoffMs } from '../../model/since.ts';
-import { Tally } from '../../model/usage/tally.ts';
+import { findSessions } from '../../history/find-sessions.ts';
+import type { SessionsRow } from '../../model/schema/sessions-report.ts';
 import { UserError } from '../errors.ts';
 import {
-  labelsOf,
   nothingFound,
   outputWidth,
   printProblems,
@@ -43,45 +35,15 @@ async function sessions(
   const { config, flags } = settings;
   const since = flags.since ?? 'all';
   const { prices, problems: badPrices } = await readPrices(config.roots);
-  const { history, problems, open } = await readSessions(config, since, {
+  const rows: SessionsRow[] = [];
+  const { count, problems } = await findSessions(config, {
+    query: text,
+    since,
     provider,
-    text,
+    prices,
+    limit: json || all || !process.stdout.isTTY ? Infinity : TERMINAL_ROWS,
     onProgress: progressMeter(),
-  });
-  const sinceMs = cutoffMs(since, Date.now());
-  const pattern = text ? patternOf(text) : null;
-  const isWanted = ({ id, title, project, branch, lastMs, isMatch }: PastSession): boolean =>
-    (open.has(id) || (lastMs !== null && lastMs >= sinceMs)) &&
-    (!pattern ||
-      isMatch ||
-      id.startsWith(text ?? '') ||
-      [title, project, branch].some((each) => each && pattern.test(each)));
-  const wanted = [...history.sessions().values()]
-    .filter(isWanted)
-    .sort((a, b) => (b.lastMs ?? 0) - (a.lastMs ?? 0) || compareText(a.id, b.id));
-
-  const tallies = new Map<string, Tally>();
-  const tallyOf = (id: string): Tally => entryOf(tallies, id, () => new Tally());
-  history.eachRequest((request, maker) => tallyOf(maker).add(request, prices));
-  const shown = json || all || !process.stdout.isTTY ? wanted : wanted.slice(0, TERMINAL_ROWS);
-  const labels = await labelsOf(shown);
-  const rows = shown.map((session): SessionsReport['rows'][number] => {
-    const { id, provider, title, project, folder, branch, lastMs } = session;
-    const transcript = session.transcripts.at(-1)?.path ?? null;
-    const { cost_usd, unpriced_models } = tallyOf(id).usage();
-    return {
-      id,
-      provider,
-      title,
-      label: labels.get(id) ?? null,
-      project,
-      branch,
-      last_record_at: lastMs === null ? null : new Date(lastMs).toISOString(),
-      cost_usd,
-      unpriced_models,
-      open: open.has(id),
-      resume: open.has(id) ? null : resumeCommand(config, { session: id, provider, folder, transcript }),
-    };
+    onRows: (found) => void rows.push(...found.map(({ row }) => row)),
   });
 
   printProblems([...badPrices, ...problems]);
@@ -92,8 +54,7 @@ async function sessions(
     );
   const { sessionsText } = await import('../history/sessions-text.ts');
   console.log('%s', sessionsText(rows, outputWidth()));
-  if (rows.length < wanted.length)
-    console.log(`…and ${wanted.length - rows.length} older. --all lists them.`);
+  if (rows.length < count) console.log(`…and ${count - rows.length} older. --all lists them.`);
   const unpriced = [...new Set(rows.flatMap((row) => row.unpriced_models))];
   if (unpriced.length > 0) console.log('\n%s', unpricedNote(unpriced, modelFileOf(config.roots)));
 }

@@ -1,4 +1,4 @@
-import type { Fact } from '../model/facts.ts';
+import type { Fact } from '../../model/facts.ts';
 
 const escaped = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
 const wordsOf = (text: string): string[] => text.trim().split(/\s+/);
