@@ -23,24 +23,28 @@ export const SeenRequest = Attention.pick({ kind: true, since: true }).extend({
 });
 
 export const Request = z.discriminatedUnion('op', [
-  z.object({
-    op: z.literal('subscribe'),
-    id,
-    filter: z
-      .object({
-        project: z.string().optional(),
-        session: z.string().optional(),
-        brief: z.boolean().optional().describe("Leave old sessions' recent_events empty"),
-      })
-      .nullish(),
-    events: z.boolean().optional().describe('Also send event frames'),
-    state: z.boolean().optional().describe('False stops snapshots and deltas'),
-  }),
-  z.object({ op: z.literal('resync'), id }),
+  z
+    .object({
+      op: z.literal('subscribe'),
+      id,
+      filter: z
+        .object({
+          project: z.string().optional(),
+          session: z.string().optional(),
+          brief: z.boolean().optional().describe("Leave old sessions' recent_events empty"),
+        })
+        .nullish(),
+      events: z.boolean().optional().describe('Also send event frames'),
+      state: z.boolean().optional().describe('False stops snapshots and deltas'),
+    })
+    .describe('Narrows what is sent, or asks for event frames'),
+  z.object({ op: z.literal('resync'), id }).describe('Asks for a new snapshot'),
   z.object({ op: z.literal('sync'), id }).describe('Replies once all that is on disk now has been sent'),
-  z.object({ op: z.literal('terminal_homes'), id, homes: z.array(z.string()).max(32) }),
+  z
+    .object({ op: z.literal('terminal_homes'), id, homes: z.array(z.string()).max(32) })
+    .describe('Lists further agent-tty homes while this client is connected'),
   FollowTarget.extend({ op: z.literal('follow'), id }).describe('Send screen frames, of this terminal only'),
-  z.object({ op: z.literal('unfollow'), id }),
+  z.object({ op: z.literal('unfollow'), id }).describe('Ends the screen frames'),
   z
     .object({ op: z.literal('detail'), id, session: z.string() })
     .describe("Replies with a session's long texts, to this client only"),
@@ -59,9 +63,11 @@ export const Request = z.discriminatedUnion('op', [
     'The user has read the attention of this kind and time',
   ),
   z.object({ op: z.literal('summary'), id }).describe('Replies with the counts and the cost'),
-  z.object({ op: z.literal('about'), id }),
-  z.object({ op: z.literal('status'), id }),
-  z.object({ op: z.literal('restart'), id, actor: z.string() }),
-  z.object({ op: z.literal('stop'), id }),
+  z
+    .object({ op: z.literal('about'), id })
+    .describe('Replies with what the daemon watches, and a digest of its code as build'),
+  z.object({ op: z.literal('status'), id }).describe("Replies with each actor's health"),
+  z.object({ op: z.literal('restart'), id, actor: z.string() }).describe('Restarts one actor'),
+  z.object({ op: z.literal('stop'), id }).describe('Stops the daemon'),
 ]);
 export type Request = z.infer<typeof Request>;

@@ -18,12 +18,11 @@ import { View } from '../../src/ui/model/view.ts';
 import { fit, lineWidth, span } from '../../src/ui/paint/line.ts';
 import { Painter } from '../../src/ui/paint/painter.ts';
 import { Theme } from '../../src/ui/paint/theme.ts';
-import { bindingFor, labelOf, appKeys } from '../../src/ui/app/keys.ts';
+import { bindingFor, appKeys } from '../../src/ui/app/keys.ts';
 import { linkWarning } from '../../src/ui/app/notices.ts';
 import { Tabs } from '../../src/ui/tabs/tabs.ts';
 import { widgetsOf } from '../../src/ui/page.ts';
 import { Cursor } from '../../src/ui/widgets/cursor.ts';
-import { LEGEND } from '../../src/ui/widgets/symbols.ts';
 import { EventLog } from '../../src/ui/model/event-log.ts';
 import { scratchHome } from '../support/home.js';
 import { snapshot } from '../support/programs.js';
@@ -207,18 +206,8 @@ test('no keys at any size make a pane throw or overflow, and a troubled source i
   );
 });
 
-test('the manual lists exactly the keys and symbols that the viewer has', () => {
-  const manual = readFileSync(new URL('../../docs/usage.md', import.meta.url), 'utf8');
-  const tableUnder = (heading) =>
-    [
-      ...manual
-        .split(`## ${heading}\n`)[1]
-        .split('\n## ')[0]
-        .matchAll(/^\| `(.+?)` +\| (.+?) +\|$/gm),
-    ].map((row) => row.slice(1));
+test('no key of the tabs is bound twice', () => {
   const bindings = [...new Tabs({}, {}).bindings, ...appKeys({})];
-  expect(tableUnder('Keys')).toEqual(bindings.map((binding) => [labelOf(binding), binding.help]));
-  expect(tableUnder('Symbols')).toEqual(LEGEND.map(([symbol, meaning]) => [textOf(symbol), meaning]));
   const keys = bindings.flatMap((binding) => binding.keys);
   expect(new Set(keys).size).toBe(keys.length);
 });

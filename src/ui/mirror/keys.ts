@@ -113,6 +113,6 @@ export const mirrorKeys = (controls: Controls): Binding[] =>
     },
   }));
 
-/** The keys as `--help` and the manual list them. */
+/** The keys as `--help` lists them. */
 export const keyTable = (): string[][] =>
   KEYS.map(({ label, keys, help }) => [label ?? keys.join(' '), help]);
