@@ -7,6 +7,7 @@ const SCHEMAS = {
   'bus-line': ['BusLine', 'src/model/schema/bus.ts'],
   'doctor-report': ['DoctorReport', 'src/cli/doctor/report.ts'],
   frame: ['Frame', 'src/protocol/frames.ts'],
+  'log-page': ['LogPage', 'src/model/schema/log.ts'],
   'ps-report': ['PsReport', 'src/model/schema/ps-report.ts'],
   request: ['Request', 'src/protocol/requests.ts'],
   'screen-report': ['ScreenReport', 'src/model/schema/screen.ts'],

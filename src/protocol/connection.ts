@@ -5,6 +5,7 @@ import type { SessionDetail } from '../model/schema/detail.ts';
 import type { SessionDiff } from '../model/schema/diff.ts';
 import type { EventRing } from '../model/schema/event.ts';
 import type { HarnessState } from '../model/schema/harness.ts';
+import type { LogPage } from '../model/schema/log.ts';
 import type { Summary } from '../model/schema/summary.ts';
 import type { Filter } from '../state/store.ts';
 import type { About, Frame, Status } from './frames.ts';
@@ -20,6 +21,7 @@ type Results = {
   status: Status;
   detail: SessionDetail;
   diff: SessionDiff;
+  log: LogPage;
   label: { text: string | null };
   summary: Summary;
   events: EventRing | null;

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { LogQuery } from '../model/schema/log.ts';
 import { Attention } from '../model/schema/session.ts';
 import { TerminalKind } from '../model/schema/terminal.ts';
 import { TERMINAL_ID } from '../terminals/kind.ts';
@@ -53,6 +54,9 @@ export const Request = z.discriminatedUnion('op', [
     .describe(
       "Replies with what is uncommitted in a session's worktree and with its commits, to this client only",
     ),
+  LogQuery.extend({ op: z.literal('log'), id }).describe(
+    'Replies with a page of a conversation, to this client only',
+  ),
   z
     .object({ op: z.literal('label'), id, session: z.string(), agent: z.string().nullish() })
     .describe("Replies with the start of a session's or a subagent's first prompt, to this client only"),

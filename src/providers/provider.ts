@@ -13,6 +13,7 @@ import type { ScreenRules } from '../status/screen.ts';
 import type { FolderLister } from '../tail/folder-lister.ts';
 import type { Marker } from '../tail/marker.ts';
 import type { DetailReader } from './detail.ts';
+import type { Said, Texts } from './said.ts';
 import type { Setup } from './setup.ts';
 
 /** A product's folders and files by name, resolved once by the command. */
@@ -123,7 +124,7 @@ export interface Processes {
 export type Store = LogStore | DocumentStore;
 
 /** Appended JSON lines. */
-export interface LogStore {
+export interface LogStore extends Texts {
   /** With `usageOnly`, a parser may leave out all but its facts about places, requests, final counts and titles. */
   parser(file: FileRole, usageOnly?: boolean): LineParser;
   /** Its parser carries state, so one parser gets every line in order. Other logs are read in parts, newest first. */
@@ -133,8 +134,6 @@ export interface LogStore {
    * little more than these lines and a file's first and last. It only selects: the parser says what a line is.
    */
   usageMarker?: Marker;
-  /** What the user typed, in a record that gives a `prompt` fact. Without it, there are no labels, and `sessions TEXT` finds no prompts. */
-  promptText?(record: Json): string;
 }
 
 /** A file that is rewritten, or one session's rows of a database. It is read again whenever its stamp changes. */
@@ -148,6 +147,10 @@ export interface DocumentStore {
   follower?(): (file: SessionFile) => Promise<Document | null>;
   /** What the user typed in a `whole_transcript`. The first is its label, and `sessions TEXT` matches them all. */
   promptTexts?(file: FileOrigin, needsFirstOnly?: boolean): string[] | Promise<string[]>;
+  /** A `whole_transcript`'s facts with their texts, in order and in batches. It may leave out those before `from`. */
+  said?(file: FileOrigin, from?: number): AsyncIterable<Said[]>;
+  /** An offset past all its facts, for one whose `said` starts at `from` without reading what lies before. */
+  endOf?(file: FileOrigin): Promise<number>;
 }
 
 export interface Hooks<P> {

@@ -189,8 +189,18 @@ function transcriptFacts(record: Json, offset: number, file: FileRole, usageOnly
   }
 }
 
+const replyTexts = (content: unknown): string[] =>
+  typeof content === 'string'
+    ? [content]
+    : list(content)
+        .map(object)
+        .flatMap(({ type, text }) => (type === 'text' ? (string(text) ?? []) : []));
+
 export const transcript: LogStore = {
   parser: (file, usageOnly) => (record, offset) => transcriptFacts(record, offset, file, usageOnly),
   usageMarker: ['put_tokens', 'Title"', 'agentName"', 'summary"'],
   promptText: ({ message }) => typedText(textOf(object(message).content)),
+  replyText: ({ message }) => replyTexts(object(message).content).join('\n\n'),
+  commandText: ({ message }, { block = 0 }) =>
+    string(object(object(list(object(message).content)[block]).input).command),
 };

@@ -6,8 +6,9 @@ import type { SessionFile } from '../../model/files.ts';
 import { FileError, isMissing } from '../../tail/file.ts';
 import { LINE_TOO_LONG } from '../../tail/lines.ts';
 import { faultOf, orElse } from '../../tail/load.ts';
-import { eachUnpackedLine } from '../../tail/zstd.ts';
+import { eachUnpackedLine, unpackedLines } from '../../tail/zstd.ts';
 import type { DocumentStore } from '../provider.ts';
+import { type Said, saidInLine } from '../said.ts';
 import { rollout } from './rollout.ts';
 
 // Codex may compress a rollout that has been idle. It unpacks it again before it appends, so this one is read whole.
@@ -54,6 +55,21 @@ export const compressedRollout: DocumentStore = {
       // `read` has told of any damage.
     ).catch(faultOf);
     return texts;
+  },
+  async *said(file) {
+    const parse = rollout.parser(file);
+    const skipped = (offset: number, cause: string): Said[] => [{ fact: { kind: 'skipped', offset, cause } }];
+    let lastOffset = 0;
+    try {
+      for (const lines of unpackedLines(file.path)) {
+        lastOffset = lines.at(-1)?.offset ?? lastOffset;
+        yield lines.flatMap(({ text, offset }) =>
+          text === null ? skipped(offset, LINE_TOO_LONG) : saidInLine(rollout, parse, text, offset),
+        );
+      }
+    } catch (error) {
+      yield skipped(lastOffset + 1, `all that follows: ${faultOf(error)}`);
+    }
   },
 };
 

@@ -1,4 +1,4 @@
-import { BadRecord, type Json, list, object, string, textOf } from '../../formats/json.ts';
+import { BadRecord, type Json, list, object, string } from '../../formats/json.ts';
 import type { CallInput } from '../../model/schema/detail.ts';
 import type { RecordRef } from '../../state/session/detail-index.ts';
 import { readRecordAt, RECORD_CHANGED } from '../../tail/excerpts.ts';
@@ -8,6 +8,7 @@ import { shownUses } from './call.ts';
 import { unpackedRecordAt } from './compressed.ts';
 import { COMPRESSED } from './layout.ts';
 import { filesOfPatch } from './patch.ts';
+import { replyOf } from './rollout.ts';
 import { isScript, UNLISTED, usesOf } from './script.ts';
 import { commandOf, kindOf, patchOf, type ToolUse } from './tool-use.ts';
 
@@ -61,10 +62,8 @@ export const detailReader: DetailReader = {
     return inputOf(call);
   },
   async reply(record) {
-    const { role, content } = await payloadAt(record);
-    if (role !== 'assistant') throw new BadRecord(RECORD_CHANGED);
-    return textOf(content)
-      .replace(/^<\/?proposed_plan>$\n?/gm, '')
-      .trim();
+    const message = await payloadAt(record);
+    if (message.role !== 'assistant') throw new BadRecord(RECORD_CHANGED);
+    return replyOf(message);
   },
 };

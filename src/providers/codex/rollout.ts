@@ -9,7 +9,9 @@ import type { LogStore } from '../provider.ts';
 import { event, replied, turn } from '../facts.ts';
 import { Calls } from './calls.ts';
 import { CopiedHistory } from './copied-history.ts';
+import { usesOf } from './script.ts';
 import { spawnOf, threadMeta } from './thread.ts';
+import { commandOf } from './tool-use.ts';
 import { quotaOf, Requests } from './usage.ts';
 
 const REPORT_CHARS = 500;
@@ -222,6 +224,11 @@ const REQUEST_HEADING = /^## My request for Codex:$/m;
 const typedText = (text: string): string =>
   withoutContext((text.split(REQUEST_HEADING).at(-1) ?? '').replace(AGENTS_HEADING, ''));
 
+export const replyOf = ({ content }: Json): string =>
+  textOf(content)
+    .replace(/^<\/?proposed_plan>$\n?/gm, '')
+    .trim();
+
 export const rollout: LogStore = {
   parser(file, usageOnly = false) {
     const reader = new Rollout(file, usageOnly);
@@ -238,4 +245,9 @@ export const rollout: LogStore = {
   ],
   promptText: ({ payload }) =>
     typedText(string(object(payload).message) ?? textOf(object(object(payload).item).content)),
+  replyText: ({ payload }) => replyOf(object(payload)),
+  commandText: ({ payload }) =>
+    usesOf(object(payload))
+      .flatMap((use) => commandOf(use) ?? [])
+      .join('\n') || null,
 };

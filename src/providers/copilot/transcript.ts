@@ -202,4 +202,6 @@ export const transcript: LogStore = {
   needsStart: true,
   usageMarker: '"session.',
   promptText: ({ data }) => string(object(data).content) ?? '',
+  replyText: ({ data }) => string(object(data).content) ?? '',
+  commandText: ({ data }) => string(object(object(data).arguments).command),
 };

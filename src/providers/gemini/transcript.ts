@@ -6,14 +6,17 @@ import {
   list,
   object,
   parseObject,
+  string,
+  time,
 } from '../../formats/json.ts';
-import type { Fact } from '../../model/facts.ts';
+import type { Fact, InLog } from '../../model/facts.ts';
 import type { FileOrigin } from '../../model/files.ts';
 import { readText } from '../../tail/file.ts';
 import { withoutElements } from '../injected-text.ts';
 import type { DocumentStore, LogStore } from '../provider.ts';
+import { saidIn } from '../said.ts';
 import { ChatParser } from './chat-parser.ts';
-import { MAX_DOCUMENT_BYTES, OFFSETS_A_MESSAGE, typedTexts } from './message.ts';
+import { callsOf, MAX_DOCUMENT_BYTES, OFFSETS_A_MESSAGE, textsOf, typedTexts } from './message.ts';
 import { NEWER_FORMAT } from './request.ts';
 
 function lineFacts(parser: ChatParser, line: Json, offset: number): Fact[] {
@@ -29,8 +32,16 @@ const withoutContext = withoutElements('loaded_context', 'session_context', 'hoo
 
 const promptText = (message: Json): string => withoutContext(typedTexts(message).join('\n'));
 
+/** A line that writes the whole history again has many messages, and a fact has the time of its own. */
+const messageOf = (line: Json, { ms }: InLog): Json =>
+  list(object(line.$set).messages)
+    .map(object)
+    .findLast(({ timestamp, tokens }) => tokens && time(timestamp) === ms) ?? line;
+
 export const transcript: LogStore = {
   promptText,
+  replyText: (line, reply) => textsOf(messageOf(line, reply).content).join(''),
+  commandText: (line, call) => string(object(callsOf(messageOf(line, call))[call.block ?? 0]?.args).command),
   needsStart: true,
   parser(file, usageOnly) {
     const parser = new ChatParser(file, usageOnly);
@@ -70,5 +81,11 @@ export const wholeTranscript: DocumentStore = {
     const { facts = [], messages = [] } = readDocument(file) ?? {};
     const prompts = facts.filter(({ kind }) => kind === 'prompt');
     return prompts.map(({ offset }) => promptText(object(messages[offset / OFFSETS_A_MESSAGE])));
+  },
+  async *said(file) {
+    const { facts = [], messages = [] } = readDocument(file) ?? {};
+    yield facts.flatMap((fact) =>
+      saidIn(transcript, object(messages[Math.floor(fact.offset / OFFSETS_A_MESSAGE)]), [fact]),
+    );
   },
 };

@@ -4,6 +4,7 @@ import { amount, type Json, object, string, time } from '../../formats/json.ts';
 import { identifier, summary } from '../../formats/text.ts';
 import { makeRequest, type Fact, type InLog, type RequestFact, type TurnFact } from '../../model/facts.ts';
 import { event, replied, turn } from '../facts.ts';
+import type { Said } from '../said.ts';
 import type { DataRow } from './driver/rows.ts';
 import { reportIn, stopsTurn, toolFacts } from './tool-call.ts';
 
@@ -22,7 +23,7 @@ const TASK_END =
   /^<(?:task id|subagent sessionID)="([\w-]{1,200})" state="(completed|error|failed|cancelled)"/;
 
 const count = (value: unknown): number => amount(value) ?? 0;
-const offsetAt = (position: number): number => (position + 1) * OFFSETS;
+export const offsetAt = (position: number): number => (position + 1) * OFFSETS;
 export const positionAt = (offset: number): number => Math.floor(offset / OFFSETS) - 1;
 
 export type Compaction = 'auto' | 'manual' | null;
@@ -214,3 +215,16 @@ export function messageFacts(whole: Message): Fact[] {
   const own = BY_ROLE.get(message.data.role)?.(whole, start) ?? [];
   return [record(start), ...own, ...skipped];
 }
+
+function textOf(fact: Fact, { parts, position }: Message): string | null {
+  if (fact.kind === 'prompt') return textsOf(parts).join('\n');
+  const part = parts[fact.offset - offsetAt(position) - FIRST_PART];
+  if (part && fact.kind === 'turn' && fact.step === 'reply') return textsOf([part]).join('');
+  const isCommand = fact.kind === 'call' && fact.toolKind === 'shell';
+  return isCommand ? string(object(object(part?.data.state).input).command) : null;
+}
+
+export const messageSaid = (whole: Message): Said[] =>
+  messageFacts(whole)
+    .filter(({ kind }) => kind !== 'record')
+    .map((fact) => ({ fact, text: textOf(fact, whole) ?? undefined }));

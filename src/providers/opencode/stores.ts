@@ -5,6 +5,7 @@ import type { DocumentStore } from '../provider.ts';
 import { ask } from './driver/channel.ts';
 import { beyondRows, type Counts } from './counters.ts';
 import { refOf } from './layout.ts';
+import { offsetAt, positionAt } from './message.ts';
 import type { Page } from './driver/transcript.ts';
 
 /** A session that was written to this lately is read ahead of history. */
@@ -98,6 +99,16 @@ export const transcript: DocumentStore = {
   },
   follower: () => new Follower().read,
   promptTexts: ({ path }) => ask('promptTexts', refOf(path).database, refOf(path).id, true),
+  async *said({ path }, offset = 0) {
+    const { database, id } = refOf(path);
+    for (let from = Math.max(0, positionAt(offset)); ;) {
+      const messages = await ask('said', database, { id, from }, true);
+      if (messages.length === 0) return;
+      from += messages.length;
+      yield messages.flat();
+    }
+  },
+  endOf: async ({ path }) => offsetAt(await ask('messageCount', refOf(path).database, refOf(path).id, true)),
 };
 
 export const agentMeta: DocumentStore = {

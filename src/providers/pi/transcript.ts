@@ -141,6 +141,9 @@ export const transcript: LogStore = {
   needsStart: true,
   promptText: ({ message }) =>
     withoutAttachments(textOf(object(message)).replace(/<(skill|file) name="[^>\n]{0,2000}>/g, '<$1>')),
+  replyText: ({ message }) => textOf(object(message)),
+  commandText: ({ message }, { block = 0 }) =>
+    string(object(callsOf(object(message))[block]?.arguments).command),
   parser({ session }, usageOnly) {
     const parser = new EntryParser(session, usageOnly);
     return (entry, offset) => parser.parse(entry, offset);

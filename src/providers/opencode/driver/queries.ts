@@ -2,11 +2,13 @@
 import { callDetail, promptTexts, reply } from './detail.ts';
 import { sessions } from './sessions.ts';
 import { withTables } from './tables.ts';
-import { agentMeta, transcript } from './transcript.ts';
+import { agentMeta, messageCount, said, transcript } from './transcript.ts';
 
 export const QUERIES = {
   sessions: withTables(sessions),
   transcript: withTables(transcript),
+  said: withTables(said),
+  messageCount: withTables(messageCount),
   agentMeta: withTables(agentMeta),
   callDetail: withTables(callDetail),
   reply: withTables(reply),

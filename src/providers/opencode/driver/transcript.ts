@@ -2,8 +2,9 @@ import { exactFolder } from '../../exact-folder.ts';
 import { object, time } from '../../../formats/json.ts';
 import { identifier, pathText, summary } from '../../../formats/text.ts';
 import type { AgentMeta, Fact } from '../../../model/facts.ts';
+import type { Said } from '../../said.ts';
 import { type Counts, countsOf } from '../counters.ts';
-import { type Compaction, messageFacts } from '../message.ts';
+import { type Compaction, type Message, messageFacts, messageSaid } from '../message.ts';
 import {
   type DataRow,
   lastReplyBy,
@@ -18,6 +19,7 @@ import type { Db } from './tables.ts';
 
 /** A query holds back the client's checkpoints and our live rows, so a long session is read in pages. */
 const PAGE_MESSAGES = 200;
+const SAID_MESSAGES = 64;
 
 export interface PageRequest {
   id: string;
@@ -101,12 +103,44 @@ function changedMessages(db: Db, session: string, afterEvent: number): [number, 
     .map(({ id, position }) => [position, messageById(db, id) as DataRow]);
 }
 
+const withoutParts = ({ directory, release }: SessionRow, message: DataRow, position: number): Message => ({
+  message,
+  position,
+  directory: directory ?? '/',
+  release,
+  parts: [],
+  compaction: null,
+  queuedBehind: 0,
+});
+
+const withParts = (db: Db, session: SessionRow, bare: Message): Message => ({
+  ...bare,
+  message: withoutRepeatedError(db, session.id, bare.message),
+  parts: partsOf(db, bare.message),
+  compaction: compactionBefore(db, bare.message),
+  queuedBehind: queuedBehind(db, session, bare.message),
+});
+
+export const messageCount = (db: Db, id: string): number =>
+  Number(db.all(`SELECT count(*) AS n FROM ${db.messages} WHERE session_id = ?`, id)[0]?.n ?? 0);
+
+/** What each of a page of messages says. There are none past the last. */
+export function said(db: Db, { id, from }: Pick<PageRequest, 'id' | 'from'>): Said[][] {
+  const session = sessionById(db, id);
+  if (!session) return [];
+  return messagesOf(db, id, from, SAID_MESSAGES).map((message, index) =>
+    message.ms < session.createdMs
+      ? []
+      : messageSaid(withParts(db, session, withoutParts(session, message, from + index))),
+  );
+}
+
 /** Null if the session has been deleted. */
 export function transcript(db: Db, { id, from, afterEvent, usageOnly }: PageRequest): Page | null {
   const session = sessionById(db, id);
   if (!session) return null;
   const number = (query: string): number => Number(db.all(query, id)[0]?.n ?? -1);
-  const { has, hasV1, messages, migratedMs } = db;
+  const { has, hasV1, migratedMs } = db;
   const hasEvents = !usageOnly && hasV1 && has('event');
   const rows = new Map([
     ...(hasEvents && afterEvent !== undefined ? changedMessages(db, id, afterEvent) : []),
@@ -115,15 +149,8 @@ export function transcript(db: Db, { id, from, afterEvent, usageOnly }: PageRequ
   const factsOf = (message: DataRow, position: number): Fact[] => {
     // A fork begins with copies of another session's messages, which keep their times.
     if (message.ms < session.createdMs) return [];
-    const own = { message, position, directory: session.directory ?? '/', release: session.release };
-    if (usageOnly) return messageFacts({ ...own, parts: [], compaction: null, queuedBehind: 0 });
-    return messageFacts({
-      ...own,
-      message: withoutRepeatedError(db, id, message),
-      parts: partsOf(db, message),
-      compaction: compactionBefore(db, message),
-      queuedBehind: queuedBehind(db, session, message),
-    });
+    const bare = withoutParts(session, message, position);
+    return messageFacts(usageOnly ? bare : withParts(db, session, bare));
   };
   // The counters of a session from 1.x start at the sum of all that it had then, even a fork's copies.
   const isCounted = ({ ms, isV2 }: DataRow): boolean => (isV2 ? ms >= session.createdMs : ms < migratedMs);
@@ -136,7 +163,7 @@ export function transcript(db: Db, { id, from, afterEvent, usageOnly }: PageRequ
       factsOf(message, position),
       session.isV2 && isCounted(message) ? countsOf(message.data) : null,
     ]),
-    count: number(`SELECT count(*) AS n FROM ${messages} WHERE session_id = ?`),
+    count: messageCount(db, id),
     lastEvent: hasEvents ? number('SELECT max(seq) AS n FROM event WHERE aggregate_id = ?') : -1,
   };
 }
