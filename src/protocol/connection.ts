@@ -24,6 +24,7 @@ type Results = {
   log: LogPage;
   label: { text: string | null };
   summary: Summary;
+  host: { name: string };
   events: EventRing | null;
 };
 type Result<Op> = Op extends keyof Results ? Results[Op] : unknown;

@@ -8,6 +8,7 @@ import { DEFAULT_RENDERER, RENDERER_NAMES } from '../terminals/renderers/rendere
 export const id = z.int().optional().describe('Echoed in the reply');
 
 export const FollowTarget = z.object({
+  host: z.string().optional().describe('Of a terminal on another machine'),
   kind: TerminalKind.optional().describe('agent-tty unless given'),
   home: z.string().regex(/^\/[^\0]*$/, 'not an absolute path'),
   terminal: z.string().regex(TERMINAL_ID, 'not a terminal id'),
@@ -33,6 +34,10 @@ export const Request = z.discriminatedUnion('op', [
           project: z.string().optional(),
           session: z.string().optional(),
           brief: z.boolean().optional().describe("Leave old sessions' recent_events empty"),
+          local: z
+            .boolean()
+            .optional()
+            .describe("Leave out other hosts' sessions. A `sync` then waits for no host"),
         })
         .nullish(),
       events: z.boolean().optional().describe('Also send event frames'),
@@ -66,6 +71,11 @@ export const Request = z.discriminatedUnion('op', [
   SeenRequest.extend({ op: z.literal('seen'), id }).describe(
     'The user has read the attention of this kind and time',
   ),
+  z
+    .object({ op: z.literal('host'), id, name: z.string().max(255) })
+    .describe(
+      'Link to this host of config.json, or else ssh destination, while this client is connected. Replies with its name',
+    ),
   z.object({ op: z.literal('summary'), id }).describe('Replies with the counts and the cost'),
   z
     .object({ op: z.literal('about'), id })

@@ -20,6 +20,8 @@ export interface Filter {
   session?: string;
   /** Leave out the events of old sessions. */
   brief?: boolean;
+  /** Leave out the sessions of other hosts. */
+  local?: boolean;
 }
 
 /** What a change belongs to. A change that belongs to no session passes every filter. */
@@ -176,6 +178,7 @@ export class StateStore {
       roots: this.roots,
       products: this.products,
       sources: this.sources(),
+      hosts: {},
       quota: this.sessions.quota.value,
       ...this.polled.view(),
       recent_events: this.sharedEvents(),

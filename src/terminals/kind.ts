@@ -6,7 +6,7 @@ import type { Terminal } from '../model/schema/terminal.ts';
 export const TERMINAL_ID = /^(?:[A-Za-z\d][\w.-]{0,99}|%\d{1,10})$/;
 
 /** What tells one terminal from every other. */
-export type TerminalAddress = Pick<Terminal, 'kind' | 'home' | 'id' | 'server_pid'>;
+export type TerminalAddress = Pick<Terminal, 'host' | 'kind' | 'home' | 'id' | 'server_pid'>;
 
 /** Finds the terminals of one kind. `Query` says where to look. */
 export interface TerminalLister<Query> {

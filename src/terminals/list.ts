@@ -18,7 +18,9 @@ export interface HomeScope {
 }
 
 export const inHomes = (terminal: Terminal, { home, onlyHome }: HomeScope): boolean =>
-  terminal.home === home || (!onlyHome && (terminal.registered || terminal.kind === 'tmux'));
+  terminal.host
+    ? !onlyHome
+    : terminal.home === home || (!onlyHome && (terminal.registered || terminal.kind === 'tmux'));
 
 /** The terminals of every kind. */
 export const allTerminals = ({ terminals, panes }: HarnessState): Terminal[] =>
@@ -26,7 +28,10 @@ export const allTerminals = ({ terminals, panes }: HarnessState): Terminal[] =>
 
 /** The pane that a session runs in, as a terminal. */
 export const paneTerminalOf = (state: HarnessState, session: Session | undefined): Terminal | undefined =>
-  allTerminals(state).find(({ id, home }) => id === session?.pane?.id && home === session.pane.socket);
+  allTerminals(state).find(
+    ({ id, home, host }) =>
+      id === session?.pane?.id && home === session.pane.socket && host === session.pane.host,
+  );
 
 export const describeHomes = ({ home, onlyHome }: HomeScope): string =>
   onlyHome ? home : `${home} and the registered homes`;

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { Catalog } from './catalog.ts';
 import { Event, EventRing } from './event.ts';
+import { Host } from './host.ts';
 import { CogneeStore, Graph, McpServer, Worktree } from './polled.ts';
 import { Quotas } from './quota.ts';
 import { Session } from './session.ts';
@@ -49,6 +50,7 @@ export const HarnessState = Polled.extend({
   roots: Roots,
   products: z.array(Product).describe('The agent products that are watched, once for each of their roots'),
   sources: z.record(z.string(), Source),
+  hosts: z.record(z.string(), Host).describe('The links to other machines, by name'),
   quota: Quotas,
   sessions: z.record(z.string(), Session),
   recent_events: EventRing.describe('Events that belong to no session'),

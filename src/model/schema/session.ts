@@ -99,12 +99,14 @@ export const Pane = z.object({
   name: z
     .string()
     .describe('Session and window, such as work:14; with the pane, as work:14.1, if the window is split'),
+  host: z.string().optional().describe('Set if its server runs on another machine'),
 });
 export type Pane = z.infer<typeof Pane>;
 
 export const Attention = z.object({
   kind: z.enum(['permission', 'question', 'plan', 'dialog', 'failed', 'died', 'done']),
   since: z.iso.datetime(),
+  host_since: z.iso.datetime().optional().describe("Of a far session: `since` by its host's own clock"),
   tool: text.describe('Of the call that asks or was under way; null if that is not known'),
   target: text.describe("That call's target, the question, or the API error"),
   agent_id: text.describe('The subagent that asks'),
@@ -153,6 +155,11 @@ export const Session = Conversation.extend({
   provider: text.describe(
     'The agent product, or the name of an agent that is known by its pane alone; null for a session that has only a bus log',
   ),
+  host: text.describe(
+    'The machine that it runs on, as in `hosts`; null for this one. Its key is then ID@HOST',
+  ),
+  stale: z.boolean().describe('The link to its host is down, so this is what was last known'),
+  stale_since: time.describe('When that host was last heard'),
   project: text,
   resume: text.describe(
     'The shell command that resumes it once it has ended. The one in its detail allows for a folder that is gone',

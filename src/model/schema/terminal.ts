@@ -12,6 +12,7 @@ export const Terminal = z.object({
   kind: TerminalKind,
   id: z.string(),
   home: z.string().describe("An agent-tty home, or a tmux server's socket; with symlinks resolved"),
+  host: z.string().optional().describe('Set if it is on another machine. Its key then ends in @HOST'),
   server_pid: z.int().optional().describe('Of a pane: ids start again when its server does'),
   registered: z.boolean().describe("Its home is in agent-tty's registry"),
   status: TerminalStatus.describe('As in the manifest, unless its host is dead'),

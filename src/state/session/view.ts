@@ -192,6 +192,9 @@ export function sessionView(
   const startedMs = conversations.reduce((ms, { firstMs }) => Math.min(ms, firstMs), earliestMs);
   const session: Session = {
     provider: found.provider,
+    host: null,
+    stale: false,
+    stale_since: null,
     project,
     repository,
     title: titleOf(facts),

@@ -10,7 +10,7 @@ const RETRY_MS = 2000;
 type Identity = Omit<TerminalAddress, 'kind'> | null;
 
 export const sameTerminal = (a: Identity, b: Identity): boolean =>
-  a?.id === b?.id && a?.home === b?.home && a?.server_pid === b?.server_pid;
+  a?.host === b?.host && a?.id === b?.id && a?.home === b?.home && a?.server_pid === b?.server_pid;
 
 /** The screen of the one terminal that this viewer follows. It keeps the last one through any outage. */
 export class ScreenSubscription {
@@ -60,9 +60,9 @@ export class ScreenSubscription {
     clearTimeout(this.retry);
     this.outdated = true;
     if (!target) return connection?.send({ op: 'unfollow' });
-    const { kind, home, id, server_pid } = target;
+    const { host, kind, home, id, server_pid } = target;
     connection
-      ?.request({ op: 'follow', kind, home, terminal: id, server_pid, renderer })
+      ?.request({ op: 'follow', host, kind, home, terminal: id, server_pid, renderer })
       .catch((error: Error) => {
         if (target !== this.target || connection.stream.destroyed) return;
         this.failure = error.message;
