@@ -22,6 +22,8 @@ export interface Config {
   tmux: TmuxConfig | null;
   /** The user's config.json, which need not exist. */
   configFile: string;
+  /** Where the outlines of history's files are kept between runs. */
+  cacheFile: string;
   /** The folder in a project to which Graphify writes. */
   graphifyOut: string;
   /** Multiplies every polling period. Tests shorten them with MISHKAN_POLL_SCALE. */

@@ -62,6 +62,7 @@ export function settingsOf(flags: Flags, given: NodeJS.ProcessEnv = process.env)
         variable: env.TMUX,
       },
       configFile: join(xdg(env.XDG_CONFIG_HOME, '.config'), 'mishkan-watch/config.json'),
+      cacheFile: join(xdg(env.XDG_CACHE_HOME, '.cache'), 'mishkan-watch/outlines'),
       graphifyOut: env.GRAPHIFY_OUT || 'graphify-out',
       pollScale: Math.max(0, Number(env.MISHKAN_POLL_SCALE)) || 1,
     },

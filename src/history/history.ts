@@ -46,23 +46,39 @@ const oldestFirst = (a: ScannedFile, b: ScannedFile): number =>
 /** The sessions in any number of files, and their requests, each counted once. */
 export class History {
   private readonly files: ScannedFile[] = [];
-  private readonly index = new UsageIndex<ScannedFile>();
 
   add(file: SessionFile, outline: Outline): void {
-    const scanned: ScannedFile = { file, outline, requests: new Map() };
-    this.files.push(scanned);
-    for (const request of outline.requests) this.index.add(scanned, request);
-    for (const count of outline.finalCounts) this.index.addFinalCount(scanned, count);
+    this.files.push({ file, outline, requests: new Map() });
   }
 
+  /** Nearly every request is recorded once and with its final counts. Only the others need the index. */
   eachRequest(sink: RequestSink): void {
+    const repeated = this.repeatedIds();
+    const index = new UsageIndex<ScannedFile>();
+    for (const scanned of this.files) {
+      const { file, outline } = scanned;
+      scanned.requests.clear();
+      for (const request of outline.requests) {
+        if (request.finalKey || repeated.has(request.id)) index.add(scanned, request);
+        else sink(request, request.copiedFrom ?? file.session, file.session, request.branch);
+      }
+      for (const count of outline.finalCounts) index.addFinalCount(scanned, count);
+    }
     for (const scanned of this.files) {
       const { session } = scanned.file;
       for (const [id, own] of scanned.requests) {
-        const request = this.index.creditedTo(scanned, id);
+        const request = index.creditedTo(scanned, id);
         if (request) sink(request, request.copiedFrom ?? session, session, (own as BranchRequest).branch);
       }
     }
+  }
+
+  private repeatedIds(): Set<string> {
+    const seen = new Set<string>();
+    const repeated = new Set<string>();
+    for (const { outline } of this.files)
+      for (const { id } of outline.requests) if (seen.size === seen.add(id).size) repeated.add(id);
+    return repeated;
   }
 
   /** When clients began or resumed a session. */

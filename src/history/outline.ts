@@ -13,7 +13,7 @@ export interface BranchRequest extends RequestFact {
   branch: string | null;
 }
 
-/** What `usage` and `sessions` keep of a file, or of a part of one. It crosses threads as JSON. */
+/** What `usage` and `sessions` keep of a file, or of a part of one. */
 export interface Outline {
   requests: BranchRequest[];
   finalCounts: FinalCountFact[];

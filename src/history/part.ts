@@ -1,9 +1,11 @@
+import { crc32 } from 'node:zlib';
 import { badRecordCause, parseObject } from '../formats/json.ts';
 import type { DocumentStore, LogStore } from '../providers/provider.ts';
 import type { SessionFile } from '../model/files.ts';
 import { emptyOutline, note, type Outline } from './outline.ts';
-import { isMissing, withFile } from '../tail/file.ts';
-import { LINE_TOO_LONG, readSpans } from '../tail/lines.ts';
+import { pack } from './packed.ts';
+import { isMissing, type OpenFile, withFile } from '../tail/file.ts';
+import { LINE_TOO_LONG, nextBreak, readSpans } from '../tail/lines.ts';
 import { faultOf } from '../tail/load.ts';
 import { endOfLines } from '../tail/log-tail.ts';
 import { type LineTest, lineTestOf } from '../tail/marker.ts';
@@ -11,11 +13,34 @@ import { storeOf } from '../actors/providers.ts';
 
 const OPENING_BRACE = 0x7b;
 const CLOSING_BRACE = 0x7d;
+const CHECKED_BYTES = 256 * 1024;
 
 export interface FilePart {
   file: SessionFile;
   from: number;
   to: number;
+  /** An earlier reading, from before the file last changed. */
+  known?: PartReading | null;
+}
+
+export interface PartReading {
+  /** Its outline. */
+  packed: string;
+  /** Of its lines, if more follow them. By this, a log that has grown is not parsed again from its start. */
+  checksum: number | null;
+  /** False if it could not be read, which may be different the next time. */
+  isLasting: boolean;
+}
+
+/** Of every byte that decides the part's lines: the one before it, and up to the LF that ends its last. */
+function checksumOf(open: OpenFile, { from, to }: FilePart): number | null {
+  const end = nextBreak(open, to - 1, open.stats.size) + 1;
+  if (end > open.stats.size) return null;
+  const block = Buffer.allocUnsafe(CHECKED_BYTES);
+  let checksum = 0;
+  for (let at = Math.max(0, from - 1); at < end; at += CHECKED_BYTES)
+    checksum = crc32(open.read(at, Math.min(CHECKED_BYTES, end - at), block), checksum);
+  return checksum;
 }
 
 /**
@@ -57,23 +82,38 @@ function outlineOfLog({ file, from, to }: FilePart, store: LogStore): Outline {
   return outline;
 }
 
-async function outlineOfDocument(file: SessionFile, store: DocumentStore): Promise<Outline> {
+/** Null if it is not there. */
+async function outlineOfDocument(file: SessionFile, store: DocumentStore): Promise<Outline | null> {
   const outline = emptyOutline();
   const document = await store.read(file, true);
-  if (document?.kind === 'broken') outline.fault = document.cause;
-  if (document?.kind === 'title' && document.text)
+  if (!document) return null;
+  if (document.kind === 'broken') outline.fault = document.cause;
+  if (document.kind === 'title' && document.text)
     note(outline, { kind: 'title', offset: 0, text: document.text, byUser: true });
-  if (document?.kind !== 'facts') return outline;
-  for (const fact of document.facts) note(outline, fact);
+  if (document.kind === 'facts') for (const fact of document.facts) note(outline, fact);
   return outline;
 }
 
 /** A file that cannot be read costs only itself. */
-export async function readPart(part: FilePart): Promise<Outline> {
-  const store = await storeOf(part.file);
+async function readPart(part: FilePart): Promise<PartReading> {
+  const { file, to, known } = part;
+  const store = await storeOf(file);
   try {
-    return 'read' in store ? await outlineOfDocument(part.file, store) : outlineOfLog(part, store);
+    const checksum = to < file.size ? withFile(file.path, (open) => checksumOf(open, part)) : null;
+    if (checksum !== null && checksum === known?.checksum) return known;
+    const outline = 'read' in store ? await outlineOfDocument(file, store) : outlineOfLog(part, store);
+    return { packed: pack(outline ?? emptyOutline()), checksum, isLasting: outline !== null };
   } catch (error) {
-    return { ...emptyOutline(), fault: isMissing(error) ? null : faultOf(error) };
+    const fault = isMissing(error) ? null : faultOf(error);
+    return { packed: pack({ ...emptyOutline(), fault }), checksum: null, isLasting: false };
   }
+}
+
+export async function readParts(parts: FilePart[], signal?: AbortSignal): Promise<PartReading[]> {
+  const readings: PartReading[] = [];
+  for (const part of parts) {
+    signal?.throwIfAborted();
+    readings.push(await readPart(part));
+  }
+  return readings;
 }

@@ -6,9 +6,10 @@ import { findersOf } from '../actors/providers.ts';
 import { Discovery } from '../actors/sessions/discovery.ts';
 import { Lookout } from '../actors/sessions/lookout.ts';
 import { Pairings } from '../status/pairings.ts';
+import { OutlineCache } from './cache.ts';
 import { scan, type Scanned, type ScanOptions } from './scan.ts';
 
-export interface HistoryOptions extends ScanOptions {
+export interface HistoryOptions extends Omit<ScanOptions, 'cache'> {
   /** Without it, every provider is read. */
   provider?: string;
 }
@@ -16,14 +17,24 @@ export interface HistoryOptions extends ScanOptions {
 const isRead = (file: SessionFile): boolean =>
   isTranscript(file) || file.kind === 'side_requests' || file.kind === 'title';
 
+interface Selection {
+  /** Every file on disk. */
+  listed: SessionFile[];
+  wanted: SessionFile[];
+}
+
 async function read(
   config: Config,
   options: HistoryOptions,
-  select: (finders: SessionFinder[]) => SessionFile[] | Promise<SessionFile[]>,
+  select: (finders: SessionFinder[]) => Selection | Promise<Selection>,
 ): Promise<Scanned> {
   const lister = new FolderLister();
   const finders = await findersOf(config, lister, options.provider);
-  const { history, problems } = await scan((await select(finders)).filter(isRead), options);
+  const { listed, wanted } = await select(finders);
+  const cache = new OutlineCache(config.cacheFile);
+  const { history, problems } = await scan(wanted.filter(isRead), { ...options, cache }).finally(() =>
+    cache.save(listed, options.provider),
+  );
   const found = finders.flatMap((finder) => finder.problems ?? []);
   return { history, problems: [...found, ...lister.problems.values(), ...problems] };
 }
@@ -34,7 +45,10 @@ export const readRequests = (config: Config, sinceMs: number, options: HistoryOp
     const files = finders.flatMap((finder) => [...finder.list()]).flatMap((listed) => listed.files);
     const isRecent = (file: SessionFile): boolean => file.modifiedMs >= sinceMs;
     const sessions = new Set(files.filter(isRecent).map((file) => file.session));
-    return files.filter((file) => isRecent(file) || (!file.agent && sessions.has(file.session)));
+    return {
+      listed: files,
+      wanted: files.filter((file) => isRecent(file) || (!file.agent && sessions.has(file.session))),
+    };
   });
 
 /** Reads, whole, the sessions that a daemon with this `since` would hold. `open` has those whose client is running. */
@@ -51,7 +65,10 @@ export async function readSessions(
     const discovery = new Discovery(finders, lookout, { since });
     const { all } = await discovery.scan();
     held = [...all].flatMap(([id, onDisk]) => discovery.describe(id, onDisk, false) ?? []);
-    return held.flatMap(({ files }) => files);
+    return {
+      listed: [...all.values()].flatMap(({ files }) => files),
+      wanted: held.flatMap(({ files }) => files),
+    };
   });
   const pairings = new Pairings();
   const unpaired = held.flatMap(({ id, provider, sighting }) =>

@@ -1,19 +1,22 @@
 import { availableParallelism } from 'node:os';
-import { Piscina } from 'piscina';
 import { storeOf } from '../actors/providers.ts';
-import { entryOf as workerEntryOf } from '../actors/tree.ts';
-import type { ScanTask } from '../actors/workers/scan.ts';
-import { entryOf } from '../model/collections.ts';
 import type { SessionFile } from '../model/files.ts';
+import type { OutlineCache } from './cache.ts';
 import { History } from './history.ts';
 import { joined, type Outline } from './outline.ts';
-import type { FilePart } from './part.ts';
+import { unpack } from './packed.ts';
+import { type FilePart, type PartReading, readParts } from './part.ts';
 
 /** A task is this much of one large file, or of many small ones. */
 const TASK_BYTES = 8 * 2 ** 20;
+/** Less than this is read before a pool could start. */
+const POOL_BYTES = 24 * 2 ** 20;
 const MAX_THREADS = 4;
 
 export interface ScanOptions {
+  cache: OutlineCache;
+  signal?: AbortSignal;
+  /** Of the bytes that have to be read. */
   onProgress(bytes: number, total: number): void;
 }
 
@@ -22,60 +25,86 @@ export interface Scanned {
   problems: string[];
 }
 
-async function tasksOf(files: SessionFile[]): Promise<FilePart[][]> {
+const bytesOf = (parts: FilePart[]): number => parts.reduce((bytes, { from, to }) => bytes + to - from, 0);
+
+async function splitUp(file: SessionFile): Promise<FilePart[]> {
+  const store = await storeOf(file);
+  const step = 'parser' in store && !store.needsStart ? TASK_BYTES : file.size;
+  return Array.from({ length: Math.ceil(file.size / step) }, (_, index) => ({
+    file,
+    from: index * step,
+    to: Math.min(file.size, (index + 1) * step),
+  }));
+}
+
+function tasksOf(parts: FilePart[]): FilePart[][] {
   const tasks: FilePart[][] = [];
   let bytes = Infinity;
-  for (const file of files) {
-    const store = file.size > TASK_BYTES && (await storeOf(file));
-    const step = store && 'parser' in store && !store.needsStart ? TASK_BYTES : Infinity;
-    for (let from = 0; from === 0 || from < file.size; from += step) {
-      const to = Math.min(file.size, from + step);
-      if (bytes >= TASK_BYTES) {
-        tasks.push([]);
-        bytes = 0;
-      }
-      tasks.at(-1)?.push({ file, from, to });
-      bytes += to - from;
+  for (const part of parts) {
+    if (bytes >= TASK_BYTES) {
+      tasks.push([]);
+      bytes = 0;
     }
+    tasks.at(-1)?.push(part);
+    bytes += part.to - part.from;
   }
   return tasks;
 }
 
-/** Joins the outlines of each file's parts, which are in the order of their bytes. */
-function historyOf(parts: FilePart[], outlines: Outline[]): Scanned {
-  const byFile = new Map<SessionFile, Outline[]>();
-  for (const [index, { file }] of parts.entries())
-    entryOf(byFile, file, () => []).push(outlines[index] as Outline);
-  const history = new History();
-  const problems: string[] = [];
-  for (const [file, ofParts] of byFile) {
-    const whole = ofParts.reduce(joined);
-    history.add(file, whole);
-    const { fault, skipped } = whole;
-    if (fault) problems.push(`${file.path}: ${skipped > 0 ? `${skipped} skipped: ` : ''}${fault}`);
-  }
-  return { history, problems: problems.sort() };
-}
-
-/** Reads files in a pool of threads. */
-export async function scan(files: SessionFile[], { onProgress }: ScanOptions): Promise<Scanned> {
-  const pool = new Piscina<ScanTask, string>({
-    filename: workerEntryOf('scan').href,
+/** Reads parts, in a pool of threads if they are large enough for that to pay. */
+async function readAll(
+  parts: FilePart[],
+  { signal, onProgress }: ScanOptions,
+  onRead: (part: FilePart, reading: PartReading) => void,
+): Promise<void> {
+  const totalBytes = bytesOf(parts);
+  let doneBytes = 0;
+  const take = (task: FilePart[], readings: PartReading[]): void => {
+    signal?.throwIfAborted();
+    for (const [index, part] of task.entries()) onRead(part, readings[index] as PartReading);
+    onProgress((doneBytes += bytesOf(task)), totalBytes);
+  };
+  if (totalBytes < POOL_BYTES) return take(parts, await readParts(parts, signal));
+  const [{ Piscina }, { entryOf }] = await Promise.all([import('piscina'), import('../actors/tree.ts')]);
+  const pool = new Piscina<FilePart[], PartReading[]>({
+    filename: entryOf('scan').href,
     minThreads: 0,
     maxThreads: Math.min(MAX_THREADS, availableParallelism()),
     // Without it, a thread would end whenever it had to wait for its next task.
     idleTimeout: Infinity,
     resourceLimits: { maxYoungGenerationSizeMb: 24 },
   });
-  const totalBytes = files.reduce((bytes, { size }) => bytes + size, 0);
-  let doneBytes = 0;
-  const read = async (parts: FilePart[]): Promise<Outline[]> => {
-    const json = await pool.run({ parts });
-    for (const { from, to } of parts) doneBytes += to - from;
-    onProgress(doneBytes, totalBytes);
-    return JSON.parse(json);
-  };
-  const tasks = await tasksOf(files);
-  const outlines = await Promise.all(tasks.map(read)).finally(() => pool.destroy());
-  return historyOf(tasks.flat(), outlines.flat());
+  const read = async (task: FilePart[]): Promise<void> => take(task, await pool.run(task));
+  await Promise.all(tasksOf(parts).map(read)).finally(() => pool.destroy());
+}
+
+/** Joins the outlines of files. Only what the cache lacks is read, and is added to it. */
+export async function scan(files: SessionFile[], options: ScanOptions): Promise<Scanned> {
+  const { cache } = options;
+  const startMs = Date.now();
+  const partsByFile: FilePart[][] = [];
+  for (const file of files)
+    partsByFile.push(file.size > TASK_BYTES ? await splitUp(file) : [{ file, from: 0, to: file.size }]);
+  const outlines = new Map<FilePart, Outline>();
+  const unread: FilePart[] = [];
+  for (const part of partsByFile.flat()) {
+    const known = cache.get(part);
+    if (known?.isCurrent) outlines.set(part, unpack(known.packed));
+    else unread.push(Object.assign(part, { known }));
+  }
+  await readAll(unread, options, (part, reading) => {
+    cache.set(part, reading, startMs);
+    outlines.set(part, unpack(reading.packed));
+  });
+
+  const history = new History();
+  const problems: string[] = [];
+  for (const parts of partsByFile) {
+    const { file } = parts[0] as FilePart;
+    const whole = parts.map((part) => outlines.get(part) as Outline).reduce(joined);
+    history.add(file, whole);
+    const { fault, skipped } = whole;
+    if (fault) problems.push(`${file.path}: ${skipped > 0 ? `${skipped} skipped: ` : ''}${fault}`);
+  }
+  return { history, problems: problems.sort() };
 }

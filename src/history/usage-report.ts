@@ -38,6 +38,18 @@ function periodOf(ms: number, period: Period): string {
   return parts.map((part) => `${part}`.padStart(2, '0')).join('-');
 }
 
+/** Remembers the last day, on which the next request nearly always lies too. */
+function periodsBy(period: Period): (ms: number) => string {
+  let day = { fromMs: 0, toMs: 0, key: '' };
+  return (ms) => {
+    if (ms < day.fromMs || ms >= day.toMs) {
+      const fromMs = new Date(ms).setHours(0, 0, 0, 0);
+      day = { fromMs, toMs: new Date(ms).setHours(24, 0, 0, 0), key: periodOf(ms, period) };
+    }
+    return day.key;
+  };
+}
+
 /** The tokens and cost of each group. A project outside any repository stands for itself. */
 export function usageReport(
   history: History,
@@ -45,8 +57,9 @@ export function usageReport(
   { by, sinceMs, untilMs, prices, repositoryOf }: Question,
 ): UsageReport {
   const repositories = new Map<string, string>();
+  const periodAt = isPeriod(by) && periodsBy(by);
   const keyOf = (ms: number, maker: string, holder: string, branch: string | null): string | null => {
-    if (isPeriod(by)) return periodOf(ms, by);
+    if (periodAt) return periodAt(ms);
     if (by === 'session' || by === 'model') return by === 'session' ? maker : '';
     if (by === 'branch') return branch ?? sessions.get(holder)?.branch ?? null;
     if (by === 'provider') return sessions.get(holder)?.provider ?? null;

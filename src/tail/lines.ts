@@ -22,7 +22,7 @@ export type LineSink = (line: Buffer | null, offset: number) => void;
 export type SpanSink = (bytes: Buffer | null, start: number, stop: number, offset: number) => void;
 
 /** The position of the first LF in [from, end), or `end`. */
-function nextBreak(file: OpenFile, from: number, end: number): number {
+export function nextBreak(file: OpenFile, from: number, end: number): number {
   for (let position = from; position < end; position += BLOCK_BYTES) {
     const index = file.read(position, Math.min(BLOCK_BYTES, end - position), block).indexOf(LF);
     if (index >= 0) return position + index;

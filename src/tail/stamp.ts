@@ -5,7 +5,7 @@ import { orElse } from './load.ts';
 // A stamp tells the versions of a file or folder apart without reading it.
 
 /** A file changed twice within its timestamp's resolution looks unchanged. */
-const SETTLE_MS = 2000;
+export const SETTLE_MS = 2000;
 
 export const stampOfStats = ({ ino, size, ctimeMs }: Stats): string => `${ino}:${size}:${ctimeMs}`;
 

@@ -59,6 +59,7 @@ export class Scratch {
       COPILOT_HOME: join(this.home, '.copilot'),
       GEMINI_CLI_HOME: this.home,
       PI_CODING_AGENT_DIR: join(this.home, '.pi/agent'),
+      XDG_CACHE_HOME: join(this.home, '.cache'),
       XDG_DATA_HOME: join(this.home, '.local/share'),
       XDG_RUNTIME_DIR: this.home,
       XDG_STATE_HOME: join(this.home, '.state'),

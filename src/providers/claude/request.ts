@@ -55,8 +55,9 @@ function advisorsOf(usage: Json): Charge[] | null {
   return advisors.length > 0 ? advisors.map((advisor) => chargeOf(advisor.model, advisor)) : null;
 }
 
+/** With spreads in place of `Object.assign`, this takes a quarter of a first `usage`. */
 export const requestFact = (identity: RequestIdentity, model: unknown, usage: Json): RequestFact =>
-  makeRequest({ ...identity, ...chargeOf(model, usage), advisors: advisorsOf(usage) });
+  makeRequest(Object.assign(chargeOf(model, usage), identity, { advisors: advisorsOf(usage) }));
 
 /** The session that a fork copied this record from. Older clients leave that one's id on the copy. */
 export function copiedFrom(record: Json, { session, agent }: FileRole): string | null {
