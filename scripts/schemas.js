@@ -6,8 +6,10 @@ import { build } from 'esbuild';
 const SCHEMAS = {
   'bus-line': ['BusLine', 'src/model/schema/bus.ts'],
   'doctor-report': ['DoctorReport', 'src/cli/doctor/report.ts'],
+  ending: ['Ending', 'src/model/schema/history.ts'],
   frame: ['Frame', 'src/protocol/frames.ts'],
   'log-page': ['LogPage', 'src/model/schema/log.ts'],
+  'history-page': ['HistoryPage', 'src/model/schema/history.ts'],
   'ps-report': ['PsReport', 'src/model/schema/ps-report.ts'],
   request: ['Request', 'src/protocol/requests.ts'],
   'screen-report': ['ScreenReport', 'src/model/schema/screen.ts'],

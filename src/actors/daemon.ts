@@ -19,6 +19,7 @@ import { ActorDownError } from '../supervisor/incarnation.ts';
 import type { Aggregator, AggregatorArgs, AggregatorHost } from './aggregator/aggregator.ts';
 import { calendarCutoffMs } from '../model/since.ts';
 import type { Config } from './config.ts';
+import { HistoryService } from './history/service.ts';
 import { MirrorPool } from './mirror/pool.ts';
 import { SeenMarks } from './seen-marks.ts';
 import type { SourceArgs } from './source.ts';
@@ -40,6 +41,7 @@ export class Daemon extends EventEmitter<{ stop: []; left: [peer: Peer]; aggrega
   readonly server: Server;
   private readonly supervisor: Supervisor;
   private readonly mirrors: MirrorPool;
+  private readonly history: HistoryService;
   private readonly marks: SeenMarks;
   private readonly states: Record<string, ActorState> = Object.fromEntries(
     SOURCES.map((name) => [name, 'starting']),
@@ -82,6 +84,8 @@ export class Daemon extends EventEmitter<{ stop: []; left: [peer: Peer]; aggrega
         : { launch: () => this.connectSource(name) },
     );
     this.supervisor = new Supervisor(tree, (health) => this.healthChanged(health));
+    this.history = new HistoryService(this.supervisor.actor('history') as Actor);
+    this.on('left', (peer) => this.history.stop(peer));
     this.mirrors = new MirrorPool(this.supervisor.group('followers') as Supervisor, config.pollScale);
   }
 
@@ -157,6 +161,14 @@ export class Daemon extends EventEmitter<{ stop: []; left: [peer: Peer]; aggrega
         return this.diff(request.session);
       case 'label':
         return this.label(request.session, request.agent ?? null);
+      case 'history':
+        return this.history.ask(peer, (api, client) => api.search(this.config, client, request.query ?? ''));
+      case 'history_more':
+        return this.history.ask(peer, (api, client) => api.more(client));
+      case 'history_stop':
+        return this.history.stop(peer);
+      case 'ending':
+        return this.history.ask(peer, (api, client) => api.ending(this.config, client, request.session));
       case 'summary':
         return this.call(STATUS_MS, (aggregator) => aggregator.summary());
       case 'events':

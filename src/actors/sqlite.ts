@@ -25,6 +25,7 @@ async function run(driver: Actor, job: Job, isRepeat = false): Promise<Answer> {
 
 /** Without a daemon's tree, it supervises a driver of its own. No process starts before the first query. */
 export function serveSqlite(tree?: Supervisor): void {
+  if (!tree && requests) return;
   const services = tree ?? new Supervisor(SERVICES);
   if (!tree) void services.start();
   const driver = services.actor('sqlite') as Actor;

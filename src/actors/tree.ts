@@ -43,6 +43,12 @@ export const SERVICES: GroupSpec = {
   strategy: 'one_for_one',
   children: [
     actor('detail', { restart: 'on_demand', ...QUIET }),
+    // A process gives all its memory back, and has a thread pool of its own. It stays for the user's next key.
+    actor('history', {
+      restart: 'on_demand',
+      ownProcess: true,
+      limits: { youngHeapMb: 24, lingerMs: 15_000, hungAfterPings: 10 },
+    }),
     // It answers no ping during a query, and listing a large database from a cold disk takes seconds.
     actor('sqlite', {
       restart: 'on_demand',

@@ -6,6 +6,7 @@ import type { SessionDiff } from '../model/schema/diff.ts';
 import type { EventRing } from '../model/schema/event.ts';
 import type { HarnessState } from '../model/schema/harness.ts';
 import type { LogPage } from '../model/schema/log.ts';
+import type { Ending, HistoryPage } from '../model/schema/history.ts';
 import type { Summary } from '../model/schema/summary.ts';
 import type { Filter } from '../state/store.ts';
 import type { About, Frame, Status } from './frames.ts';
@@ -23,6 +24,9 @@ type Results = {
   diff: SessionDiff;
   log: LogPage;
   label: { text: string | null };
+  history: HistoryPage;
+  history_more: HistoryPage;
+  ending: Ending;
   summary: Summary;
   host: { name: string };
   events: EventRing | null;

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { LogQuery } from '../model/schema/log.ts';
+import { MAX_QUERY_CHARS } from '../formats/query.ts';
 import { Attention } from '../model/schema/session.ts';
 import { TerminalKind } from '../model/schema/terminal.ts';
 import { TERMINAL_ID } from '../terminals/kind.ts';
@@ -68,6 +69,24 @@ export const Request = z.discriminatedUnion('op', [
   z
     .object({ op: z.literal('events'), id, session: z.string() })
     .describe("Replies with a session's recent_events, also if it is old"),
+  z
+    .object({
+      op: z.literal('history'),
+      id,
+      query: z
+        .string()
+        .max(MAX_QUERY_CHARS)
+        .optional()
+        .describe('Words and quoted phrases, as for `sessions`'),
+    })
+    .describe(
+      "Starts a search of all sessions on disk, in place of this client's last one. Replies with a page",
+    ),
+  z.object({ op: z.literal('history_more'), id }).describe('Replies with the next page of that search'),
+  z.object({ op: z.literal('history_stop'), id }).describe('Ends that search'),
+  z
+    .object({ op: z.literal('ending'), id, session: z.string() })
+    .describe('Replies with how a past session ended and what it left behind, also if it is not held'),
   SeenRequest.extend({ op: z.literal('seen'), id }).describe(
     'The user has read the attention of this kind and time',
   ),

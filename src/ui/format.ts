@@ -55,6 +55,13 @@ export function formatWhen(time: Maybe<string>, nowMs: number): string {
   return far ? `${MONTHS[date.getMonth()]} ${date.getDate()}` : formatClock(date.getTime());
 }
 
+/** `Dec 24 09:30`, or `2025-12-24` for what is so old that its month could be mistaken. */
+export function formatDayAndTime(time: Maybe<string>, nowMs: number): string {
+  const date = new Date(time ?? NaN);
+  if (!(Math.abs(nowMs - date.getTime()) < 300 * DAY_MS)) return formatDate(time).slice(0, 10);
+  return `${MONTHS[date.getMonth()]} ${String(date.getDate()).padStart(2)} ${formatClock(time).slice(0, 5)}`;
+}
+
 /** `claude-haiku-4-5-20251001` reads `haiku-4-5`. */
 export const formatModel = (id: Maybe<string>): string =>
   id?.replace(/^claude-/, '').replace(/-\d{8}$/, '') ?? '?';

@@ -4,7 +4,7 @@ import type { Heading } from './paint/borders.ts';
 import type { Line } from './paint/line.ts';
 import type { Rect, Size } from './paint/painter.ts';
 
-// The contract between the app and the pages that it shows: the tabs, and the terminal mirror.
+// The contract between the app and the pages that it shows: the tabs, the mirror, a diff, History and a conversation.
 
 /** A rectangle that the painter fills. It is drawn for each frame, at least once a second. Only rows that changed are written. */
 export interface Widget {
@@ -70,6 +70,8 @@ export interface Page {
   readonly bindings: Binding[];
   /** Symbols and their meanings, for the help. */
   readonly legend: [symbol: Line, meaning: string][];
+  /** Whether characters go into a field now, so that the footer offers none of them as a key. */
+  readonly isTyping?: boolean;
   /** Sees each key before the bindings do. True if it has taken the key. */
   capture?(key: string, view: View): boolean;
   /** True if it has taken the text, which may hold anything. */
@@ -86,6 +88,9 @@ export interface AppApi {
   repaintSoon(): void;
   /** Shows a page in place of the tabs. Null closes it. */
   show(page: Page | null): void;
+  /** Shows a page over the present one, which `back` returns to as it was. */
+  push(page: Page): void;
+  back(): void;
   showDialog(dialog: Dialog | null): void;
   /** Shows a message at the bottom for a moment. */
   notify(text: string, durationMs?: number): void;

@@ -43,7 +43,8 @@ export class App implements AppApi {
   private readonly labels: Labels;
   private readonly painter: Painter;
   private readonly mainPage: MainPage;
-  private openPage: Page | null = null;
+  /** The pages over the main one. The last shows. */
+  private openPages: Page[] = [];
   private dialog: Dialog | null = null;
   private notice = { text: '', untilMs: 0 };
   private placement = NOTHING_PLACED;
@@ -108,11 +109,15 @@ export class App implements AppApi {
   }
 
   show(page: Page | null): void {
-    // Now, so that the old page's widgets let go of the daemon's screen frames before the new one asks for them.
-    this.place(NOTHING_PLACED);
-    this.openPage?.close?.();
-    this.openPage = page;
-    this.showDialog(null);
+    this.setPages(page ? [page] : []);
+  }
+
+  push(page: Page): void {
+    this.setPages([...this.openPages, page]);
+  }
+
+  back(): void {
+    this.setPages(this.openPages.slice(0, -1));
   }
 
   showDialog(dialog: Dialog | null): void {
@@ -132,12 +137,20 @@ export class App implements AppApi {
   close(): void {
     this.scheduler.stop();
     this.place(NOTHING_PLACED);
-    this.openPage?.close?.();
+    for (const page of this.openPages) page.close?.();
     this.ink?.close();
   }
 
+  private setPages(pages: Page[]): void {
+    // Now, so that the old page's widgets let go of the daemon's screen frames before the new one asks for them.
+    this.place(NOTHING_PLACED);
+    for (const page of this.openPages) if (!pages.includes(page)) page.close?.();
+    this.openPages = pages;
+    this.showDialog(null);
+  }
+
   private get page(): Page {
-    return this.openPage ?? this.mainPage;
+    return this.openPages.at(-1) ?? this.mainPage;
   }
 
   private get bindings(): Binding[] {
@@ -181,7 +194,7 @@ export class App implements AppApi {
   private paste({ text, orKeys }: Extract<Input, { kind: 'paste' }>): void {
     if (!this.dialog && this.page.paste?.(text)) return;
     if (orKeys) orKeys.forEach(this.receive);
-    else this.notify('The paste was ignored: only the filter takes text');
+    else this.notify('The paste was ignored: only a filter or a search takes text');
   }
 
   private point(mouse: Extract<Input, { x: number }>): void {
@@ -213,14 +226,14 @@ export class App implements AppApi {
     const row = (id: string, draw: Widget['draw']): Layout => ({ widget: { id, draw }, size: 1 });
     const warning = linkWarning(this.replica.link, view);
     const notice = view.isBefore(this.notice.untilMs) && this.notice.text;
-    const hasFooter = notice || this.openPage !== null || view.size.height >= FOOTER_FROM_ROWS;
+    const hasFooter = notice || this.openPages.length > 0 || view.size.height >= FOOTER_FROM_ROWS;
     return {
       column: presentParts(
         this.page.layout(view),
         !!warning && row('link', (_, { width }) => [banner(warning, width)]),
         !!hasFooter &&
           row('footer', (_, { width }) => [
-            notice ? banner(notice, width) : footer(this.bindings, view, width),
+            notice ? banner(notice, width) : footer(this.bindings, view, width, this.page.isTyping),
           ]),
       ),
     };

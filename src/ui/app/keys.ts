@@ -15,9 +15,10 @@ const applies = (binding: Binding, view: View): boolean => binding.when?.(view) 
 export const bindingFor = (bindings: Binding[], key: string, view: View): Binding | undefined =>
   bindings.find((binding) => binding.keys.includes(key) && applies(binding, view));
 
-/** The hints of the keys that work now. The last two, help and quit, are kept when the others do not all fit. */
-export function footer(bindings: Binding[], view: View, width: number): Line {
+/** The hints of the keys that work now. The last two, as a rule help and quit, are kept when the others do not all fit. */
+export function footer(bindings: Binding[], view: View, width: number, isTyping = false): Line {
   const hints = bindings
+    .filter(({ keys: [key = ''] }) => !isTyping || key.length > 1)
     .filter((binding) => binding.hint && bindingFor(bindings, binding.keys[0] ?? '', view) === binding)
     .map((binding) => line(look.key(labelOf(binding).split(' ')[0] ?? ''), look.dim(` ${binding.hint}`)));
   while (hints.length > 2 && lineWidth(dotted(...hints)) > width - 2) hints.splice(-3, 1);

@@ -71,7 +71,10 @@ export const contextShare = ({ tokens, window }: Context): number | null =>
   tokens === null || !window ? null : tokens / window;
 
 /** A cost that leaves out an unpriced model ends in `+?`. */
-export const costText = ({ cost_usd, unpriced_models }: Usage): string =>
+export const costText = ({
+  cost_usd,
+  unpriced_models,
+}: Pick<Usage, 'cost_usd' | 'unpriced_models'>): string =>
   formatUsd(cost_usd) + (cost_usd !== null && unpriced_models.length > 0 ? '+?' : '');
 
 /** The cost of today's requests, and `+?` if some may be unpriced or lie before `--since`. */

@@ -115,6 +115,12 @@ export function tabKeys(tabs: Navigation): Binding[] {
       run: (view) => tabs.openDiff(view),
     },
     {
+      keys: ['H'],
+      help: 'History: list and search all past sessions',
+      hint: 'history',
+      run: () => tabs.openHistory(),
+    },
+    {
       keys: ['c'],
       help: 'Copy the command that resumes an ended session',
       hint: 'copy resume',

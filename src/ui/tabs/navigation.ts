@@ -1,5 +1,7 @@
+import { copyCommand } from '../copy.ts';
 import { RowDetailPanel } from '../detail/row-panel.ts';
 import { DiffPage } from '../diff/page.ts';
+import { HistoryPage } from '../history/page.ts';
 import { Dashboard, type DashboardOptions, terminalFor } from '../mirror/dashboard.ts';
 import { goToPane } from '../jump.ts';
 import { projectOf } from '../model/projects.ts';
@@ -7,8 +9,6 @@ import type { View } from '../model/view.ts';
 import type { AppApi } from '../page.ts';
 import { TAB_LIST } from './list.ts';
 import { OpenTab } from './open-tab.ts';
-
-const COMMAND_MS = 6000;
 
 export interface TabsOptions {
   /** The folder that the viewer was started in: `p` narrows to its project. */
@@ -79,6 +79,10 @@ export class Navigation {
     this.app.show(new DiffPage(this.app, session));
   }
 
+  openHistory(): void {
+    this.app.show(new HistoryPage(this.app));
+  }
+
   goToPane(view: View): void {
     this.current.focus(view)?.markRead(view);
     const id = this.current.rowInfo(view)?.agent?.session;
@@ -97,10 +101,7 @@ export class Navigation {
     const recorded = this.resumeCommand(view);
     const detail = await this.app.replica.connection?.request({ op: 'detail', session }).catch(() => null);
     const command = detail?.resume ?? recorded;
-    if (!command) return;
-    this.app.copy(command);
-    // A terminal does not say whether it has obeyed.
-    this.app.notify(`Sent to the clipboard: ${command}`, COMMAND_MS);
+    if (command) copyCommand(this.app, command);
   }
 
   toggleProject(view: View): void {

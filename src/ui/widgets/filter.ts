@@ -1,6 +1,6 @@
 import { runInNewContext } from 'node:vm';
-import { blank, type Line, line, look, type Part } from '../paint/line.ts';
-import { label, widthOf } from '../text.ts';
+import { type Line, look, type Part } from '../paint/line.ts';
+import { edited, textField } from './text-field.ts';
 
 const MAX_PATTERN_CHARS = 200;
 const MATCH_DEADLINE_MS = 150;
@@ -46,11 +46,8 @@ export class Filter {
   /** Applies a key that was pressed while editing. */
   edit(key: string): void {
     if (key === 'enter' || key === 'esc') this.editing = false;
-    if (key === 'esc' || key === 'ctrl+u') this.text = '';
-    else if (key === 'backspace') this.text = Array.from(this.text).slice(0, -1).join('');
-    else if (key === 'ctrl+w') this.text = this.text.replace(/\S*\s*$/, '');
-    else if (key === 'space') this.text += ' ';
-    else if (Array.from(key).length === 1) this.text += key;
+    const text = key === 'esc' ? '' : edited(this.text, key);
+    if (text !== null) this.text = text;
   }
 
   select<T>(items: T[], textOf: (item: T) => string): T[] {
@@ -73,16 +70,8 @@ export class Filter {
   }
 }
 
-/** `/ pattern`, with a cursor while it is edited. The end of a long pattern stays in view. */
-export function filterField(filter: Filter, width: number): Line {
-  const characters = Array.from(label(filter.text));
-  while (characters.length > 0 && widthOf(characters.join('')) > width - 3) characters.shift();
-  return line(
-    look.key('/ '),
-    look.strong(characters.join('')),
-    filter.editing && blank(1, { inverse: true }),
-  );
-}
+export const filterField = (filter: Filter, width: number): Line =>
+  textField(filter.text, filter.editing, width);
 
 export const filterProblem = ({ problem }: Filter): Part =>
   problem && look.warn(`${problem} as a regex: matching plain text`);

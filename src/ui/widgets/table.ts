@@ -12,6 +12,8 @@ export interface Column<T> {
   align?: 'right';
   /** The column is left out of a table narrower than this. */
   from?: number;
+  /** And of one that is this wide or wider. */
+  below?: number;
   cell(item: T, view: View, width: number): Part;
 }
 
@@ -31,7 +33,7 @@ const GAP = blank(1);
 
 export function table<T>(columns: Column<T>[]): Table<T> {
   const lay = (total: number, content: (column: Column<T>, width: number) => Part): Line => {
-    const shown = columns.filter(({ from = 0 }) => total >= from);
+    const shown = columns.filter(({ from = 0, below = Infinity }) => total >= from && total < below);
     let room = total + 1 - shown.reduce((sum, { width = 0 }) => sum + width + 1, 0);
     let shares = shown.reduce((sum, { width, grow = 1 }) => sum + (width === undefined ? grow : 0), 0);
     const cells = shown.map((column) => {

@@ -61,7 +61,7 @@ interface Column {
 const STATE_TONES: Record<string, Tone> = { waiting: 'warn', failed: 'error', busy: 'running' };
 const UNREAD_TONES: Record<string, Tone> = { asks: 'warn', interrupted: 'warn', pending: 'running' };
 
-function stateCell(row: Row): Part {
+export function stateCell(row: AgentEntry): Part {
   const unread = isUnread(row.session);
   const group = groupOf(row.session);
   const word = stateWord(row.session);

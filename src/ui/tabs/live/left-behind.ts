@@ -34,8 +34,11 @@ const dirtyText = ({ dirty, stale, shared }: Git): Part =>
 const upstreamText = ({ ahead, behind }: Git): Part =>
   joined([!!ahead && `↑${formatCount(ahead)}`, !!behind && look.dim(`↓${formatCount(behind)}`)], ' ');
 
+/** Of a session that the daemon does not hold, only the outcome is known. */
+type Leaver = Session | { outcome: Outcome; status: 'ended'; git: null };
+
 /** The most important comes first, as the last ones may not fit. */
-export function leftBehind(session: Session): Line[] {
+export function leftBehind(session: Leaver): Line[] {
   const { outcome, git } = session;
   const { tests, commits, pull_request, pending } = outcome;
   // At work, a session is between an edit and a test run most of the time.
@@ -47,6 +50,7 @@ export function leftBehind(session: Session): Line[] {
     !pull_request && commits > 0 && plural(commits, 'commit'),
     git && upstreamText(git),
     pending > 0 &&
+      session.status !== 'ended' &&
       ['asks', 'interrupted'].includes(stateWord(session)) &&
       look.running(`${formatCount(pending)} pending`),
   ]
@@ -55,7 +59,7 @@ export function leftBehind(session: Session): Line[] {
 }
 
 /** As many whole items as fit, with `…` for the rest: half of `PR #482` would be another number. */
-export function leftBehindCell(session: Session, width: number): Line {
+export function leftBehindCell(session: Leaver, width: number): Line {
   const items = leftBehind(session);
   for (let count = items.length; count > 0; count--) {
     const cell = line(dotted(...items.slice(0, count)), count < items.length && look.dim(' …'));
