@@ -5,7 +5,7 @@ import { scratchHome } from '../support/home.js';
 import { openServer } from '../support/panes.js';
 import { bin, stopDaemon } from '../support/programs.js';
 
-const page = readFileSync(new URL('../../docs/tmux.md', import.meta.url), 'utf8');
+const page = readFileSync(new URL('../../docs/day.md', import.meta.url), 'utf8');
 const [, conf] = /```tmux\n([^]*?)```/.exec(page);
 
 test("the page's three lines give a status bar, a popup and a jump key", async () => {

@@ -2,7 +2,7 @@ import * as z from 'zod';
 
 export const Usage = z.object({
   tokens_in: z.int().describe('Uncached input tokens'),
-  tokens_out: z.int(),
+  tokens_out: z.int().describe('With reasoning'),
   cache_read: z.int(),
   cache_write_5m: z.int(),
   cache_write_1h: z.int(),
