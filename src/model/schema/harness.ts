@@ -35,11 +35,15 @@ export type Source = z.infer<typeof Source>;
 /** The parts of the state that sources send as whole values. */
 export const Polled = z.object({
   worktrees: z.record(z.string(), Worktree).describe('By path'),
-  mcp_servers: z.record(z.string(), McpServer).describe('By user:NAME, local:PATH:NAME, project:PATH:NAME or session:[PATH:]NAME'),
+  mcp_servers: z
+    .record(z.string(), McpServer)
+    .describe('By user:NAME, local:PATH:NAME, project:PATH:NAME or session:[PATH:]NAME'),
   cognee: z.record(z.string(), CogneeStore),
   graphify: z.record(z.string(), Graph).describe('By project'),
   catalog: Catalog,
-  terminals: z.record(z.string(), Terminal).describe("agent-tty's, by id; ID@hash for the later of two homes that hold one id"),
+  terminals: z
+    .record(z.string(), Terminal)
+    .describe("agent-tty's, by id; ID@hash for the later of two homes that hold one id"),
   panes: z.record(z.string(), Terminal).describe('The tmux panes that sessions run in, by ID@SERVER_PID'),
 });
 export type Polled = z.infer<typeof Polled>;

@@ -18,7 +18,7 @@ export const Worktree = z.object({
   branch: text.describe('Null if detached or bare'),
   head: text,
   prunable: z.boolean().describe('Its folder is gone, but git still lists it'),
-  owner: AgentRef.nullable(),
+  owner: AgentRef.nullable().describe('The subagent that was given it, or else a session that started in it'),
   stale: z.boolean().describe('The last poll failed; this is the value before it'),
 });
 export type Worktree = z.infer<typeof Worktree>;
