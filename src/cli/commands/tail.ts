@@ -1,5 +1,6 @@
 import { plainText } from '../../formats/text.ts';
 import { findSession, sessionsNamed } from '../../model/find-session.ts';
+import { whenReaderIsGone } from '../../os/reader-gone.ts';
 import { Replica } from '../../protocol/replica.ts';
 import type { Event } from '../../model/schema/event.ts';
 import type { HarnessState } from '../../model/schema/harness.ts';
@@ -13,6 +14,8 @@ import { UserError } from '../errors.ts';
 import type { Command } from '../program.ts';
 import type { Settings } from '../settings.ts';
 import { fullPath } from '../start-folder.ts';
+
+const CHECK_READER_MS = 200;
 
 interface TailOptions {
   json?: boolean;
@@ -48,6 +51,7 @@ async function idOf(settings: Settings, wanted: string): Promise<string> {
 
 /** Prints events until a signal or a closed pipe ends the process. */
 async function tail(settings: Settings, { json, project, session }: TailOptions): Promise<void> {
+  whenReaderIsGone(CHECK_READER_MS, () => process.exit(0));
   const id = session && (await idOf(settings, plainText(session)));
   const replica = new Replica((await openDialer(settings)).dial);
   const filter = { project: project && fullPath(project), session: id, brief: true };
