@@ -10,6 +10,7 @@ const SCHEMAS = {
   frame: ['Frame', 'src/protocol/frames.ts'],
   'log-page': ['LogPage', 'src/model/schema/log.ts'],
   'history-page': ['HistoryPage', 'src/model/schema/history.ts'],
+  notification: ['Notification', 'src/model/schema/notification.ts'],
   'ps-report': ['PsReport', 'src/model/schema/ps-report.ts'],
   request: ['Request', 'src/protocol/requests.ts'],
   'screen-report': ['ScreenReport', 'src/model/schema/screen.ts'],

@@ -17,6 +17,7 @@ export type * from './model/schema/diff.ts';
 export type { Event, EventRing } from './model/schema/event.ts';
 export type { HarnessState, Roots, Source } from './model/schema/harness.ts';
 export type * from './model/schema/log.ts';
+export type * from './model/schema/notification.ts';
 export type * from './model/schema/polled.ts';
 export type * from './model/schema/session.ts';
 export type { Summary } from './model/schema/summary.ts';

@@ -8,3 +8,6 @@ export class UserError extends Error {
     super(message);
   }
 }
+
+/** The daemon runs other code than this process, as after an upgrade. Waiting does not mend that. */
+export class OtherBuildError extends UserError {}

@@ -6,6 +6,9 @@ export interface RunOptions {
   /** The whole environment. Without it, the program gets ours. */
   env?: NodeJS.ProcessEnv;
   maxOutputBytes?: number;
+  /** Its standard input. */
+  input?: string;
+  cwd?: string;
 }
 
 export interface Ran {
@@ -19,14 +22,16 @@ export interface Ran {
 
 /** Runs a program without a shell, and never rejects. */
 export async function run(program: string, args: string[], options: RunOptions): Promise<Ran> {
-  const { signal, env, maxOutputBytes: maxBuffer = MAX_OUTPUT_BYTES } = options;
+  const { signal, env, input, cwd, maxOutputBytes: maxBuffer = MAX_OUTPUT_BYTES } = options;
   const { execa } = await import('execa');
   if (signal.aborted) return { status: 'late', code: undefined, stdout: '', stderr: '' };
   const child = execa(program, args, {
     env,
     extendEnv: !env,
     maxBuffer,
-    stdin: 'ignore',
+    cwd,
+    input,
+    stdin: input === undefined ? 'ignore' : 'pipe',
     stripFinalNewline: false,
     reject: false,
     // In a process group of its own, a wrapper script can be ended with all that it started.

@@ -3,7 +3,8 @@ import { Theme, type ThemeName } from './paint/theme.ts';
 import type { AppApi, Page } from './page.ts';
 import { App } from './app/app.ts';
 import { colourDepth, Tty } from './app/tty.ts';
-import { NeedWatch, type Notifier } from './notify/watch.ts';
+import { type Notifier, OccasionWatch } from './notify/watch.ts';
+import { keepWindowTitle } from './notify/window-title.ts';
 import type { TabsOptions } from './tabs/navigation.ts';
 import { Tabs } from './tabs/tabs.ts';
 
@@ -22,7 +23,8 @@ const themeOfTerminal = (): ThemeName => (/;(7|15)$/.test(process.env.COLORFGBG 
 export async function runViewer(replica: Replica, options: ViewerOptions = {}): Promise<void> {
   const theme = new Theme(options.theme ?? themeOfTerminal(), colourDepth(process.stdout));
   const tty = new Tty(process.stdin, process.stdout);
-  const needs = new NeedWatch(replica, (title) => tty.setTitle(title), options.notifier);
+  const releaseTitle = keepWindowTitle(replica, (title) => tty.setTitle(title));
+  const watch = options.notifier && new OccasionWatch(replica, options.notifier);
   let app: App | undefined;
   try {
     await new Promise<void>((resolve, reject) => {
@@ -32,7 +34,8 @@ export async function runViewer(replica: Replica, options: ViewerOptions = {}): 
       if (options.start) app.show(options.start(app));
     });
   } finally {
-    needs.close();
+    releaseTitle();
+    watch?.close();
     app?.close();
     tty.close();
   }

@@ -1,9 +1,11 @@
 import { setFlagsFromString } from 'node:v8';
 import { Option } from 'commander';
 import { Replica } from '../../protocol/replica.ts';
+import type { Kind } from '../../ui/notify/kinds.ts';
 import type { ViewerOptions } from '../../ui/run.ts';
 import { openDialer } from '../daemon/dialer.ts';
 import { UserError } from '../errors.ts';
+import { onOption } from '../notify/on-option.ts';
 import { type Command, settingsFor } from '../program.ts';
 import { startFolder } from '../start-folder.ts';
 
@@ -16,7 +18,9 @@ export async function view(command: Command, options: ViewerOptions = {}): Promi
     throw new UserError('the viewer requires an interactive terminal; for a pipe, use "snapshot" or "tail"');
   }
   for (const flag of V8_FLAGS) setFlagsFromString(flag);
-  const flags = command.optsWithGlobals<Pick<ViewerOptions, 'theme' | 'demo'> & { notify?: boolean }>();
+  const flags = command.optsWithGlobals<
+    Pick<ViewerOptions, 'theme' | 'demo'> & { notify?: boolean; on?: Kind[] }
+  >();
   const demo = flags.demo ? await (await import('../../demo/demo.ts')).startDemo() : null;
   const settings = demo?.settings ?? settingsFor(command);
   // The viewer's code loads while a daemon starts, or else while the snapshot is built. It must not load between
@@ -32,7 +36,10 @@ export async function view(command: Command, options: ViewerOptions = {}): Promi
     await runViewer(replica, {
       theme: flags.theme,
       demo: flags.demo,
-      notifier: flags.notify ? (await import('../notifier.ts')).terminalNotifier : undefined,
+      notifier:
+        flags.notify || flags.on
+          ? (await import('../notify/viewer.ts')).viewerNotifier(settings, flags.on)
+          : undefined,
       cwd: startFolder,
       dashboard,
       ...options,
@@ -48,12 +55,15 @@ export function register(program: Command): void {
   program
     .option('--demo', 'watch a scripted team of agents in a temporary folder; your own files are not read')
     .option('--notify', 'ring and send a desktop notification when a session comes to need you')
+    .addOption(onOption('what --notify tells of (default: waiting,failed)'))
     .option('--no-autostart', 'start no daemon: the viewer and tail wait for one, and summary fails')
     .addOption(
       new Option('--theme <name>', "the viewer's colours").choices(['dark', 'light']).env('MISHKAN_THEME'),
     )
     .helpCommand(true)
     .hook('preSubcommand', (_, command) => {
+      if (program.opts().on && !['notify', 'dashboard'].includes(command.name()))
+        throw new UserError(`--on chooses notifications, and does not go with "${command.name()}"`, 2);
       if (program.opts().demo)
         throw new UserError(`--demo opens the main view, and does not go with "${command.name()}"`, 2);
     });

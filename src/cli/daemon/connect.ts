@@ -7,7 +7,7 @@ import { sparesOf } from '../../protocol/spare-socket.ts';
 import { sameJson } from '../../model/patch.ts';
 import { calendarCutoffMs } from '../../model/since.ts';
 import { MISSED, within } from '../../supervisor/deadline.ts';
-import { UserError } from '../errors.ts';
+import { OtherBuildError, UserError } from '../errors.ts';
 import type { Settings } from '../settings.ts';
 
 const ANSWER_MS = 5000;
@@ -61,7 +61,7 @@ export async function connectToOwnBuild(
   if (on_demand && mayReplace && flags.autostart !== false) return stopDaemon(running).then(() => null);
   running.connection.close();
   const remedy = mayReplace ? 'Run mishkan-watchd stop, or restart its service' : 'Start this program again';
-  throw new UserError(`the daemon (pid ${pid}) is another build. ${remedy}`);
+  throw new OtherBuildError(`the daemon (pid ${pid}) is another build. ${remedy}`);
 }
 
 /** Whether a daemon watches what a command asks for. With `--socket`, only what other flags name must match. */

@@ -186,6 +186,10 @@ export const Session = Conversation.extend({
   pane: Pane.nullable().describe('The tmux pane that its process runs in'),
   opened_at: time.describe('When it was last resumed, or else when it started'),
   last_record_at: time,
+  finished_at: z.iso
+    .datetime()
+    .optional()
+    .describe('When its last turn was completed, if it has ended after that, as a run from a script does'),
   prompts: z.int(),
   compactions: z.int(),
   usage_by_model: z.record(z.string(), Usage),

@@ -134,6 +134,11 @@ function timedWarnings(
   });
 }
 
+function finishOf(main: Conversation | undefined): Pick<Session, 'finished_at'> {
+  const { phase, answeredMs } = main?.turn ?? {};
+  return (phase === 'done' || phase === 'answered') && answeredMs ? { finished_at: isoTime(answeredMs) } : {};
+}
+
 /** What other sessions and sources know of a session. */
 export interface Surroundings {
   repository: string | null;
@@ -226,6 +231,7 @@ export function sessionView(
     started_at: isoOrNull(startedMs),
     opened_at: isoOrNull(Math.max(startedMs, process?.startedMs ?? 0, main?.openings.at(-1)?.ms ?? 0)),
     last_record_at: isoOrNull(facts.lastMs),
+    ...(status === 'ended' && !attention && finishOf(main)),
     prompts: promptCount(mains),
     usage,
     usage_by_model: facts.tallyOf(conversations).byModel(),

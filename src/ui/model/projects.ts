@@ -7,6 +7,10 @@ import type { View } from './view.ts';
 /** The worktrees and subfolders of a repository are one project. */
 export const projectOf = ({ repository, project }: Session): string | null => repository ?? project;
 
+/** Such as `shop`, or `devbox:shop` on another machine. */
+export const projectName = (session: Session): string =>
+  `${session.host ? `${session.host}:` : ''}${baseName(projectOf(session))}`;
+
 export function projectOfEvent(
   { session: id, project }: Event,
   { state }: Pick<View, 'state'>,

@@ -1,88 +1,125 @@
+import { byNeed } from '../../model/counts.ts';
+import type { HarnessState } from '../../model/schema/harness.ts';
+import type { Notification } from '../../model/schema/notification.ts';
 import type { Replica } from '../../protocol/replica.ts';
-import { needsUser } from '../../model/counts.ts';
-import type { Pane, Session } from '../../model/schema/session.ts';
-import { type Message, messageOf, windowTitle } from './text.ts';
+import { isOfKinds, type Kind } from './kinds.ts';
+import { mayChangeOccasions, type Occasion, Occasions } from './occasions.ts';
+import { notificationOf, reportOf } from './text.ts';
 
 /** A user who answers this soon needs no notification. The delay also gives time to learn which call asks. */
-const DELAY_MS = 1000;
-const MAY_CHANGE_NEED = /^\/(?:catching_up$|sessions\/[^/]+(?:$|\/status$|\/attention))/;
+export const DELAY_MS = 1000;
+/** Occasions that are found this close together are told at the same time. */
+const GATHER_MS = 250;
+/** More notifications than this within that time are a storm. The rest wait, and go out as one. */
+const STORM = { notifications: 3, withinMs: 5000 };
 
-/** Sends desktop notifications. The command line provides it. */
+/** The way to the user. The command line provides it. */
 export interface Notifier {
-  isLookedAt(pane: Pane): Promise<boolean>;
-  send(message: Message): Promise<void>;
+  kinds: Kind[];
+  /** What began before this is history. */
+  startMs: number;
+  /** How long an occasion is held back, as when its pane is in view: 0 to tell it now, Infinity never to. */
+  holdMs(occasion: Occasion): Promise<number>;
+  /** It reports its own failures, and never rejects. */
+  send(notification: Notification): Promise<void>;
 }
 
-/** One period in which a session needs the user. It gets at most one notification. */
-interface Occasion {
-  kind: string;
-  callId: string | null;
-  since: string | null;
-  timer?: NodeJS.Timeout;
+/** Subagents wake their session when they end, so its work is not over. A background command may be a server. */
+const hasAgentsAtWork = ({ session: { agents, workflows } }: Occasion): boolean =>
+  [...Object.values(agents), ...Object.values(workflows)].some(({ status }) => status === 'running');
+
+function isWorthTelling(occasion: Occasion): boolean {
+  const { attention, outcome } = occasion.session;
+  if (!occasion.isNews || !attention || attention.seen) return false;
+  return attention.kind !== 'done' || outcome.asks || !hasAgentsAtWork(occasion);
 }
 
-const occasionOf = ({ attention, status_since }: Session): Occasion => ({
-  kind: attention?.kind ?? 'waiting',
-  callId: attention?.call_id ?? null,
-  since: attention?.since ?? status_since,
-});
-
-/** Learning which call asks may refine the kind and the time, and is no new occasion. Another call is one. */
-function isSame(before: Occasion, now: Occasion): boolean {
-  if (before.callId !== null && now.callId !== null) return before.callId === now.callId;
-  if (before.since === now.since) return true;
-  return (
-    before.callId !== now.callId && now.kind !== 'died' && now.kind !== 'failed' && before.kind !== 'failed'
-  );
-}
-
-/** Keeps the count of sessions that need the user in the window's title and, with a notifier, tells of each new one. */
-export class NeedWatch {
-  private occasions = new Map<string, Occasion>();
-  /** The sessions of the last complete state. Null before the first, all of which is history. */
-  private known: Set<string> | null = null;
-  private readonly startMs = Date.now();
+/** Tells of each new occasion once, one notification at a time. */
+export class OccasionWatch {
+  private readonly occasions: Occasions;
+  private readonly hostStarts = new Map<string | null, number>();
+  private readonly settled = new WeakSet<Occasion>();
+  /** The occasions that stand and are still to be told, and when, by `performance.now`. */
+  private due = new Map<Occasion, number>();
+  private sentMs: number[] = [];
+  private timer: NodeJS.Timeout | undefined;
+  private isTelling = false;
 
   constructor(
     private readonly replica: Replica,
-    private readonly setTitle: (title: string) => void,
-    private readonly notifier?: Notifier,
+    private readonly notifier: Notifier,
   ) {
+    this.occasions = new Occasions((host) => this.hostStarts.get(host) ?? notifier.startMs);
     replica.on('change', this.onChange);
     this.onChange(null);
   }
 
   close(): void {
     this.replica.off('change', this.onChange);
-    for (const { timer } of this.occasions.values()) clearTimeout(timer);
-    this.occasions.clear();
+    clearTimeout(this.timer);
+    this.due.clear();
   }
 
   private readonly onChange = (paths: string[] | null): void => {
-    if (paths && !paths.some((path) => MAY_CHANGE_NEED.test(path))) return;
     const { state } = this.replica;
-    const inNeed = Object.entries(state?.sessions ?? {}).filter(([, session]) => needsUser(session));
-    this.setTitle(windowTitle(inNeed.length));
-    if (!this.notifier || !state || state.catching_up) return;
-    const current = new Map(inNeed.map(([id, session]) => [id, this.track(id, occasionOf(session))]));
-    for (const [id, old] of this.occasions) if (current.get(id) !== old) clearTimeout(old.timer);
-    this.occasions = current;
-    this.known = new Set(Object.keys(state.sessions));
+    if (!state || state.catching_up || !mayChangeOccasions(paths)) return;
+    this.noteHosts(state);
+    const untold = this.occasions
+      .update(state)
+      .filter(
+        (each) => !this.settled.has(each) && isWorthTelling(each) && isOfKinds(this.notifier.kinds, each),
+      );
+    this.due = new Map(untold.map((each) => [each, this.due.get(each) ?? performance.now() + DELAY_MS]));
+    this.schedule();
   };
 
-  private track(id: string, now: Occasion): Occasion {
-    const before = this.occasions.get(id);
-    if (before && isSame(before, now))
-      return Object.assign(before, now, { callId: now.callId ?? before.callId });
-    const isNews = this.known !== null && (this.known.has(id) || Date.parse(now.since ?? '') >= this.startMs);
-    if (isNews) now.timer = setTimeout(() => void this.announce(id, now), DELAY_MS);
-    return now;
+  /** All that a host has when it is first reached is history. One with stale rows was reached before we started. */
+  private noteHosts({ hosts, sessions }: HarnessState): void {
+    const { startMs } = this.notifier;
+    for (const [name, { state, since }] of Object.entries(hosts)) {
+      if (this.hostStarts.has(name)) continue;
+      if (state === 'up') this.hostStarts.set(name, Math.max(startMs, Date.parse(since)));
+      else if (Object.values(sessions).some(({ host }) => host === name)) this.hostStarts.set(name, startMs);
+    }
   }
 
-  private async announce(id: string, occasion: Occasion): Promise<void> {
-    const session = this.replica.state?.sessions[id];
-    if (!session || (session.pane && (await this.notifier?.isLookedAt(session.pane)))) return;
+  private schedule(): void {
+    clearTimeout(this.timer);
+    if (this.isTelling || this.due.size === 0) return;
+    const calmMs = (this.sentMs.at(-STORM.notifications) ?? -Infinity) + STORM.withinMs;
+    const nextMs = Math.max(Math.min(...this.due.values()), calmMs);
+    this.timer = setTimeout(() => void this.tell(), Math.max(0, nextMs - performance.now()));
+  }
+
+  private async tell(): Promise<void> {
+    this.isTelling = true;
+    const ripe = [...this.due].filter(([, dueMs]) => dueMs <= performance.now() + GATHER_MS);
+    await Promise.all(ripe.map(([occasion]) => this.hold(occasion)));
+    const ready = ripe
+      .flatMap(([occasion, dueMs]) => (this.due.get(occasion) === dueMs ? occasion : []))
+      .sort((a, b) => byNeed(a.session, b.session));
+    for (const occasion of ready) this.settle(occasion);
     const ids = Object.keys(this.replica.state?.sessions ?? {});
-    if (this.occasions.get(id) === occasion) await this.notifier?.send(messageOf({ id, session }, ids));
+    const reports = ready.map((occasion) => reportOf(occasion, ids));
+    this.sentMs = this.sentMs.filter((ms) => ms > performance.now() - STORM.withinMs);
+    const isStorm = this.sentMs.length + reports.length > STORM.notifications;
+    for (const [first, ...others] of isStorm ? [reports] : reports.map((report) => [report])) {
+      if (!first) continue;
+      this.sentMs.push(performance.now());
+      await this.notifier.send(notificationOf(first, others));
+    }
+    this.isTelling = false;
+    this.schedule();
+  }
+
+  private async hold(occasion: Occasion): Promise<void> {
+    const holdMs = await this.notifier.holdMs(occasion);
+    if (holdMs === Infinity) this.settle(occasion);
+    else if (holdMs > 0 && this.due.has(occasion)) this.due.set(occasion, performance.now() + holdMs);
+  }
+
+  private settle(occasion: Occasion): void {
+    this.settled.add(occasion);
+    this.due.delete(occasion);
   }
 }
