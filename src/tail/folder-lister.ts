@@ -21,7 +21,8 @@ export function sessionFile(path: string, role: FileRole | null): SessionFile[] 
   const stats = role && statsOf(path);
   if (!role || !stats) return [];
   const { size, birthtimeMs, mtimeMs } = stats;
-  return [{ ...role, path, size, bornMs: birthtimeMs, modifiedMs: mtimeMs, stamp: stampOfStats(stats) }];
+  // V8 is several times slower where fields follow a spread.
+  return [{ path, size, bornMs: birthtimeMs, modifiedMs: mtimeMs, stamp: stampOfStats(stats), ...role }];
 }
 
 /** Lists folders. One that cannot be read is noted, and costs only itself. */

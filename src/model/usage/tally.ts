@@ -3,10 +3,9 @@ import type { Charge, RequestFact } from '../facts.ts';
 import type { PriceList } from '../../prices/price-list.ts';
 import type { Usage } from '../schema/usage.ts';
 
-const NO_SUMS = { input: 0, output: 0, read: 0, write5m: 0, write1h: 0, nanoUsd: 0, priced: 0, unpriced: 0 };
-type Sums = typeof NO_SUMS;
-const SUMS = Object.keys(NO_SUMS) as (keyof Sums)[];
-const noSums = (): Sums => ({ ...NO_SUMS });
+const noSums = () => ({ input: 0, output: 0, read: 0, write5m: 0, write1h: 0, nanoUsd: 0, priced: 0, unpriced: 0 });
+type Sums = ReturnType<typeof noSums>;
+const SUMS = Object.keys(noSums()) as (keyof Sums)[];
 
 function usageOf(models: [string, Sums][]): Usage {
   const sum = (key: keyof Sums): number => models.reduce((total, [, sums]) => total + sums[key], 0);
