@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import type { SessionFile } from '../model/files.ts';
+import type { Heads } from '../tail/folder-lister.ts';
 import { SETTLE_MS } from '../tail/stamp.ts';
 import { MAX_CACHE_BYTES, readCacheLines, writeCacheLines } from './cache-file.ts';
 import type { FilePart, PartReading } from './part.ts';
@@ -17,6 +18,7 @@ type Label = [
   role: string,
   version: string | null,
   checksum: number | null,
+  head: unknown,
 ];
 
 interface Entry {
@@ -47,8 +49,11 @@ function withinShare(entries: Entry[]): Entry[] {
 }
 
 /** The packed outlines of earlier runs. They hold counts and no prices, and no prompt or reply. */
-export class OutlineCache {
+export class OutlineCache implements Heads {
   private readonly entries = new Map<string, Entry>();
+  /** By path. Each is stored with its file's outline. */
+  private readonly heads = new Map<string, unknown>();
+  private readonly openedMs = Date.now();
   private isChanged = false;
 
   constructor(private readonly path: string) {
@@ -56,6 +61,13 @@ export class OutlineCache {
       const label = JSON.parse(line.toString('utf8', 0, line.indexOf(TAB))) as Label;
       this.entries.set(keyOf(label[0], label[1]), { label, line });
     }
+  }
+
+  headOf<T>(file: SessionFile, read: () => T | null): T | null {
+    const [, , , , , version, , known] = this.entries.get(file.path)?.label ?? [];
+    const head = (version === versionOf(file) && (known as T | null)) || read();
+    if (typeof head === 'object') this.heads.set(file.path, head);
+    return head;
   }
 
   /** What was last read of a part. Unless it `isCurrent`, it holds only if the part still has its checksum. */
@@ -68,16 +80,16 @@ export class OutlineCache {
     return { packed, checksum, isLasting: true, isCurrent: version === versionOf(file) };
   }
 
-  /** `readMs` is a time before the part was read. */
-  set({ file, from, to }: FilePart, { packed, checksum, isLasting }: PartReading, readMs: number): void {
+  set({ file, from, to }: FilePart, { packed, checksum, isLasting }: PartReading): void {
     const key = keyOf(file.path, from);
     // A file that was written a moment before might be written again under the same stamp.
-    const version = Math.abs(readMs - file.modifiedMs) > SETTLE_MS ? versionOf(file) : null;
+    const version = Math.abs(this.openedMs - file.modifiedMs) > SETTLE_MS ? versionOf(file) : null;
     if (!isLasting || (version === null && checksum === null)) {
       if (this.entries.delete(key)) this.isChanged = true;
       return;
     }
-    const label: Label = [file.path, from, to, file.provider, roleOf(file), version, checksum];
+    const head = from === 0 ? this.heads.get(file.path) : null;
+    const label: Label = [file.path, from, to, file.provider, roleOf(file), version, checksum, head];
     this.entries.set(key, { label, line: Buffer.from(`${JSON.stringify(label)}\t${packed}`) });
     this.isChanged = true;
   }

@@ -28,10 +28,10 @@ async function read(
   options: HistoryOptions,
   select: (finders: SessionFinder[]) => Selection | Promise<Selection>,
 ): Promise<Scanned> {
-  const lister = new FolderLister();
+  const cache = new OutlineCache(config.cacheFile);
+  const lister = new FolderLister(cache);
   const finders = await findersOf(config, lister, options.provider);
   const { listed, wanted } = await select(finders);
-  const cache = new OutlineCache(config.cacheFile);
   const { history, problems } = await scan(wanted.filter(isRead), { ...options, cache }).finally(() =>
     cache.save(listed, options.provider),
   );

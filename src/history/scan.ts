@@ -81,7 +81,6 @@ async function readAll(
 /** Joins the outlines of files. Only what the cache lacks is read, and is added to it. */
 export async function scan(files: SessionFile[], options: ScanOptions): Promise<Scanned> {
   const { cache } = options;
-  const startMs = Date.now();
   const partsByFile: FilePart[][] = [];
   for (const file of files)
     partsByFile.push(file.size > TASK_BYTES ? await splitUp(file) : [{ file, from: 0, to: file.size }]);
@@ -93,7 +92,7 @@ export async function scan(files: SessionFile[], options: ScanOptions): Promise<
     else unread.push(Object.assign(part, { known }));
   }
   await readAll(unread, options, (part, reading) => {
-    cache.set(part, reading, startMs);
+    cache.set(part, reading);
     outlines.set(part, unpack(reading.packed));
   });
 

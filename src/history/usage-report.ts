@@ -1,6 +1,6 @@
 import { entryOf } from '../model/collections.ts';
 import { compareText } from '../model/files.ts';
-import type { History, PastSession } from './history.ts';
+import type { History } from './history.ts';
 import type { PriceList } from '../prices/price-list.ts';
 import type { UsageReport } from '../model/schema/usage.ts';
 import { Tally } from '../model/usage/tally.ts';
@@ -53,17 +53,17 @@ function periodsBy(period: Period): (ms: number) => string {
 /** The tokens and cost of each group. A project outside any repository stands for itself. */
 export function usageReport(
   history: History,
-  sessions: Map<string, PastSession>,
   { by, sinceMs, untilMs, prices, repositoryOf }: Question,
 ): UsageReport {
   const repositories = new Map<string, string>();
+  const sessions = isPeriod(by) || by === 'model' || by === 'session' ? null : history.sessions();
   const periodAt = isPeriod(by) && periodsBy(by);
   const keyOf = (ms: number, maker: string, holder: string, branch: string | null): string | null => {
     if (periodAt) return periodAt(ms);
     if (by === 'session' || by === 'model') return by === 'session' ? maker : '';
-    if (by === 'branch') return branch ?? sessions.get(holder)?.branch ?? null;
-    if (by === 'provider') return sessions.get(holder)?.provider ?? null;
-    const project = sessions.get(maker)?.project ?? sessions.get(holder)?.project ?? null;
+    if (by === 'branch') return branch ?? sessions?.get(holder)?.branch ?? null;
+    if (by === 'provider') return sessions?.get(holder)?.provider ?? null;
+    const project = sessions?.get(maker)?.project ?? sessions?.get(holder)?.project ?? null;
     if (by === 'project' || project === null) return project;
     return entryOf(repositories, project, () => repositoryOf(project) ?? project);
   };

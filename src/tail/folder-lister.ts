@@ -25,9 +25,18 @@ export function sessionFile(path: string, role: FileRole | null): SessionFile[] 
   return [{ path, size, bornMs: birthtimeMs, modifiedMs: mtimeMs, stamp: stampOfStats(stats), ...role }];
 }
 
+/** Keeps what a finder has read of a file to tell whose it is, while that file does not change. */
+export interface Heads {
+  /** What `read` gives is kept only if it is an object, which must be plain JSON. */
+  headOf<T>(file: SessionFile, read: () => T | null): T | null;
+}
+
 /** Lists folders. One that cannot be read is noted, and costs only itself. */
 export class FolderLister {
   readonly problems = new Map<string, string>();
+
+  /** A command that lists everything once has `heads` from its earlier runs. */
+  constructor(readonly heads?: Heads) {}
 
   list(folder: string): Dirent[] {
     try {

@@ -41,8 +41,7 @@ async function usage(settings: Settings, { by, until, provider, json }: UsageOpt
     provider,
     onProgress: progressMeter(),
   });
-  const sessions = history.sessions();
-  const report = usageReport(history, sessions, {
+  const report = usageReport(history, {
     by,
     sinceMs,
     untilMs,
@@ -53,6 +52,7 @@ async function usage(settings: Settings, { by, until, provider, json }: UsageOpt
   if (json) return printJson(report);
   if (report.rows.length === 0) return console.error(nothingFound('requests', settings, { until, provider }));
   const { usageText } = await import('../history/usage-text.ts');
+  const sessions = history.sessions();
   const listed = by === 'session' ? report.rows.flatMap(({ key }) => sessions.get(key) ?? []) : [];
   for (const [id, title] of await labelsOf(listed))
     sessions.set(id, { ...(sessions.get(id) as PastSession), title });

@@ -1,4 +1,5 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { accessSync, constants, existsSync, readdirSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { type Config, modelFileOf } from '../../actors/config.ts';
 import { rootsOf } from '../../actors/providers.ts';
 import type { HarnessState } from '../../model/schema/harness.ts';
@@ -23,6 +24,23 @@ export function folder(path: string, isNeeded: boolean, remedy: string): Finding
   } catch (error) {
     if (isMissing(error)) return (isNeeded ? warn : info)(`no folder at ${path}`, remedy);
     return fail(`${path}: ${causeOf(error)}`, 'Let your user read that folder, or run as its owner');
+  }
+}
+
+/** It may be deleted at any time, and no answer depends on it. */
+function cache(path: string): Finding {
+  let nearest = dirname(path);
+  while (!existsSync(nearest)) nearest = dirname(nearest);
+  try {
+    accessSync(nearest, constants.W_OK);
+    const stats = statSync(path, { throwIfNoEntry: false });
+    if (!stats) return info(`none yet at ${path}`, 'Nothing to do: usage, sessions and History make it');
+    return ok(`${path} (${(stats.size / 1e6).toFixed(1)} MB; it may be deleted at any time)`);
+  } catch (error) {
+    return warn(
+      `${path}: ${causeOf(error)}, so every report reads all history`,
+      'Let your user write there, or set XDG_CACHE_HOME',
+    );
   }
 }
 
@@ -65,6 +83,7 @@ export async function checkFiles(config: Config): Promise<Findings> {
     findings[name] = [findings[name] ?? [], folder(path, needed, remedy)].flat();
   findings.log_dir = folder(config.roots.log_dir, false, NO_LOGS);
   findings.agent_tty_home = folder(sessionsFolder(config.terminalHome), false, NO_TERMINALS);
+  findings.cache = cache(config.cacheFile);
   findings.hooks = await hooksOf(config, DEFAULT_PROVIDER.id);
   for (const { id, hooks } of PROVIDERS)
     if (hooks && id !== DEFAULT_PROVIDER.id && existsSync(config.paths[id]?.root ?? ''))

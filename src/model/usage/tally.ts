@@ -3,7 +3,16 @@ import type { Charge, RequestFact } from '../facts.ts';
 import type { PriceList } from '../../prices/price-list.ts';
 import type { Usage } from '../schema/usage.ts';
 
-const noSums = () => ({ input: 0, output: 0, read: 0, write5m: 0, write1h: 0, nanoUsd: 0, priced: 0, unpriced: 0 });
+const noSums = () => ({
+  input: 0,
+  output: 0,
+  read: 0,
+  write5m: 0,
+  write1h: 0,
+  nanoUsd: 0,
+  priced: 0,
+  unpriced: 0,
+});
 type Sums = ReturnType<typeof noSums>;
 const SUMS = Object.keys(noSums()) as (keyof Sums)[];
 

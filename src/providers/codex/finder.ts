@@ -24,7 +24,7 @@ function unread(paths: string[], why: string): string[] {
 export class Finder implements SessionFinder {
   readonly processes: LiveThreads;
   private readonly layout: Layout;
-  private readonly rollouts = new Rollouts();
+  private readonly rollouts: Rollouts;
   private readonly titles: Titles;
   /** Files that are named as rollouts, but are no JSON lines. */
   private foreign: string[] = [];
@@ -35,6 +35,7 @@ export class Finder implements SessionFinder {
     private readonly lister: FolderLister,
   ) {
     this.layout = layoutOf(root);
+    this.rollouts = new Rollouts(lister.heads);
     this.titles = new Titles(this.layout.index);
     this.processes = new LiveThreads(this.layout, this.rollouts, lister);
   }
@@ -101,10 +102,11 @@ export class Finder implements SessionFinder {
     this.rollouts.keepOnly(paths);
     this.titles.refresh();
     for (const path of paths) {
-      const role = this.rollouts.roleOf(path);
+      const files = this.rollouts.fileAt(path);
+      const [role] = files;
       if (!role) continue;
       const { session } = role;
-      yield { session, place: path, files: this.rollouts.fileAt(path), folders: [dirname(path)] };
+      yield { session, place: path, files, folders: [dirname(path)] };
       const isFirst = !role.agent && this.rollouts.pathsOf(session)[0] === path;
       for (const file of isFirst ? this.titles.fileOf(session) : [])
         yield { session, place: file.path, files: [file], folders: [] };

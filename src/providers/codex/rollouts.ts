@@ -3,7 +3,7 @@ import { isObject, type Json, object, parseObject, time } from '../../formats/js
 import { entryOf } from '../../model/collections.ts';
 import type { FileRole, SessionFile } from '../../model/files.ts';
 import { isMissing, type OpenFile, withFile } from '../../tail/file.ts';
-import { sessionFile } from '../../tail/folder-lister.ts';
+import { type Heads, sessionFile } from '../../tail/folder-lister.ts';
 import { readLines } from '../../tail/lines.ts';
 import { orElse } from '../../tail/load.ts';
 import { endOfLines } from '../../tail/log-tail.ts';
@@ -20,7 +20,9 @@ const TURN_ID = /"turn_id":"[\da-f-]{36}"/;
 /** An end to parents that lead in a circle. */
 const MAX_DEPTH = 16;
 /** For a first line that is broken, or a file that cannot be read. Its reader will name the cause. */
-const BROKEN: Json = { type: 'session_meta', payload: {} };
+const BROKEN: Json = {};
+/** Until its first line has been read. */
+const NO_ROLE: FileRole = { provider: 'codex', kind: 'transcript', session: '', agent: null, run: null };
 
 /** The first record, or null while it is not whole. Most of it is a prompt, which follows all that is needed here. */
 function firstRecord(file: OpenFile): Json | null {
@@ -46,6 +48,19 @@ function firstRecordInEitherForm(path: string): Json | null {
   return null;
 }
 
+/** What a first line tells. It is `unknown` if its records are not of the kind that every known client writes. */
+type Head = { meta: ThreadMeta; ms: number | null } | 'unknown' | 'broken';
+
+function headOf(path: string): Head | null {
+  const record = orElse(BROKEN, () => firstRecordInEitherForm(path));
+  if (!record || record === BROKEN) return record && 'broken';
+  if (typeof record.type !== 'string' || !isObject(record.payload)) return 'unknown';
+  return {
+    meta: threadMeta(record.type === 'session_meta' ? record.payload : {}),
+    ms: time(record.timestamp),
+  };
+}
+
 /** The first match in a plain rollout, which is read a part at a time. */
 const findIn = (path: string, pattern: RegExp): RegExpExecArray | null =>
   orElse(null, () =>
@@ -69,6 +84,8 @@ export class Rollouts {
   private readonly threadByPath = new Map<string, string>();
   private readonly pathsByThread = new Map<string, Set<string>>();
 
+  constructor(private readonly heads?: Heads) {}
+
   metaOf(thread: string): ThreadMeta | undefined {
     return this.threads.get(thread);
   }
@@ -84,8 +101,9 @@ export class Rollouts {
     return top ?? (parent && depth < MAX_DEPTH ? this.sessionOf(parent, depth + 1) : thread);
   }
 
-  roleOf(path: string): FileRole | null {
-    const thread = this.threadByPath.get(path) ?? this.learn(path);
+  /** With the `file` that is there now, its first line may be known from an earlier run. */
+  roleOf(path: string, file?: SessionFile): FileRole | null {
+    const thread = this.threadByPath.get(path) ?? this.learn(path, file);
     if (!thread) return null;
     const session = this.sessionOf(thread);
     return {
@@ -99,11 +117,10 @@ export class Rollouts {
 
   /** Where both forms are there, the plain one is the newer or the same. */
   fileAt(path: string): SessionFile[] {
-    const role = this.roleOf(path);
-    const plain = sessionFile(path, role);
-    return plain.length > 0 || !role
-      ? plain
-      : sessionFile(path + COMPRESSED, { ...role, kind: 'whole_transcript' });
+    const [plain] = sessionFile(path, NO_ROLE);
+    const [file] = plain ? [plain] : sessionFile(path + COMPRESSED, { ...NO_ROLE, kind: 'whole_transcript' });
+    const role = file && this.roleOf(path, file);
+    return role ? [Object.assign(file, { session: role.session, agent: role.agent })] : [];
   }
 
   keepOnly(paths: Set<string>): void {
@@ -129,19 +146,19 @@ export class Rollouts {
     return newest.find(([other]) => findIn(other, new RegExp(turn)))?.[1] ?? null;
   }
 
-  private learn(path: string): string | null {
+  private learn(path: string, file?: SessionFile): string | null {
     const thread = threadOfRollout(basename(path));
-    const record = thread && orElse(BROKEN, () => firstRecordInEitherForm(path));
-    if (!thread || !record) return null;
-    const isKnown = typeof record.type === 'string' && isObject(record.payload);
-    this.unknown[isKnown ? 'delete' : 'add'](path);
-    if (!isKnown) return null;
-    if (record === BROKEN) return thread;
-    const meta = threadMeta(record.type === 'session_meta' ? object(record.payload) : {});
+    if (!thread) return null;
+    const head = file && this.heads ? this.heads.headOf(file, () => headOf(path)) : headOf(path);
+    if (!head) return null;
+    this.unknown[head === 'unknown' ? 'add' : 'delete'](path);
+    if (head === 'unknown') return null;
+    if (head === 'broken') return thread;
+    let { meta } = head;
     if (meta.isReview && !meta.parent) {
-      meta.parent = this.reviewedThread(path, meta);
+      meta = { ...meta, parent: this.reviewedThread(path, meta) };
       // The link is written a moment after the first line, so a new file is left for its next change.
-      if (!meta.parent && Math.abs(Date.now() - (time(record.timestamp) ?? 0)) < LINK_DELAY_MS) return null;
+      if (!meta.parent && Math.abs(Date.now() - (head.ms ?? 0)) < LINK_DELAY_MS) return null;
     }
     this.threads.set(thread, meta);
     this.threadByPath.set(path, thread);
