@@ -11,6 +11,7 @@ const SCHEMAS = {
   'log-page': ['LogPage', 'src/model/schema/log.ts'],
   'history-page': ['HistoryPage', 'src/model/schema/history.ts'],
   notification: ['Notification', 'src/model/schema/notification.ts'],
+  'log-report': ['LogReport', 'src/model/schema/log.ts'],
   'ps-report': ['PsReport', 'src/model/schema/ps-report.ts'],
   request: ['Request', 'src/protocol/requests.ts'],
   'screen-report': ['ScreenReport', 'src/model/schema/screen.ts'],

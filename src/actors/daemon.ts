@@ -10,6 +10,7 @@ import type { Peer } from '../protocol/peer.ts';
 import { type BackendRequest, Server } from '../protocol/server.ts';
 import type { SessionDetail } from '../model/schema/detail.ts';
 import type { SessionDiff } from '../model/schema/diff.ts';
+import type { LogPage, LogQuery } from '../model/schema/log.ts';
 import type { DetailIndex } from '../state/session/detail-index.ts';
 import type { ActorState } from '../model/schema/harness.ts';
 import type { Actor } from '../supervisor/actor.ts';
@@ -26,11 +27,14 @@ import type { SourceArgs } from './source.ts';
 import { serveSqlite } from './sqlite.ts';
 import { SOURCES, treeOf } from './tree.ts';
 import type { DetailApi } from './workers/detail.ts';
+import type { LogApi } from './workers/log.ts';
 
 const CALL_MS = 30_000;
 const STATUS_MS = 2000;
 const DETAIL_MS = 3000;
 const DIFF_MS = 20_000;
+/** Counting a session or searching it takes as long as it has bytes. */
+const LOG_MS = 300_000;
 /** Catching up takes as long as there is history. A hung aggregator is the watchdog's to find. */
 const SYNC_MS = 2 ** 31 - 1;
 /** As `status` lists them, after the aggregator. */
@@ -159,6 +163,8 @@ export class Daemon extends EventEmitter<{ stop: []; left: [peer: Peer]; aggrega
         return this.detail(request.session);
       case 'diff':
         return this.diff(request.session);
+      case 'log':
+        return this.log(request, peer);
       case 'label':
         return this.label(request.session, request.agent ?? null);
       case 'history':
@@ -227,6 +233,20 @@ export class Daemon extends EventEmitter<{ stop: []; left: [peer: Peer]; aggrega
   private async diff(session: string): Promise<SessionDiff> {
     const index = await this.indexOf(session);
     return this.read((api) => api.diff(index, DIFF_MS), DIFF_MS + DETAIL_MS);
+  }
+
+  private async log(query: LogQuery, peer: Peer): Promise<LogPage> {
+    const held = await this.call(CALL_MS, (aggregator) => aggregator.filesOf(query.session));
+    const mark = this.marks.all.find(({ session }) => session === query.session);
+    const asked = {
+      files: null,
+      hasEnded: true,
+      ...held,
+      readMs: mark ? Date.parse(mark.since) : null,
+      asker: peer.number,
+    };
+    const actor = this.supervisor.actor('log') as Actor;
+    return actor.call(LOG_MS, (api: Remote<LogApi>) => api.page(this.config, query, asked));
   }
 
   private async label(session: string, agent: string | null): Promise<{ text: string | null }> {

@@ -43,6 +43,8 @@ export const SERVICES: GroupSpec = {
   strategy: 'one_for_one',
   children: [
     actor('detail', { restart: 'on_demand', ...QUIET }),
+    // It reads a long session through, so it shares no thread. It stays while the user reads a page.
+    actor('log', { restart: 'on_demand', limits: { youngHeapMb: 12, lingerMs: 60_000 } }),
     // A process gives all its memory back, and has a thread pool of its own. It stays for the user's next key.
     actor('history', {
       restart: 'on_demand',

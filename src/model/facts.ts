@@ -303,6 +303,13 @@ export interface TurnFact extends InLog {
   nextWithinMs?: number;
 }
 
+/** The user has taken the conversation back to an earlier point. What was dropped stays in the transcript. */
+export interface RewindFact extends InLog {
+  kind: 'rewind';
+  /** How many turns that drops, if the record says. */
+  turns: number | null;
+}
+
 /** A client began or resumed the session. Without a time, that was when its file was last written. */
 export interface OpenedFact {
   kind: 'opened';
@@ -424,6 +431,7 @@ export type Fact =
   | TaskListFact
   | AgentFact
   | TurnFact
+  | RewindFact
   | OpenedFact
   | InternalFact
   | SidechainFact

@@ -5,8 +5,12 @@ import type { Frame } from './frames.ts';
 /** With more than this queued for a client, besides its snapshot, its deltas and events are dropped. */
 const MAX_QUEUED_BYTES = 4 * 2 ** 20;
 
+let peerCount = 0;
+
 /** One client of the server: what it has asked for, and whether it keeps up. */
 export class Peer {
+  /** Names it to an actor. */
+  readonly number = ++peerCount;
   filter: Filter = {};
   wantsState = true;
   wantsEvents = false;

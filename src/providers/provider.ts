@@ -125,8 +125,11 @@ export type Store = LogStore | DocumentStore;
 
 /** Appended JSON lines. */
 export interface LogStore extends Texts {
-  /** With `usageOnly`, a parser may leave out all but its facts about places, requests, final counts and titles. */
-  parser(file: FileRole, usageOnly?: boolean): LineParser;
+  /**
+   * With `usageOnly`, a parser may leave out all but its facts about places, requests, final counts and titles.
+   * One that `skipsAhead` gets a log's first line and then those from some later one on. Its requests are not counted.
+   */
+  parser(file: FileRole, usageOnly?: boolean, skipsAhead?: boolean): LineParser;
   /** Its parser carries state, so one parser gets every line in order. Other logs are read in parts, newest first. */
   needsStart?: true;
   /**

@@ -3,7 +3,7 @@ import { type ArchivedSession, wholeViewOf } from './archive.ts';
 import { busEvents } from './bus/bus-events.ts';
 import { isSessionlessLog } from './bus/bus-log.ts';
 import type { Cursor } from './cursors.ts';
-import { type FileOrigin, transcriptsOf } from '../model/files.ts';
+import { type FileOrigin, type SessionFile, transcriptsOf } from '../model/files.ts';
 import { GitStates } from './git-states.ts';
 import { type HeldOptions, HeldSessions } from './held-sessions.ts';
 import { sameJson } from '../model/patch.ts';
@@ -138,6 +138,14 @@ export class Sessions {
     const facts = this.held.factsById.get(id);
     if (!facts) return this.held.archive.sessions.get(id)?.detail ?? null;
     return detailIndexOf(this.contextOf(facts));
+  }
+
+  /** What reading its conversation needs to know of a session. Null if it is not held. */
+  filesOf(id: string): { files: SessionFile[]; hasEnded: boolean } | null {
+    const held = this.held.factsById.get(id) ?? this.held.archive.sessions.get(id);
+    return held
+      ? { files: held.found.files, hasEnded: (this.views.get(id)?.status ?? 'ended') === 'ended' }
+      : null;
   }
 
   /** The files that hold the label of a session, or of one of its subagents. */

@@ -148,6 +148,10 @@ export class Aggregator {
     return this.store.sessions.transcriptsOf(session, agent);
   }
 
+  filesOf(session: string) {
+    return this.store.sessions.filesOf(session);
+  }
+
   detailIndex(session: string): DetailIndex | null {
     return this.store.sessions.detailIndex(session);
   }

@@ -4,6 +4,7 @@ import type { Commands } from '../program.ts';
 export const WATCH_COMMANDS: Commands = {
   ps: () => import('./ps.ts'),
   show: () => import('./show.ts'),
+  log: () => import('./log.ts'),
   diff: () => import('./diff.ts'),
   summary: () => import('./summary.ts'),
   jump: () => import('./jump.ts'),

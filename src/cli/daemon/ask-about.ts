@@ -3,7 +3,7 @@ import { isTranscript } from '../../model/files.ts';
 import { ambiguity, findSession, sessionsNamed } from '../../model/find-session.ts';
 import type { Session } from '../../model/schema/session.ts';
 import type { Connection } from '../../protocol/connection.ts';
-import { within } from '../../supervisor/deadline.ts';
+import { MISSED, within } from '../../supervisor/deadline.ts';
 import { FolderLister } from '../../tail/folder-lister.ts';
 import { UserError } from '../errors.ts';
 import type { Settings } from '../settings.ts';
@@ -19,8 +19,9 @@ async function ask<T extends object>(
   connection: Connection,
   wanted: string,
   question: Question<T>,
+  state = caughtUpState(connection),
 ): Promise<T | string> {
-  const { sessions } = await caughtUpState(connection);
+  const { sessions } = await state;
   const found = findSession(sessions, wanted);
   if (typeof found !== 'string') return question(connection, ...found);
   if (sessionsNamed(sessions, wanted).length > 1) throw new UserError(found);
@@ -61,12 +62,13 @@ async function askOrReadFiles<T extends object>(
   wanted: string,
   question: Question<T>,
 ): Promise<T | string> {
-  const asked = ask(connection, wanted, question);
-  const answer = await within(DAEMON_WAIT_MS, () => asked);
-  if (typeof answer === 'object') return answer;
+  const state = caughtUpState(connection);
+  // Only one of the two is asked, as a question may print while it goes.
+  const askDaemon = (): Promise<T | string> => ask(connection, wanted, question, state);
+  if ((await within(DAEMON_WAIT_MS, () => state)) !== MISSED) return askDaemon();
   const inFiles = { ...settings, config: { ...settings.config, skipsDatabases: true } };
   const [id, another] = await idsOnDisk(inFiles, wanted);
-  return id !== undefined && another === undefined ? readAlone(inFiles, id, question) : asked;
+  return id !== undefined && another === undefined ? readAlone(inFiles, id, question) : askDaemon();
 }
 
 /** A session of the daemon's period goes first. An older one is read alone. */

@@ -97,3 +97,10 @@ export const LogPage = z.object({
   problems: z.array(z.string()).describe('Files that could not be read, so that costs may be too low'),
 });
 export type LogPage = z.infer<typeof LogPage>;
+
+/** What `mishkan-watch log --json` prints. */
+export const LogReport = LogPage.pick({ session: true, agent: true }).extend({
+  entries: z.array(LogEntry).describe('Oldest first'),
+  turns: z.array(LogTurn),
+});
+export type LogReport = z.infer<typeof LogReport>;

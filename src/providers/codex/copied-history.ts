@@ -12,6 +12,8 @@ export class CopiedHistory {
   constructor(
     private readonly meta: Json,
     private readonly metaMs: number,
+    /** The line that ends the copy may have been skipped. */
+    private readonly skipsAhead: boolean,
   ) {
     this.ownFromOrdinal = amount(meta.subagent_history_start_ordinal) ?? 0;
     // A newer client's fork refers to its source's history, and copies nothing.
@@ -28,7 +30,7 @@ export class CopiedHistory {
     else if (this.isCopying && (payload.type === 'task_started' || type === 'turn_context')) {
       const hasTimes = timeOfId(payload.turn_id) !== null && timeOfId(this.meta.id) !== null;
       this.isCopying = hasTimes ? `${payload.turn_id}` < `${this.meta.id}` : ms - this.metaMs < COPY_MS;
-    }
+    } else if (this.skipsAhead && ms - this.metaMs >= COPY_MS) this.isCopying = false;
     return this.isCopying;
   }
 }

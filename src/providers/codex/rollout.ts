@@ -1,4 +1,4 @@
-import { BadRecord, type Json, list, object, string, textOf, time } from '../../formats/json.ts';
+import { amount, BadRecord, type Json, list, object, string, textOf, time } from '../../formats/json.ts';
 import { identifier, pathText, summary } from '../../formats/text.ts';
 import type { AgentMeta, Fact, InLog, TaskEndFact } from '../../model/facts.ts';
 import type { FileRole } from '../../model/files.ts';
@@ -55,6 +55,7 @@ class Rollout {
   constructor(
     private readonly file: FileRole,
     private readonly usageOnly: boolean,
+    private readonly skipsAhead: boolean,
   ) {
     this.thread = file.agent ?? file.session;
     this.requests = new Requests(this.thread);
@@ -106,7 +107,7 @@ class Rollout {
   }
 
   private begin(meta: Json, { offset, ms }: InLog): Fact[] {
-    this.copied = new CopiedHistory(meta, ms);
+    this.copied = new CopiedHistory(meta, ms, this.skipsAhead);
     this.cwd = pathText(meta.cwd);
     this.exactCwd = exactFolder(meta.cwd);
     this.branch = identifier(object(meta.git).branch);
@@ -115,8 +116,13 @@ class Rollout {
     if (this.file.agent) return [{ kind: 'agent', offset, meta: agentMeta(meta, this.file) }];
     this.isStray = threadMeta(meta).isHelper;
     if (this.isStray) return [{ kind: 'internal', offset }];
+    // A rewind begins a new file, which goes on from a part of the thread's own history.
+    const rewind: Fact[] =
+      meta.id && object(meta.history_base).thread_id === meta.id
+        ? [{ kind: 'rewind', offset, ms, turns: null }]
+        : [];
     // A fork has its file before its first prompt, and is at rest until then.
-    return meta.forked_from_id ? [turn({ offset, ms }, 'interrupted')] : [];
+    return meta.forked_from_id ? [turn({ offset, ms }, 'interrupted'), ...rewind] : rewind;
   }
 
   private responseFacts(record: Json, payload: Json, at: InLog): Fact[] {
@@ -156,6 +162,8 @@ class Rollout {
         return payload.error
           ? this.failure(object(payload.error), at)
           : this.end('completed', at, payload.last_agent_message);
+      case 'thread_rolled_back':
+        return [{ kind: 'rewind', ...at, turns: amount(payload.num_turns) }];
       case 'turn_aborted':
         return this.end('unfinished', at);
       case 'UserMessage':
@@ -230,8 +238,8 @@ export const replyOf = ({ content }: Json): string =>
     .trim();
 
 export const rollout: LogStore = {
-  parser(file, usageOnly = false) {
-    const reader = new Rollout(file, usageOnly);
+  parser(file, usageOnly = false, skipsAhead = false) {
+    const reader = new Rollout(file, usageOnly, skipsAhead);
     return (record, offset) => reader.read(record, offset);
   },
   needsStart: true,

@@ -52,6 +52,7 @@ export class ChatParser {
   constructor(
     private readonly file: FileRole,
     private readonly usageOnly = false,
+    private readonly skipsAhead = false,
   ) {}
 
   header(header: Json, offset: number): Fact[] {
@@ -77,7 +78,8 @@ export class ChatParser {
     // Some clients write the whole history again. Only a reply or a snapshot that no line has told of is news.
     for (const message of list(fields.messages).map(object)) {
       const isNews = message.tokens ? !this.billed.has(identifier(message.id) ?? '') : isSnapshot(message);
-      if (isNews) facts.push(...this.message(message, offset));
+      const wasSkipped = this.skipsAhead && (time(message.timestamp) ?? 0) < (this.lastMs ?? 0);
+      if (isNews && !wasSkipped) facts.push(...this.message(message, offset));
     }
     this.isReplaying = false;
     return [...facts, ...this.dateResume(offset, time(fields.lastUpdated))];
@@ -86,6 +88,14 @@ export class ChatParser {
   historyEdited(): Fact[] {
     this.isReplaying = false;
     return [];
+  }
+
+  /** The client also takes back the prompt of a request that has failed, while its turn is still open. */
+  rewound(offset: number): Fact[] {
+    this.historyEdited();
+    return this.isTurnOpen || this.lastMs === null
+      ? []
+      : [{ kind: 'rewind', offset, ms: this.lastMs, turns: null }];
   }
 
   message(message: Json, offset: number): Fact[] {

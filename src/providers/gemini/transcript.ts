@@ -22,7 +22,8 @@ import { NEWER_FORMAT } from './request.ts';
 function lineFacts(parser: ChatParser, line: Json, offset: number): Fact[] {
   if (isObject(line.$set)) return parser.set(line.$set, offset);
   // These drop or reword history. What was dropped was paid for, and its calls were made.
-  if ('$patch' in line || '$rewindTo' in line) return parser.historyEdited();
+  if ('$rewindTo' in line) return parser.rewound(offset);
+  if ('$patch' in line) return parser.historyEdited();
   if ('type' in line) return parser.message(line, offset);
   if ('sessionId' in line && 'startTime' in line) return parser.header(line, offset);
   throw new BadRecord(`an unknown kind of line: ${NEWER_FORMAT}`);
@@ -43,8 +44,8 @@ export const transcript: LogStore = {
   replyText: (line, reply) => textsOf(messageOf(line, reply).content).join(''),
   commandText: (line, call) => string(object(callsOf(messageOf(line, call))[call.block ?? 0]?.args).command),
   needsStart: true,
-  parser(file, usageOnly) {
-    const parser = new ChatParser(file, usageOnly);
+  parser(file, usageOnly, skipsAhead) {
+    const parser = new ChatParser(file, usageOnly, skipsAhead);
     return (line, offset) => lineFacts(parser, line, offset);
   },
 };

@@ -67,7 +67,12 @@ class EntryParser {
     // A prompt is written as its request is sent.
     if (message.role === 'user')
       return [
-        { kind: 'prompt', id, ...place },
+        {
+          kind: 'prompt',
+          id,
+          ...place,
+          follows: entry.parentId === null ? '' : (identifier(entry.parentId) ?? undefined),
+        },
         { ...turn(place, 'attempt'), key: id },
       ];
     // Before it tries a request again, the client hides the failure from the model.
@@ -81,6 +86,8 @@ class EntryParser {
       const sizes = { tokens_before: amount(entry.tokensBefore), tokens_after: null };
       facts.push(event(place, 'compaction', id, { trigger: null, ...sizes }));
     }
+    // `/tree` writes this if it sums up the branch that it leaves. Otherwise only the next prompt's parent tells.
+    if (entry.type === 'branch_summary') facts.push({ kind: 'rewind', ...place, turns: null });
     const callId = message.role === 'toolResult' && this.openCalls.get(message.toolCallId);
     if (callId) facts.push(resultFact(callId, message, place));
     this.openCalls.delete(message.toolCallId);
