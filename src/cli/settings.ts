@@ -14,6 +14,8 @@ export interface Flags {
   since?: string;
   /** False with `--no-autostart`, which only `mishkan-watch` has. */
   autostart?: boolean;
+  /** Each `--host`: a name in config.json, or else an ssh destination. */
+  host?: string[];
 }
 
 export interface Settings {

@@ -2,10 +2,10 @@ import { compareText } from './files.ts';
 import type { Session } from './schema/session.ts';
 
 /** What a session is counted as. Each session is in exactly one group. */
-export type SessionGroup = 'waiting' | 'failed' | 'done' | 'busy' | 'idle' | 'ended';
+export type SessionGroup = 'waiting' | 'failed' | 'done' | 'busy' | 'idle' | 'stale' | 'ended';
 
 export interface Counts extends Record<SessionGroup, number> {
-  /** Running subagents, of sessions in any group. */
+  /** Running subagents, of sessions in any group but `stale`. */
   subagents: number;
 }
 
@@ -14,6 +14,8 @@ const runningSubagents = ({ agents }: Session): number =>
 
 /** `waiting` is blocked on the user, and `failed` includes a session that died. */
 export function groupOf(session: Session): SessionGroup {
+  // While its host cannot be heard, it may be doing anything. One that had ended, with nothing left to read, stays so.
+  if (session.stale && (session.status !== 'ended' || session.attention?.seen === false)) return 'stale';
   const kind = session.attention?.kind;
   if (kind === 'failed' || kind === 'died') return 'failed';
   if (kind) return kind === 'done' ? 'done' : 'waiting';
@@ -22,10 +24,19 @@ export function groupOf(session: Session): SessionGroup {
 
 /** Every count that is shown anywhere comes from here, so that they all agree. */
 export function countSessions(sessions: Iterable<Session>): Counts {
-  const counts: Counts = { waiting: 0, failed: 0, done: 0, busy: 0, idle: 0, ended: 0, subagents: 0 };
+  const counts: Counts = {
+    waiting: 0,
+    failed: 0,
+    done: 0,
+    busy: 0,
+    idle: 0,
+    stale: 0,
+    ended: 0,
+    subagents: 0,
+  };
   for (const session of sessions) {
     counts[groupOf(session)]++;
-    counts.subagents += runningSubagents(session);
+    if (!session.stale) counts.subagents += runningSubagents(session);
   }
   return counts;
 }
@@ -43,7 +54,7 @@ export function needOf(session: Session): Need | null {
 
 /** It has finished, failed or died, and the user has not read that. */
 export const isUnread = (session: Session): boolean =>
-  session.attention?.seen === false && groupOf(session) !== 'waiting';
+  session.attention?.seen === false && groupOf(session) !== 'waiting' && !session.stale;
 
 /** Reading settles every need but that of a blocked session. */
 export const isInNeed = (session: Session): boolean => groupOf(session) === 'waiting' || isUnread(session);

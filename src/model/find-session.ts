@@ -14,14 +14,30 @@ type Titled = Pick<Session, 'title'>;
 
 const folded = (title: string): string => title.normalize().trim().replace(/\s+/g, ' ').toLowerCase();
 
-/** The session with this id; failing that, those whose id starts so; failing that, those with this title in any case. */
+/** The key of a session on another machine is ID@HOST. */
+export function splitKey(key: string): [id: string, host: string | null] {
+  const at = key.lastIndexOf('@');
+  return at < 0 ? [key, null] : [key.slice(0, at), key.slice(at + 1)];
+}
+
+/**
+ * The session with this id; failing that, those whose id starts so; failing that, those with this title in any case.
+ * Each may be followed by @HOST.
+ */
 export function sessionsNamed<T extends Titled>(sessions: Record<string, T>, wanted: string): [string, T][] {
-  const all = wanted.trim() === '' ? [] : Object.entries(sessions);
-  const ways = [
-    all.filter(([id]) => id === wanted),
-    all.filter(([id]) => id.startsWith(wanted)),
-    all.filter(([, { title }]) => title !== null && folded(title) === folded(wanted)),
-  ];
+  const waysAmong = (entries: [string, T][], name: string): [string, T][][] =>
+    name.trim() === ''
+      ? []
+      : [
+          entries.filter(([key]) => key === name),
+          entries.filter(([key]) => splitKey(key)[0] === name),
+          entries.filter(([key]) => key.startsWith(name)),
+          entries.filter(([, { title }]) => title !== null && folded(title) === folded(name)),
+        ];
+  const all = Object.entries(sessions);
+  const [name, host] = splitKey(wanted);
+  const onHost = host === null ? [] : all.filter(([key]) => splitKey(key)[1] === host);
+  const ways = [...waysAmong(all, wanted), ...waysAmong(onHost, name)];
   return ways.find((matches) => matches.length > 0) ?? [];
 }
 

@@ -1,3 +1,5 @@
+import { splitKey } from './find-session.ts';
+
 const MIN_CHARS = 8;
 /** A stand-in for a session that has no id yet begins with its product, as in `opencode-1a2b3c4d`. */
 const PRODUCT = /^(?![\da-f]+-)[a-z]+-/;
@@ -16,6 +18,7 @@ export function shortenerOf(ids: Iterable<string>): (id: string) => string {
   );
   return (id) => {
     const least = MIN_CHARS + (PRODUCT.exec(id)?.[0].length ?? 0);
-    return id.slice(0, Math.max(least, 1 + (shared.get(id) ?? 0)));
+    const [own, host] = splitKey(id);
+    return own.slice(0, Math.max(least, 1 + (shared.get(id) ?? 0))) + (host === null ? '' : `@${host}`);
   };
 }

@@ -1,12 +1,15 @@
 import { countSessions, isUnread, type Need, needOf } from '../model/counts.ts';
+import type { Host } from '../model/schema/host.ts';
 import type { Session } from '../model/schema/session.ts';
 import type { Summary } from '../model/schema/summary.ts';
 
-type Shared = Pick<Summary, 'unreadable' | 'quota' | 'since' | 'catching_up'>;
+type Shared = Pick<Summary, 'unreadable' | 'quota' | 'since' | 'catching_up'> & {
+  hosts: Record<string, Host>;
+};
 
 /** The figures of a status bar. */
-export function summaryOf(sessions: Session[], shared: Shared): Summary {
-  const { waiting, failed, done, busy, idle, subagents } = countSessions(sessions);
+export function summaryOf(sessions: Session[], { hosts, ...shared }: Shared): Summary {
+  const { waiting, failed, done, busy, idle, stale, subagents } = countSessions(sessions);
   const usages = sessions.map(({ usage }) => usage);
   const someKnown = usages.some(({ cost_usd, requests }) => cost_usd !== null && requests > 0);
   const someUnknown = shared.unreadable > 0 || usages.some(({ cost_usd }) => cost_usd === null);
@@ -16,5 +19,21 @@ export function summaryOf(sessions: Session[], shared: Shared): Summary {
   const unreadNeeds = sessions.filter(isUnread).map(needOf);
   const count = (need: Need): number => unreadNeeds.filter((each) => each === need).length;
   const unread = { asks: count('asks'), failed: count('failed'), done: count('done') };
-  return { waiting, failed, done, busy, idle, subagents, unread, cost_usd, unpriced_models, ...shared };
+  const hosts_down = Object.keys(hosts)
+    .filter((name) => hosts[name]?.state !== 'up')
+    .sort();
+  return {
+    waiting,
+    failed,
+    done,
+    busy,
+    idle,
+    stale,
+    hosts_down,
+    subagents,
+    unread,
+    cost_usd,
+    unpriced_models,
+    ...shared,
+  };
 }

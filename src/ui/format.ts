@@ -75,6 +75,10 @@ export const plural = (n: number, noun: string): string => `${formatCount(n)} ${
 export const baseName = (path: Maybe<string>): string =>
   path?.split('/').findLast((part) => part !== '') ?? path ?? '?';
 
+/** A path on another machine is written as scp has it, so that it is never taken for the same path here. */
+export const pathOn = (host: string | null | undefined, path: string | null): string | null =>
+  host ? `${host}:${path ?? '?'}` : path;
+
 /** A path as seen from a folder above it. Any other text stays as it is. */
 export const relativeTo = (folder: Maybe<string>, text: string): string =>
   folder && folder.length > 1 && text.startsWith(`${folder}/`) ? text.slice(folder.length + 1) : text;

@@ -1,3 +1,4 @@
+import type { Host } from '../model/schema/host.ts';
 import type { Session } from '../model/schema/session.ts';
 import type { AppApi } from './page.ts';
 
@@ -5,12 +6,15 @@ import type { AppApi } from './page.ts';
 const REASON_MS = 10_000;
 
 /** Moves the user's tmux client to a session's pane. A string says why it cannot. The command line provides it. */
-export type Jump = (session: Session) => Promise<{ moved: boolean; fromPopup: boolean } | string>;
+export type Jump = (
+  session: Session,
+  hosts: Record<string, Host>,
+) => Promise<{ moved: boolean; fromPopup: boolean } | string>;
 
 /** What the `o` key does. A popup would cover the pane, so there the viewer closes. */
 export function goToPane(app: AppApi, jump: Jump | undefined, session: Session | undefined): void {
   if (!session || !jump) return app.notify('Select a session first');
-  jump(session).then((outcome) => {
+  jump(session, app.replica.state?.hosts ?? {}).then((outcome) => {
     if (typeof outcome === 'string')
       app.notify(outcome.charAt(0).toUpperCase() + outcome.slice(1), REASON_MS);
     else if (outcome.fromPopup) app.quit();

@@ -159,7 +159,7 @@ export class Aggregator {
   summary(): Summary {
     const { catchingUp, sessions, unreadable } = this.store;
     const shared = { unreadable, quota: sessions.quota.value, since: this.since, catching_up: catchingUp };
-    return summaryOf([...sessions.views.values()], shared);
+    return summaryOf([...sessions.views.values()], { ...shared, hosts: {} });
   }
 
   tick(): void {

@@ -12,6 +12,7 @@ import { nowText, type ReplyOf } from '../../ui/tabs/live/now.ts';
 import { sorted, stateSince } from '../../ui/tabs/live/order.ts';
 import { rowsOf } from '../../ui/tabs/live/rows.ts';
 import { caughtUpState, withDaemon } from '../daemon/fetch-state.ts';
+import { downLines } from '../daemon/hosts.ts';
 import { type Command, printJson } from '../program.ts';
 
 /** The width of the table where no terminal gives one. */
@@ -33,6 +34,7 @@ async function fetchTable(connection: Connection): Promise<Table> {
     agentId === null ? (labels.get(id) ?? null) : null,
   );
   await pLimit(MAX_IN_FLIGHT).map(listedSessions(view), async ({ id, session }) => {
+    if (session.stale) return;
     if (session.title === null) {
       const label = await connection.request({ op: 'label', session: id }).catch(() => null);
       labels.set(id, label?.text ?? null);
@@ -80,6 +82,7 @@ export function register(program: Command): void {
     )
     .run(async (settings, { json }: { json?: boolean }) => {
       const table = await withDaemon(settings, true, fetchTable);
+      for (const text of downLines(table.view.state.hosts)) console.error('%s', text);
       return json ? printJson(reportOf(table)) : printTable(table);
     });
 }

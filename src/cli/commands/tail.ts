@@ -6,10 +6,11 @@ import type { Event } from '../../model/schema/event.ts';
 import type { HarnessState } from '../../model/schema/harness.ts';
 import { shortenerOf } from '../../model/short-ids.ts';
 import { describeEvent } from '../../ui/event-text.ts';
-import { baseName, formatClock, pad, plural } from '../../ui/format.ts';
-import { projectOf } from '../../ui/model/projects.ts';
+import { formatClock, pad, plural } from '../../ui/format.ts';
+import { projectOf, nameOfProject } from '../../ui/model/projects.ts';
 import { openDialer } from '../daemon/dialer.ts';
 import { fetchState } from '../daemon/fetch-state.ts';
+import { keepHosts } from '../daemon/hosts.ts';
 import { UserError } from '../errors.ts';
 import type { Command } from '../program.ts';
 import type { Settings } from '../settings.ts';
@@ -26,7 +27,7 @@ interface TailOptions {
 function lineOf(event: Event, sessions: HarnessState['sessions'] = {}): string {
   const id = event.session;
   const session = sessions[id ?? ''];
-  const where = id === null ? '-' : baseName((session && projectOf(session)) ?? event.project);
+  const where = id === null ? '-' : nameOfProject((session && projectOf(session)) ?? event.project);
   const name = id === null ? '-' : (session?.title ?? shortenerOf([id, ...Object.keys(sessions)])(id));
   const who = event.agent ?? event.subagent_id ?? (event.session === null ? '-' : 'main');
   return [
@@ -53,7 +54,7 @@ async function idOf(settings: Settings, wanted: string): Promise<string> {
 async function tail(settings: Settings, { json, project, session }: TailOptions): Promise<void> {
   whenReaderIsGone(CHECK_READER_MS, () => process.exit(0));
   const id = session && (await idOf(settings, plainText(session)));
-  const replica = new Replica((await openDialer(settings)).dial);
+  const replica = keepHosts(new Replica((await openDialer(settings)).dial), settings);
   const filter = { project: project && fullPath(project), session: id, brief: true };
   replica.on('connect', (connection) => {
     connection.on('close', () => console.error('The daemon went away. Reconnecting…'));

@@ -4,9 +4,10 @@ import { Replica } from '../../protocol/replica.ts';
 import type { Kind } from '../../ui/notify/kinds.ts';
 import type { ViewerOptions } from '../../ui/run.ts';
 import { openDialer } from '../daemon/dialer.ts';
+import { keepHosts } from '../daemon/hosts.ts';
 import { UserError } from '../errors.ts';
 import { onOption } from '../notify/on-option.ts';
-import { type Command, settingsFor } from '../program.ts';
+import { type Command, settingsFor, hostOption } from '../program.ts';
 import { startFolder } from '../start-folder.ts';
 
 /** A small heap and a cheap compiler. Without them, an idle viewer is over its budget of CPU. */
@@ -27,7 +28,7 @@ export async function view(command: Command, options: ViewerOptions = {}): Promi
   // connecting and subscribing, or the daemon would take the silence for a wish for the whole state.
   const loadViewer = () => import('../../ui/run.ts');
   const dialer = await openDialer(settings, { shared: !demo, whileStarting: loadViewer });
-  const replica = new Replica(dialer.dial, { brief: true });
+  const replica = keepHosts(new Replica(dialer.dial, { brief: true }), settings);
   try {
     const { runViewer } = await loadViewer();
     const { homeScope } = await import('../terminals.ts');
@@ -57,6 +58,7 @@ export function register(program: Command): void {
     .option('--notify', 'ring and send a desktop notification when a session comes to need you')
     .addOption(onOption('what --notify tells of (default: waiting,failed)'))
     .option('--no-autostart', 'start no daemon: the viewer and tail wait for one, and summary fails')
+    .addOption(hostOption().conflicts('demo'))
     .addOption(
       new Option('--theme <name>', "the viewer's colours").choices(['dark', 'light']).env('MISHKAN_THEME'),
     )

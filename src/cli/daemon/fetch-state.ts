@@ -1,7 +1,9 @@
 import { Connection } from '../../protocol/connection.ts';
 import type { HarnessState } from '../../model/schema/harness.ts';
+import { hostsDown } from '../../ui/host-text.ts';
 import type { Settings } from '../settings.ts';
 import { connectToOwnBuild, matchesSettings, startEmbeddedDaemon } from './connect.ts';
+import { askForHosts } from './hosts.ts';
 
 interface FetchOptions {
   /** Accept a daemon that looks back further, or less far, unless `--since` is given. */
@@ -10,18 +12,24 @@ interface FetchOptions {
   terminalHome?: string;
   /** With the events of old sessions. */
   whole?: boolean;
+  /** Try the hosts that are down at once, as the user may just have mended them. */
+  retriesHosts?: boolean;
 }
 
 export async function caughtUpState(
   connection: Connection,
-  { terminalHome, whole }: FetchOptions = {},
+  { terminalHome, whole, retriesHosts }: FetchOptions = {},
 ): Promise<HarnessState> {
   if (terminalHome) await connection.request({ op: 'terminal_homes', homes: [terminalHome] });
   for (;;) {
     await connection.request({ op: 'sync' });
     const state = await connection.subscribe({ brief: !whole });
     // It is still catching up only if the aggregator was restarted between the two requests.
-    if (state && !state.catching_up) return state;
+    if (!state || state.catching_up) continue;
+    const down = retriesHosts ? hostsDown(state.hosts) : [];
+    if (down.length === 0) return state;
+    for (const { name } of down) await connection.request({ op: 'host', name });
+    retriesHosts = false;
   }
 }
 
@@ -33,7 +41,9 @@ export async function withDaemon<T>(
 ): Promise<T> {
   const running = await connectToOwnBuild(settings);
   if (running && matchesSettings(running.about, settings, anySince))
-    return use(running.connection).finally(() => running.connection.close());
+    return askForHosts(running.connection, settings)
+      .then(() => use(running.connection))
+      .finally(() => running.connection.close());
   running?.connection.close();
   return withEmbeddedDaemon(settings, use);
 }
@@ -45,7 +55,9 @@ export async function withEmbeddedDaemon<T>(
   const daemon = await startEmbeddedDaemon(settings);
   const connection = new Connection(daemon.connect());
   connection.send({ op: 'subscribe', state: false });
-  return use(connection).finally(() => daemon.stop());
+  return askForHosts(connection, settings)
+    .then(() => use(connection))
+    .finally(() => daemon.stop());
 }
 
 /** The state once all that is on disk has been read. */

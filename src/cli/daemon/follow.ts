@@ -2,6 +2,7 @@ import { Replica } from '../../protocol/replica.ts';
 import { OtherBuildError } from '../errors.ts';
 import type { Settings } from '../settings.ts';
 import { openDialer } from './dialer.ts';
+import { keepHosts } from './hosts.ts';
 
 /**
  * Lends a replica to a command that has no screen on which to show a lost daemon. It outlasts restarts of the
@@ -17,7 +18,7 @@ export async function withReplica<T>(settings: Settings, use: (replica: Replica)
         throw error;
       };
       replica = new Replica((link) => dialer.dial(link).catch(rethrow), { brief: true });
-      use(replica).then(resolve, reject);
+      use(keepHosts(replica, settings)).then(resolve, reject);
     });
   } finally {
     replica?.close();

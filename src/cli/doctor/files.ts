@@ -12,6 +12,7 @@ import { hooksStatus } from '../hooks/status.ts';
 import { hookTarget } from '../hooks/target.ts';
 import type { Settings } from '../settings.ts';
 import { fail, type Finding, type Findings, info, ok, warn } from './finding.ts';
+import { checkHosts } from './hosts.ts';
 
 const NO_LOGS = 'Optional: hooks write there. Give --log-dir if your bus logs are elsewhere';
 const NO_TERMINALS = 'Optional, for the dashboard: use agent-tty, or set AGENT_TTY_HOME';
@@ -51,9 +52,9 @@ async function hooksOf(config: Config, provider: string): Promise<Finding> {
 }
 
 function found({ sessions, terminals, since }: HarnessState): Finding {
-  const all = Object.values(sessions);
+  const all = Object.values(sessions).filter(({ host }) => host === null);
   const live = all.filter(({ status }) => status !== 'ended').length;
-  const detail = `${plural(all.length, 'session')} (${periodOf(since)}, ${live} live), ${plural(Object.keys(terminals).length, 'terminal')}`;
+  const detail = `${plural(all.length, 'session')} (${periodOf(since)}, ${live} live), ${plural(Object.values(terminals).filter(({ host }) => !host).length, 'terminal')}`;
   return all.length > 0 ? ok(detail) : info(detail, 'Start an agent, or look further back with --since all');
 }
 
@@ -66,7 +67,9 @@ function sources(state: HarnessState): Finding | Finding[] {
 }
 
 function prices({ sessions, roots }: HarnessState): Finding {
-  const unpriced = new Set(Object.values(sessions).flatMap(({ usage }) => usage.unpriced_models));
+  const unpriced = new Set(
+    Object.values(sessions).flatMap(({ host, usage }) => (host === null ? usage.unpriced_models : [])),
+  );
   if (unpriced.size === 0) return ok('every model in use is priced');
   return warn(
     `costs leave out unpriced models: ${[...unpriced].sort().join(', ')}`,
@@ -94,8 +97,12 @@ export async function checkFiles(config: Config): Promise<Findings> {
 /** Whether it can be read. */
 export async function checkState(settings: Settings): Promise<Findings> {
   try {
-    const state = await fetchState(settings, { anySince: true, terminalHome: settings.config.terminalHome });
-    return { sessions: found(state), sources: sources(state), prices: prices(state) };
+    const state = await fetchState(settings, {
+      anySince: true,
+      terminalHome: settings.config.terminalHome,
+      retriesHosts: true,
+    });
+    return { sessions: found(state), sources: sources(state), prices: prices(state), ...checkHosts(state) };
   } catch (error) {
     const unchecked = fail(`not checked: ${(error as Error).message}`, 'Run mishkan-watchd status');
     return { sessions: unchecked, sources: unchecked, prices: unchecked };

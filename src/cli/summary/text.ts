@@ -26,8 +26,13 @@ export function summaryText(summary: Summary, { json, format }: SummaryOptions):
     const text = `${symbol} ${shown[group]}`;
     return format === 'tmux' && style ? `#[${style}]${text}#[default]` : text;
   });
+  const { stale, hosts_down: down } = summary;
+  // Of a host that has never answered, it is not known how many sessions it has.
+  if (down.length > 0)
+    counts.push(`⟳ ${stale || '?'} (${down.length > 1 ? `${down.length} hosts` : down[0]})`);
   const isPartial =
-    summary.cost_usd !== null && (summary.unpriced_models.length > 0 || summary.unreadable > 0);
+    summary.cost_usd !== null &&
+    (summary.unpriced_models.length > 0 || summary.unreadable > 0 || down.length > 0);
   const cost = summary.cost_usd === null ? '$?' : formatUsd(summary.cost_usd);
   const quota = briefWindows(windowsOf(summary.quota, Date.now())).map(({ used, reset }) => used + reset);
   return [...counts, isPartial ? `${cost}+?` : cost, ...quota].join(' ');

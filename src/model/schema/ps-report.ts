@@ -10,6 +10,9 @@ const Row = z.object({
   now: z.string().describe('The NOW column, not cut to a width'),
   ...Session.pick({
     provider: true,
+    host: true,
+    stale: true,
+    stale_since: true,
     title: true,
     project: true,
     repository: true,

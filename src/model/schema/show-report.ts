@@ -5,6 +5,9 @@ import { Session } from './session.ts';
 /** What `show --json` prints: the detail, with the part of the state that it explains. */
 export const ShowReport = Session.pick({
   provider: true,
+  host: true,
+  stale: true,
+  stale_since: true,
   title: true,
   project: true,
   branch: true,

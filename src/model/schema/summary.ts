@@ -8,6 +8,8 @@ export const Summary = z.object({
   done: z.int().describe('Its turn has ended, and no prompt has followed'),
   busy: z.int(),
   idle: z.int(),
+  stale: z.int().describe('On a host whose link is down, so that its state is not known'),
+  hosts_down: z.array(z.string()).describe('The hosts that cannot be heard, so the figures may be too low'),
   subagents: z.int().describe('Running subagents'),
   unread: z
     .object({

@@ -1,7 +1,9 @@
 // Moves the user's own tmux client. This is the only place where a tmux server is changed, and only on request.
 import { shellWord } from '../../formats/shell.ts';
 import { orUnknown, ProcessTable } from '../../os/processes.ts';
+import type { Process } from '../../os/system.ts';
 import type { Pane } from '../../model/schema/session.ts';
+import type { Terminal } from '../../model/schema/terminal.ts';
 import { formatOf, parseRows, tmux } from './command.ts';
 import { LIST_PANES, paneOf, parsePanes } from './panes.ts';
 import { parseTmuxVariable } from './servers.ts';
@@ -32,6 +34,20 @@ export class TmuxClient {
     return best
       ? new TmuxClient(own.socket, best.client_name, best.pane_id)
       : 'no client is attached to this tmux';
+  }
+
+  /** The processes whose terminal is a pane of this server, each with that pane. None if that cannot be told. */
+  async processesInPanes(): Promise<(Process & { pane: Terminal })[]> {
+    const [listed, table] = await Promise.all([
+      tmux(this.socket, LIST_PANES),
+      orUnknown(ProcessTable.look(0)),
+    ]);
+    const panes = listed.status === 'ok' ? parsePanes(this.socket, listed.output) : [];
+    const byTty = new Map(panes.map(({ tty, terminal }) => [tty, terminal]));
+    return (table?.all ?? []).flatMap((found) => {
+      const pane = byTty.get(found.tty ?? '');
+      return pane ? { ...found, pane } : [];
+    });
   }
 
   /**

@@ -4,6 +4,7 @@ import type { LastReply, OpenCall, SessionDetail } from '../../model/schema/deta
 import type { Git, Session } from '../../model/schema/session.ts';
 import { formatCount, formatElapsed, formatTokens, plural, relativeTo } from '../format.ts';
 import { type AgentEntry, displayName } from '../model/agents.ts';
+import { lastStateWord } from '../model/state-word.ts';
 import { type Line, line, look, paragraph, type Span, span } from '../paint/line.ts';
 import { clip } from '../text.ts';
 import { SYMBOL } from '../widgets/symbols.ts';
@@ -251,6 +252,16 @@ const DURING_TURN = [
   reply,
 ];
 
+const staleness: Section = ({ session, width, nowMs }) =>
+  hanging(
+    [SYMBOL.stale, urgent(' Stale: ')],
+    `${session.host} was last heard ${formatElapsed(nowMs - Date.parse(session.stale_since ?? ''))} ago. Its state then: ${lastStateWord(session)}`,
+    width,
+  );
+
+/** Nothing that has a clock. */
+const WHILE_STALE = [staleness, attention, outcome, resume];
+
 function quietLine({ session, agent }: AgentEntry): Line {
   const working = agent ? agent.status === 'running' : session.status === 'busy';
   return line(look.aside(working ? 'Working, with no call under way' : 'Nothing is under way'));
@@ -264,7 +275,8 @@ export function explanation(entry: AgentEntry, { detail, problem }: Fetched, opt
     .filter(({ id }) => status !== 'ended' || id === current?.call_id);
   const context = { ...entry, ...options, detail, calls };
   const inTurn = status === 'busy' || status === 'waiting';
-  const parts = (inTurn ? DURING_TURN : AFTER_TURN).map((section) => section(context));
+  const sections = entry.session.stale ? WHILE_STALE : inTurn ? DURING_TURN : AFTER_TURN;
+  const parts = sections.map((section) => section(context));
   if (problem) parts.push(paragraph(`No detail: ${problem}`, options.width, { fg: 'warn' }));
   const filled = parts.filter((part) => part.length > 0);
   if (filled.length === 0) return detail ? [quietLine(entry)] : [];

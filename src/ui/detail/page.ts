@@ -1,4 +1,5 @@
-import { formatElapsed, formatModel, formatTokens, jumpCommandOf, plural } from '../format.ts';
+import { groupOf } from '../../model/counts.ts';
+import { formatElapsed, formatModel, formatTokens, jumpCommandOf, plural, pathOn } from '../format.ts';
 import { type AgentEntry, displayName } from '../model/agents.ts';
 import { costText } from '../model/usage.ts';
 import { type Line, paragraph } from '../paint/line.ts';
@@ -9,6 +10,7 @@ import { explanation, type LayoutOptions } from './layout.ts';
 const words = (...parts: (string | null | false | undefined)[]): string => parts.filter(Boolean).join(' · ');
 
 function statusText({ session, agent }: AgentEntry, nowMs: number): string {
+  if (groupOf(session) === 'stale') return 'stale';
   const since = agent ? (agent.ended_at ?? agent.started_at) : session.status_since;
   const status = agent?.status ?? `${session.status}${session.status_guessed ? ' (a guess)' : ''}`;
   return words(
@@ -24,7 +26,10 @@ function facts(entry: AgentEntry, width: number): Line[] {
   const agents = agent ? [] : Object.values(session.agents);
   const running = agents.filter(({ status }) => status === 'running').length;
   const rows: Record<string, string | null | false> = {
-    project: words(agent?.worktree ?? session.project, !agent?.worktree && session.branch),
+    project: words(
+      pathOn(session.host, agent?.worktree ?? session.project),
+      !agent?.worktree && session.branch,
+    ),
     model: model && formatModel(model),
     context:
       context.tokens !== null && `${formatTokens(context.tokens)} of ${formatTokens(context.window)} tokens`,
@@ -37,9 +42,14 @@ function facts(entry: AgentEntry, width: number): Line[] {
     phase: agent?.phase ?? null,
     because: !agent && session.because,
     agent: agentId,
-    session: words(id, session.status !== 'ended' && session.pid !== null && `pid ${session.pid}`),
+    session: words(
+      id,
+      session.status !== 'ended' &&
+        session.pid !== null &&
+        `pid ${session.pid}${session.host ? ` on ${session.host}` : ''}`,
+    ),
     'go there': session.status !== 'ended' && jumpCommandOf(id),
-    transcript,
+    transcript: transcript && pathOn(session.host, transcript),
   };
   return Object.entries(rows).flatMap(([name, value]) => field(name, value || null, width));
 }

@@ -1,5 +1,6 @@
-import { baseName, formatModel } from '../format.ts';
+import { formatModel } from '../format.ts';
 import { type AgentEntry, agentKey, displayName, sessionTitle, taskOf } from '../model/agents.ts';
+import { projectName } from '../model/projects.ts';
 import type { View } from '../model/view.ts';
 import type { AppApi } from '../page.ts';
 import type { Heading } from '../paint/borders.ts';
@@ -34,12 +35,7 @@ export class SelectionPanel extends TextPanel {
     if (!entry) return heading;
     const { session, agent } = entry;
     const { model } = agent ?? session;
-    const facts = [
-      baseName(session.repository ?? session.project),
-      session.branch,
-      model && formatModel(model),
-      session.pane?.name,
-    ];
+    const facts = [projectName(session), session.branch, model && formatModel(model), session.pane?.name];
     return {
       ...heading,
       title: agent ? (taskOf(entry, view) ?? displayName(agent).name) : sessionTitle(entry, view),

@@ -1,9 +1,9 @@
 import type { Ending } from '../../model/schema/history.ts';
 import type { Session } from '../../model/schema/session.ts';
 import type { Match, SessionsRow } from '../../model/schema/sessions-report.ts';
-import { baseName, formatDate, formatDayAndTime, jumpCommandOf } from '../format.ts';
+import { formatDate, formatDayAndTime, jumpCommandOf } from '../format.ts';
 import { mainOf } from '../model/agents.ts';
-import { projectOf } from '../model/projects.ts';
+import { projectOf, nameOfProject } from '../model/projects.ts';
 import { costText } from '../model/usage.ts';
 import type { View } from '../model/view.ts';
 import { highlighted } from '../paint/highlight.ts';
@@ -82,7 +82,7 @@ export const historyTable = table<Listed>([
     grow: 0.5,
     least: 8,
     most: 18,
-    cell: ({ row, session }) => baseName(session ? projectOf(session) : row.project),
+    cell: ({ row, session }) => nameOfProject(session ? projectOf(session) : row.project),
   },
   { title: 'SESSION', cell: ({ row }) => (row.title === null ? span : look.strong)(titleOf(row)) },
   { title: 'BRANCH', width: 22, from: 150, cell: ({ row }) => look.dim(row.branch ?? '') },

@@ -24,12 +24,16 @@ function driverOf(terminal: Terminal): Part {
 const folderOf = ({ cwd }: Terminal, room: number): Part =>
   look.dim(cwd && widthOf(cwd) > room ? `…/${baseName(cwd)}` : (cwd ?? '?'));
 
-function nameOf({ kind, name, id, driver }: Terminal, view: View): Part {
+function nameOf({ host, kind, name, id, driver }: Terminal, view: View): Part {
   const title = kind === 'tmux' && driver && titleOrLabel(view, driver.session);
-  return [name ? look.strong(name) : span(id), title && ` ${title}`];
+  return [host && look.info(`${host}:`), name ? look.strong(name) : span(id), title && ` ${title}`];
 }
 
-const doingOf = (terminal: Terminal): Part => [badgeOf(terminal), ' ', terminal.command ?? '?'];
+const doingOf = (terminal: Terminal, view: View): Part => [
+  badgeOf(terminal, view),
+  ' ',
+  terminal.command ?? '?',
+];
 
 const ageOf = (terminal: Terminal, view: View): Part =>
   look.dim(formatElapsed(view.msSince(terminal.created_at)));
@@ -38,8 +42,8 @@ function card(terminal: Terminal, view: View, width: number): Line[] {
   const driver = line(driverOf(terminal));
   const folder = folderOf(terminal, width - 2 - (driver.length > 0 ? lineWidth(driver) + 1 : 0));
   return [
-    spread([symbolOf(terminal), ' ', nameOf(terminal, view)], ageOf(terminal, view), width),
-    fit(['  ', doingOf(terminal)], width),
+    spread([symbolOf(terminal, view), ' ', nameOf(terminal, view)], ageOf(terminal, view), width),
+    fit(['  ', doingOf(terminal, view)], width),
     spread(['  ', folder], driver, width),
   ];
 }
@@ -50,7 +54,7 @@ const ROWS = table<Terminal>([
   {
     title: 'status and command',
     grow: 5,
-    cell: (terminal, _view, width) => spread(doingOf(terminal), driverOf(terminal), width),
+    cell: (terminal, view, width) => spread(doingOf(terminal, view), driverOf(terminal), width),
   },
   { title: 'folder', grow: 2, from: 70, cell: (terminal, _view, width) => folderOf(terminal, width) },
   { title: 'age', width: AGE_CELLS, align: 'right', cell: ageOf },

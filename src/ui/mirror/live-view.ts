@@ -94,15 +94,18 @@ export class LiveView implements Widget {
     this.panBy(0, rows);
   }
 
-  heading(): Heading {
+  heading(view: View): Heading {
     const { selected, isCollected } = this.terminals;
     const { screen, stale } = this.subscription;
     const { focused, shown } = this;
     if (!selected) return { title: 'LIVE VIEW', focused };
     const signal = selected.exit_signal && signalName(selected.exit_signal);
-    const status = [badgeOf(selected), signal && look.dim(` ${signal}`)];
+    const status = [badgeOf(selected, view), signal && look.dim(` ${signal}`)];
     return {
-      title: clip(selected.name ?? selected.id, Math.max(8, Math.floor(this.width / 3))),
+      title: clip(
+        [selected.host, selected.name ?? selected.id].filter(Boolean).join(':'),
+        Math.max(8, Math.floor(this.width / 3)),
+      ),
       badge: isCollected ? look.warn('collected') : dotted(status, stale && look.warn('⟳ stale')),
       note:
         screen &&

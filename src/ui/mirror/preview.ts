@@ -46,7 +46,7 @@ export class PanePreview implements Widget {
     const { title, pane } = this.selected(view)?.session ?? {};
     return {
       title: 'PANE',
-      badge: dotted(pane?.name, title, this.subscription?.stale && look.warn('⟳ stale')),
+      badge: dotted(pane?.host, pane?.name, title, this.subscription?.stale && look.warn('⟳ stale')),
       note: this.shown?.note,
       focused: false,
     };

@@ -1,5 +1,6 @@
 import { badge } from '../../terminals/list.ts';
 import type { Terminal } from '../../model/schema/terminal.ts';
+import type { View } from '../model/view.ts';
 import { type Line, look, type Span } from '../paint/line.ts';
 
 const MARKS = {
@@ -17,12 +18,18 @@ function markOf({ kind, status, starting, exit_code, exit_signal }: Terminal): (
   return status === 'failed' || status === 'destroyed' ? MARKS[status] : MARKS.changing;
 }
 
-export function symbolOf(terminal: Terminal): Span {
+/** Its host cannot be heard, so it may have closed. */
+const isStale = ({ host }: Terminal, { state }: View): boolean =>
+  host !== undefined && state.hosts[host]?.state !== 'up';
+
+export function symbolOf(terminal: Terminal, view: View): Span {
+  if (isStale(terminal, view)) return look.warn('⟳');
   const { symbol, paint } = markOf(terminal);
   return paint(symbol);
 }
 
-export const badgeOf = (terminal: Terminal): Span => markOf(terminal).paint(badge(terminal));
+export const badgeOf = (terminal: Terminal, view: View): Span =>
+  isStale(terminal, view) ? look.warn('host down') : markOf(terminal).paint(badge(terminal));
 
 export const LEGEND: [Line, string][] = [
   ...Object.values(MARKS).map(({ symbol, paint, meaning }): [Line, string] => [[paint(symbol)], meaning]),

@@ -2,11 +2,10 @@ import { groupBy } from '../../model/collections.ts';
 import type { Event } from '../../model/schema/event.ts';
 import type { AgentRef } from '../../model/schema/polled.ts';
 import type { Agent, Session } from '../../model/schema/session.ts';
-import { baseName } from '../format.ts';
 import { memo } from './memo.ts';
-import { projectOf } from './projects.ts';
+import { projectOf, nameOfProject } from './projects.ts';
 import { perView, type SessionEntry, type View } from './view.ts';
-import { countSessions } from '../../model/counts.ts';
+import { countSessions, groupOf } from '../../model/counts.ts';
 
 /** A session's main conversation, or one of its subagents. */
 export interface AgentEntry extends SessionEntry {
@@ -75,7 +74,7 @@ export function nameOfRef(view: View, ref: AgentRef): string {
     return taskOf({ id: ref.session, session, agentId: ref.agent_id, agent }, view) ?? UNTYPED;
   return (
     ref.agent ??
-    (ref.agent_id ? 'agent' : baseName((session && projectOf(session)) ?? view.shortId(ref.session)))
+    (ref.agent_id ? 'agent' : nameOfProject((session && projectOf(session)) ?? view.shortId(ref.session)))
   );
 }
 
@@ -95,8 +94,9 @@ export function byParent(subagents: SubagentEntry[]): Map<string | null, Subagen
   return groupBy(subagents, ({ agent }) => (ids.has(agent.parent_id) ? agent.parent_id : null));
 }
 
-/** A sort rank: waiting, busy, idle, ended. An idle session with a running subagent counts as busy. */
-function urgency({ status, agents }: Session): number {
+/** A sort rank: waiting, busy, idle or stale, ended. An idle session with a running subagent counts as busy. */
+function urgency({ status, agents, stale }: Session): number {
+  if (stale && status !== 'ended') return 2;
   if (status === 'idle' && Object.values(agents).some(isRunning)) return 1;
   return ['waiting', 'busy', 'idle', 'ended'].indexOf(status);
 }
@@ -121,7 +121,12 @@ export const liveSessions = perView((view) =>
 
 /** The sessions of the Live table: the live ones, and those that died until the user has seen them. */
 export const listedSessions = perView((view) =>
-  view.currentSessions.filter((entry) => entry.session.status !== 'ended' || view.reading.keepsPlace(entry)),
+  view.currentSessions.filter(
+    (entry) =>
+      entry.session.status !== 'ended' ||
+      groupOf(entry.session) === 'stale' ||
+      view.reading.keepsPlace(entry),
+  ),
 );
 
 /** The counts of the tab bar, the table's heading and the status bar. */
@@ -141,10 +146,15 @@ export function anySession(test: (session: Session) => boolean): (view: View) =>
 
 export const allSubagents = perView((view) => view.sessions.flatMap(subagentsOf));
 
-/** How long a subagent ran, or has run so far. */
-export function runTimeMs(view: View, run: Timed): number | null {
-  if (isRunning(run)) return view.msSince(run.started_at);
-  return run.started_at && run.ended_at ? Date.parse(run.ended_at) - Date.parse(run.started_at) : null;
+/** How long a subagent ran, or has run so far. Its clock stops when its host was last heard. */
+export function runTimeMs(
+  view: View,
+  run: Timed,
+  { stale_since }: Pick<Session, 'stale_since'>,
+): number | null {
+  const end = isRunning(run) ? stale_since : run.ended_at;
+  if (isRunning(run) && !end) return view.msSince(run.started_at);
+  return run.started_at && end ? Date.parse(end) - Date.parse(run.started_at) : null;
 }
 
 const roles = perView(

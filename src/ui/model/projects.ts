@@ -1,15 +1,20 @@
 import { dirname } from 'node:path';
 import type { Event } from '../../model/schema/event.ts';
 import type { Session } from '../../model/schema/session.ts';
-import { baseName } from '../format.ts';
+import { baseName, pathOn } from '../format.ts';
 import type { View } from './view.ts';
 
 /** The worktrees and subfolders of a repository are one project. */
-export const projectOf = ({ repository, project }: Session): string | null => repository ?? project;
+export const projectOf = ({ host, repository, project }: Session): string | null =>
+  pathOn(host, repository ?? project);
 
-/** Such as `shop`, or `devbox:shop` on another machine. */
-export const projectName = (session: Session): string =>
-  `${session.host ? `${session.host}:` : ''}${baseName(projectOf(session))}`;
+/** `shop` for `/src/shop`, and `devbox:shop` for `devbox:/src/shop`. */
+export function nameOfProject(project: string | null): string {
+  const [, host, path] = /^([^/]+):(\/.*)$/s.exec(project ?? '') ?? [];
+  return host ? `${host}:${baseName(path)}` : baseName(project);
+}
+
+export const projectName = (session: Session): string => nameOfProject(projectOf(session));
 
 export function projectOfEvent(
   { session: id, project }: Event,
@@ -23,11 +28,14 @@ export function projectOfEvent(
 export const shortBranch = (branch: string): string => branch.replace(/^worktree-|^.*\//, '');
 
 /** The branch of a session that works in an added worktree. Null for any other session. */
-export function worktreeBranch({ state }: View, { project, repository, branch }: Session): string | null {
+export function worktreeBranch(
+  { state }: View,
+  { host, project, repository, branch }: Session,
+): string | null {
   if (project === null || repository === null) return null;
   // An added worktree can lie inside the main one, and a session can start in a subfolder of either.
   for (let folder = project; folder !== repository; folder = dirname(folder)) {
-    const worktree = state.worktrees[folder];
+    const worktree = host === null && state.worktrees[folder];
     if (worktree) return worktree.branch ?? baseName(folder);
     if (folder === dirname(folder)) return branch ?? baseName(project);
   }

@@ -34,7 +34,7 @@ const runsOf = (entries: SessionEntry[]): RunEntry[] =>
 export const allRuns = perView((view) => runsOf(view.sessions));
 
 export const runningRuns = perView((view) =>
-  runsOf(view.currentSessions).filter(({ workflow }) => isRunning(workflow)),
+  runsOf(view.currentSessions).filter(({ workflow, session }) => isRunning(workflow) && !session.stale),
 );
 
 export const agentsOfRun = ({ id, session, workflow }: RunEntry): SubagentEntry[] =>

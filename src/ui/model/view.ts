@@ -1,6 +1,7 @@
 import { shortenerOf } from '../../model/short-ids.ts';
 import type { Event } from '../../model/schema/event.ts';
 import type { HarnessState } from '../../model/schema/harness.ts';
+import { pathOn } from '../format.ts';
 import type { Size } from '../paint/painter.ts';
 import type { LabelOf } from './labels.ts';
 import { memo } from './memo.ts';
@@ -115,7 +116,8 @@ const ofProject = (entries: SessionEntry[], project: string | null, state: Harne
     ? entries
     : entries.filter(
         ({ session }) =>
-          session.repository === project || isPartOf(project, session.project, state.worktrees),
+          pathOn(session.host, session.repository) === project ||
+          isPartOf(project, pathOn(session.host, session.project), state.worktrees),
       );
 
 const shortenerFor = memo((sessions: HarnessState['sessions']) => shortenerOf(Object.keys(sessions)));
@@ -128,10 +130,12 @@ const splitOf = perView(({ index, state, project }) => {
 });
 
 const eventsOfProject = memo((events: Event[], project: string, state: HarnessState): Event[] =>
-  events.filter(
-    (event) =>
+  events.filter((event) => {
+    const { host, repository = null } = state.sessions[event.session ?? ''] ?? {};
+    return (
       (event.session ?? event.project) === null ||
-      state.sessions[event.session ?? '']?.repository === project ||
-      isPartOf(project, event.project, state.worktrees),
-  ),
+      pathOn(host, repository) === project ||
+      isPartOf(project, pathOn(host, event.project), state.worktrees)
+    );
+  }),
 );

@@ -22,7 +22,9 @@ function projectAround({ state }: View, folder: string | undefined): string | un
   const holds = (path: string | null): path is string => path !== null && `${folder}/`.startsWith(`${path}/`);
   return Object.values(state.sessions)
     .flatMap((session) =>
-      holds(session.project) || holds(session.repository) ? (projectOf(session) ?? []) : [],
+      session.host === null && (holds(session.project) || holds(session.repository))
+        ? (projectOf(session) ?? [])
+        : [],
     )
     .sort((a, b) => b.length - a.length)[0];
 }

@@ -1,5 +1,5 @@
 import { isInNeed, type Need, needOf, NEEDS } from '../../model/counts.ts';
-import { baseName, formatElapsed, periodOf, plural } from '../format.ts';
+import { formatElapsed, periodOf, plural } from '../format.ts';
 import { listedCounts, listedSessions, liveSessions } from '../model/agents.ts';
 import { quotaWindows } from '../model/quota.ts';
 import { runningRuns } from '../model/runs.ts';
@@ -20,9 +20,11 @@ import {
 import type { Style } from '../paint/theme.ts';
 import type { Widget } from '../page.ts';
 import { FOOTER_FROM_ROWS } from '../app/keys.ts';
+import { nameOfProject } from '../model/projects.ts';
 import { briefWindows } from '../quota-text.ts';
 import { clip } from '../text.ts';
 import { toneOf } from '../widgets/charts.ts';
+import { hostsNote } from '../widgets/hosts.ts';
 import { unhealthySources } from '../widgets/panel.ts';
 
 /** In a narrow terminal the items of lowest priority go first. */
@@ -92,11 +94,12 @@ function notes(view: View): Item[] {
   const [unhealthy, ...others] = unhealthySources(view);
   return [
     [10, catching_up && look.warn('⟳ catching up')],
+    [11, hostsNote(view)],
     [6, unhealthy && look.warn(`⟳ ${unhealthy}${others.length > 0 ? ` +${others.length}` : ''}`)],
     // The user has written that file, and has to learn that a part of it does not count.
     [10, inConfig && look.warn(clip(inConfig, Math.floor(view.size.width * 0.5)))],
     [2, problems.length > 0 && look.warn(`${plural(problems.length, 'problem')}: see doctor`)],
-    [10, view.project !== null && look.warn(`${baseName(view.project)} only`)],
+    [10, view.project !== null && look.warn(`${nameOfProject(view.project)} only`)],
     [7, look.dim(periodOf(since))],
     [6, view.size.height < FOOTER_FROM_ROWS && [look.key('?'), look.dim(' help')]],
   ];

@@ -1,6 +1,7 @@
 import { needsUser } from '../../model/counts.ts';
-import { baseName, formatClock, plural } from '../format.ts';
+import { formatClock, plural } from '../format.ts';
 import { listedSessions } from '../model/agents.ts';
+import { nameOfProject } from '../model/projects.ts';
 import type { View } from '../model/view.ts';
 import { dotted, type Line, line, lineWidth, look, span, spread, tint } from '../paint/line.ts';
 import type { Size } from '../paint/painter.ts';
@@ -57,7 +58,7 @@ export class TabBar implements Widget {
     const inNeed = listedSessions(view).filter(({ session }) => needsUser(session)).length;
     const need =
       inNeed > 0 && span(`${inNeed} ${inNeed === 1 ? 'needs' : 'need'} you`, { fg: 'warn', bold: true });
-    const scope = view.project !== null && look.warn(baseName(view.project));
+    const scope = view.project !== null && look.warn(nameOfProject(view.project));
     const right = [
       dotted(look.strong('mishkan-watch'), scope, sessions, need, clock),
       dotted(scope, sessions, need, clock),

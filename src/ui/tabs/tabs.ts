@@ -3,6 +3,7 @@ import type { View } from '../model/view.ts';
 import { line, look, spread } from '../paint/line.ts';
 import { type Binding, type Layout, type Widget, presentParts } from '../page.ts';
 import type { MainPage } from '../app/app.ts';
+import { pathOn } from '../format.ts';
 import { LEGEND } from '../widgets/symbols.ts';
 import { filterField, filterProblem } from '../widgets/filter.ts';
 import { tabKeys } from './keys.ts';
@@ -89,7 +90,10 @@ export class Tabs extends Navigation implements MainPage {
   private flagFailures(view: View): void {
     const arrivals = this.failures
       .arrivals(view)
-      .filter(({ project }) => project === null || view.shows(project));
+      .filter(
+        ({ session, project }) =>
+          project === null || view.shows(pathOn(view.state.sessions[session ?? '']?.host, project)),
+      );
     for (const open of this.all) {
       open.hasNewFailure =
         open !== this.current && (open.hasNewFailure || arrivals.some((event) => open.tab.shows?.(event)));

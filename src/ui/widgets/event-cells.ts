@@ -2,10 +2,10 @@ import { string } from '../../formats/json.ts';
 import type { Event } from '../../model/schema/event.ts';
 import { eventText } from '../event-text.ts';
 import { eventLines } from '../detail/event.ts';
-import { baseName, formatWhen, formatDuration, formatElapsed } from '../format.ts';
+import { baseName, formatWhen, formatDuration, formatElapsed, pathOn } from '../format.ts';
 import { displayName, nameOfRef, refOfEvent, sessionName, titleOrLabel } from '../model/agents.ts';
 import { memoEach } from '../model/memo.ts';
-import { projectOfEvent } from '../model/projects.ts';
+import { projectOfEvent, nameOfProject } from '../model/projects.ts';
 import type { View } from '../model/view.ts';
 import { type Line, line, lineWidth, look, type Part, repeat, shorten, span } from '../paint/line.ts';
 import type { Style, Tone } from '../paint/theme.ts';
@@ -55,8 +55,8 @@ export function whoOf(event: Event, view: View): string {
 export function sessionCell(event: Event, view: View, width: number): Part {
   const { session: id, subagent_id } = event;
   const project = projectOfEvent(event, view);
-  if (id === null) return project && baseName(project);
-  const title = titleOrLabel(view, id) ?? `${baseName(project)} ${id.slice(0, 4)}`;
+  if (id === null) return project && nameOfProject(project);
+  const title = titleOrLabel(view, id) ?? `${nameOfProject(project)} ${id.slice(0, 4)}`;
   if (subagent_id === null) return span(title, { bold: true });
   const agent = shorten(
     look.dim(`›${whoOf(event, view)}`),
@@ -76,6 +76,7 @@ export const agentCell = (event: Event, view: View): Part =>
 function isUnderWay({ session: id, subagent_id, type }: Event, view: View): boolean {
   const session = view.state.sessions[id ?? ''];
   const agent = session?.agents[subagent_id ?? ''];
+  if (session?.stale) return false;
   if (agent) return agent.status === 'running';
   if (type.startsWith('workflow_'))
     return Object.values(session?.workflows ?? {}).some(({ status }) => status === 'running');
@@ -96,7 +97,8 @@ function symbolOf(event: Event, view: View): Part {
   if (event.type === 'session_status') return statusSymbol(event);
   if (event.type === 'permission' && event.payload.decision === 'ask') return SYMBOL.waiting;
   if (event.outcome === null || isQuiet(event)) return null;
-  if (event.outcome === 'started' && !isUnderWay(event, view)) return SYMBOL.idle;
+  if (event.outcome === 'started' && !isUnderWay(event, view))
+    return view.state.sessions[event.session ?? '']?.stale ? SYMBOL.stale : SYMBOL.idle;
   const reason = whyNotRunning(event);
   return reason ? (reason === 'waiting' ? SYMBOL.waiting : SYMBOL.idle) : OUTCOME_SYMBOL[event.outcome];
 }
@@ -168,7 +170,7 @@ function tookCell(event: Event, view: View): Part {
 
 function projectCell(event: Event, view: View): Part {
   const project = projectOfEvent(event, view);
-  return project && look.dim(baseName(project));
+  return project && look.dim(nameOfProject(project));
 }
 
 export const EVENT_COLUMN = {
@@ -214,7 +216,7 @@ export const searchText = memoEach((event: Event): string =>
 
 /** The same, with the names that its session and its project go by. */
 export const searchTextIn = (view: View, event: Event): string =>
-  `${searchText(event)} ${baseName(projectOfEvent(event, view))} ${event.session === null ? '' : sessionName(view, event.session)}`;
+  `${searchText(event)} ${nameOfProject(projectOfEvent(event, view))} ${event.session === null ? '' : sessionName(view, event.session)}`;
 
 export function eventInfo(event: Event, { state }: View): RowInfo {
   const session = state.sessions[event.session ?? ''];
@@ -224,10 +226,10 @@ export function eventInfo(event: Event, { state }: View): RowInfo {
   const mainFields = { ts, type, tool, outcome, duration_ms, payload };
   return {
     agent: refOfEvent(event),
-    project: event.project,
+    project: pathOn(session?.host, event.project),
     detail: () => ({
       title: event.type,
-      source: ['transcript', transcript],
+      source: ['transcript', transcript && pathOn(session?.host, transcript)],
       lines: (view, width) => eventLines(event, view, width),
       json: { ...mainFields, ...event },
     }),

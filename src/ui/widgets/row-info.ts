@@ -37,7 +37,7 @@ export function agentInfo(agentEntry: AgentEntry): RowInfo {
 
 export const runInfo = (run: RunEntry): RowInfo => ({
   agent: { session: run.id, agent_id: null, agent: null },
-  project: run.session.project,
+  project: projectOf(run.session),
   detail: () => ({
     title: runName(run),
     source: ['transcript', run.session.transcript],

@@ -55,12 +55,16 @@ export const LEGEND: [Line, string][] = [
   [[look.dim('+?')], 'Cost leaves out an unpriced model'],
 ];
 
-export const RUN_SYMBOL: Record<RunStatus, Span> = {
+const RUN_SYMBOL: Record<RunStatus, Span> = {
   running: SYMBOL.running,
   completed: SYMBOL.done,
   failed: SYMBOL.failed,
   unfinished: SYMBOL.stopped,
 };
+
+/** What ran when its host was last heard may have ended since. */
+export const runSymbol = (status: RunStatus, { stale }: Pick<Session, 'stale'>): Span =>
+  stale && status === 'running' ? SYMBOL.stale : RUN_SYMBOL[status];
 
 const SESSION_SYMBOL: Record<SessionGroup, Span> = {
   failed: SYMBOL.failed,
@@ -68,6 +72,7 @@ const SESSION_SYMBOL: Record<SessionGroup, Span> = {
   busy: SYMBOL.running,
   waiting: SYMBOL.waiting,
   idle: SYMBOL.idle,
+  stale: SYMBOL.stale,
   ended: SYMBOL.ended,
 };
 
@@ -102,8 +107,8 @@ export function serviceBadge(status: ServiceStatus): Line {
 
 /** Two cells: the state, and whether it is a guess. */
 export function agentSymbol({ session, agent }: AgentEntry, selected = false): Line {
-  const asks = agent?.status === 'running' && agent.current_tool?.state === 'waiting';
-  const symbol = asks ? SYMBOL.waiting : agent ? RUN_SYMBOL[agent.status] : sessionSymbol(session);
-  const guessed = !agent && session.status_guessed && session.status !== 'ended';
+  const asks = !session.stale && agent?.status === 'running' && agent.current_tool?.state === 'waiting';
+  const symbol = asks ? SYMBOL.waiting : agent ? runSymbol(agent.status, session) : sessionSymbol(session);
+  const guessed = !agent && session.status_guessed && session.status !== 'ended' && !session.stale;
   return line(selected && symbol === SYMBOL.running ? SYMBOL.chosen : symbol, guessed ? SYMBOL.guess : ' ');
 }

@@ -1,9 +1,9 @@
 import type { Event } from '../../../model/schema/event.ts';
 import { eventText } from '../../event-text.ts';
-import { baseName, formatWhen } from '../../format.ts';
+import { formatWhen } from '../../format.ts';
 import { sessionName } from '../../model/agents.ts';
 import { eventKey } from '../../model/event-log.ts';
-import { projectOfEvent } from '../../model/projects.ts';
+import { projectOfEvent, nameOfProject } from '../../model/projects.ts';
 import { perView, type View } from '../../model/view.ts';
 import { type Line, line, look, paragraph, repeat, shorten, spread } from '../../paint/line.ts';
 import { eventInfo, isFailure, searchTextIn, whoOf } from '../../widgets/event-cells.ts';
@@ -19,7 +19,7 @@ function card(event: Event, view: View, width: number): Line[] {
   const session = look.alarm(sessionName(view, event.session ?? ''));
   const agent = event.subagent_id !== null && look.error(`›${whoOf(event, view)}`);
   const name = [SYMBOL.failed, ' ', shorten([session, agent], view.compact ? width >> 1 : width)];
-  const where = look.dim(` ${baseName(projectOfEvent(event, view))}`);
+  const where = look.dim(` ${nameOfProject(projectOfEvent(event, view))}`);
   const time = look.dim(formatWhen(event.ts, view.nowMs));
   if (view.compact) return [spread([name, ' ', eventText(event)], time, width)];
   const [first, ...rest] = paragraph(eventText(event), width - 2);

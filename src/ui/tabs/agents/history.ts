@@ -1,7 +1,7 @@
 import type { Event } from '../../../model/schema/event.ts';
-import { baseName, formatElapsed, formatModel, formatPercent, formatTokens, plural } from '../../format.ts';
+import { formatElapsed, formatModel, formatPercent, formatTokens, plural } from '../../format.ts';
 import { displayName, agentKey, runTimeMs, sessionTitle, taskOf } from '../../model/agents.ts';
-import { projectOfEvent } from '../../model/projects.ts';
+import { projectOfEvent, nameOfProject } from '../../model/projects.ts';
 import { contextShare, costText, sumUsage, tokensText } from '../../model/usage.ts';
 import { callKey, mergeEvents, standsForCall } from '../../model/merged-events.ts';
 import { perView, type View } from '../../model/view.ts';
@@ -56,7 +56,7 @@ function columnsWith(requestOf: (call: Event, view: View) => Event | undefined) 
 
 const nameOf = (item: TreeItem, view: View): string =>
   isProject(item)
-    ? baseName(item.project)
+    ? nameOfProject(item.project)
     : item.agent
       ? displayName(item.agent, taskOf(item, view)).name
       : sessionTitle(item, view);
@@ -73,7 +73,7 @@ function summary(item: TreeItem, view: View): Line {
     ...spent,
     formatModel(model),
     `ctx ${formatPercent(contextShare(context))}`,
-    agent ? formatElapsed(runTimeMs(view, agent)) : session.branch,
+    agent ? formatElapsed(runTimeMs(view, agent, session)) : session.branch,
     look.dim(agent ? (taskOf(item, view) ?? '') : view.shortId(item.id)),
   );
 }

@@ -1,5 +1,5 @@
 import { groupBy } from '../../../model/collections.ts';
-import { baseName, formatWhen, plural } from '../../format.ts';
+import { formatWhen, plural } from '../../format.ts';
 import {
   drivesTerminal,
   isRunning,
@@ -15,7 +15,7 @@ import {
   taskOf,
   subagentsOf,
 } from '../../model/agents.ts';
-import { projectOf, shortBranch, worktreeBranch } from '../../model/projects.ts';
+import { projectOf, shortBranch, worktreeBranch, nameOfProject } from '../../model/projects.ts';
 import { sumUsage } from '../../model/usage.ts';
 import type { SessionEntry, View } from '../../model/view.ts';
 import { joined, type Line, look, span, spread } from '../../paint/line.ts';
@@ -62,7 +62,7 @@ const roots = (view: View): TreeNode<TreeItem>[] =>
 
 function draw(item: TreeItem, view: View, width: number, selected: boolean): Line[] {
   if (isProject(item)) {
-    return [spread(look.strong(baseName(item.project)), look.dim(`${item.entries.length}`), width)];
+    return [spread(look.strong(nameOfProject(item.project)), look.dim(`${item.entries.length}`), width)];
   }
   if (item.earlier) return [[look.dim(`${item.earlier} earlier`)]];
   const { session, agent } = item;

@@ -1,6 +1,6 @@
 import { isUnread, groupOf } from '../../../model/counts.ts';
 import type { Session } from '../../../model/schema/session.ts';
-import { baseName, formatAge, formatCount, formatElapsed, formatModel } from '../../format.ts';
+import { formatAge, formatCount, formatElapsed, formatModel } from '../../format.ts';
 import {
   type AgentEntry,
   displayName,
@@ -11,7 +11,7 @@ import {
   sessionTitle,
   taskOf,
 } from '../../model/agents.ts';
-import { projectOf, shortBranch, worktreeBranch } from '../../model/projects.ts';
+import { shortBranch, worktreeBranch, projectName } from '../../model/projects.ts';
 import { stateWord } from '../../model/state-word.ts';
 import { contextShare, costText } from '../../model/usage.ts';
 import type { View } from '../../model/view.ts';
@@ -58,7 +58,12 @@ interface Column {
   cell(row: Row, view: View, width: number): Part;
 }
 
-const STATE_TONES: Record<string, Tone> = { waiting: 'warn', failed: 'error', busy: 'running' };
+const STATE_TONES: Record<string, Tone> = {
+  waiting: 'warn',
+  failed: 'error',
+  busy: 'running',
+  stale: 'warn',
+};
 const UNREAD_TONES: Record<string, Tone> = { asks: 'warn', interrupted: 'warn', pending: 'running' };
 
 export function stateCell(row: AgentEntry): Part {
@@ -78,7 +83,7 @@ function timeCell({ session }: Row, view: View): Part {
 
 /** In a narrow cell, a branch loses a prefix such as `feature/`, and the name gives way too. */
 function projectCell(session: Session, view: View, width: number): Line {
-  const name = baseName(projectOf(session));
+  const name = projectName(session);
   const whole = worktreeBranch(view, session);
   if (whole === null) return line(name);
   const fits = widthOf(name) + 2 + widthOf(whole) <= width;
@@ -104,7 +109,7 @@ function subagentCell(row: Row, view: View, width: number): Line {
   const role = roleOf(view, agent);
   const who = [name, role && look.info(` ${role}`), task && look.dim(` ${task}`)];
   const end = [
-    look.dim(formatAge(runTimeMs(view, agent))),
+    look.dim(formatAge(runTimeMs(view, agent, row.session))),
     drivesTerminal(view, row) && [' ', SYMBOL.terminal],
   ];
   return spread([blank(2 * depth), look.faint('└ '), agentSymbol(row), who], end, width);

@@ -2,8 +2,9 @@ import { FOOTER_FROM_ROWS } from '../../app/keys.ts';
 import { listedSessions } from '../../model/agents.ts';
 import { runningRuns } from '../../model/runs.ts';
 import { linkedWorktrees } from '../../model/services.ts';
-import type { View } from '../../model/view.ts';
+import { perView, type View } from '../../model/view.ts';
 import { type Layout, presentParts, type Widget } from '../../page.ts';
+import { hostLines } from '../../widgets/hosts.ts';
 import { fitToRows } from '../tab.ts';
 import { linesPerSession } from './columns.ts';
 import { subagentRowsOf } from './rows.ts';
@@ -23,12 +24,19 @@ const LOWER_FROM_ROWS = 14;
 const PREVIEW_WITH_FEED_FROM_COLUMNS = 190;
 
 export type LivePanels = Record<
-  'table' | 'selection' | 'preview' | 'feed' | 'runs' | 'worktrees' | 'knowledge',
+  'table' | 'selection' | 'preview' | 'hosts' | 'feed' | 'runs' | 'worktrees' | 'knowledge',
   Widget
 >;
 
-/** The rows between the tab bar and the status bar. */
-const tabRows = ({ size: { height } }: View): number => height - (height >= FOOTER_FROM_ROWS ? 3 : 2);
+/** The panel of the hosts that are down, with its rule. */
+const hostRows = perView((view): number => {
+  const rows = Math.min(hostLines(view).length, view.size.height >> 2);
+  return rows > 0 ? rows + 1 : 0;
+});
+
+/** The rows between the tab bar and the status bar, less those. */
+const tabRows = (view: View): number =>
+  view.size.height - (view.size.height >= FOOTER_FROM_ROWS ? 3 : 2) - hostRows(view);
 
 /** So narrow that a row of the feed would say nothing: the table and the selection are all. */
 const isSidePane = (view: View): boolean => linesPerSession(view) > 1;
@@ -50,6 +58,13 @@ export class LiveLayout {
   constructor(private readonly panels: LivePanels) {}
 
   of(view: View): Layout {
+    const size = hostRows(view);
+    return size > 0
+      ? { column: [this.sessions(view), { widget: this.panels.hosts, size }] }
+      : this.sessions(view);
+  }
+
+  private sessions(view: View): Layout {
     const { table, knowledge } = this.panels;
     if (view.currentSessions.length + view.pastSessions.length === 0) {
       const rows = knowledgeLines(view).length;

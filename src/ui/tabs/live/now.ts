@@ -2,7 +2,7 @@ import type { Attention, CurrentTool, Session } from '../../../model/schema/sess
 import { toolName } from '../../event-text.ts';
 import { formatAge, relativeTo } from '../../format.ts';
 import { type AgentEntry, agentLabel, displayName, isRunning } from '../../model/agents.ts';
-import { stateWord } from '../../model/state-word.ts';
+import { stateWord, lastStateWord } from '../../model/state-word.ts';
 import type { View } from '../../model/view.ts';
 import { dotted, joined, type Line, line, look, type Part, span, spread } from '../../paint/line.ts';
 import { clip } from '../../text.ts';
@@ -88,9 +88,18 @@ function shellsText({ background_commands: shells }: Session): Part {
   );
 }
 
+/** What the state holds of a stale session. Its reply is on its host. */
+function lastSeenText(row: AgentEntry): Line {
+  const { attention, current_tool } = row.session;
+  const { tool, target = null } = attention ?? current_tool ?? {};
+  const what = tool ? `${toolName(tool)} ${shortPath(row, target ?? '')}` : target;
+  return line(look.aside(`last seen: ${[lastStateWord(row.session), what].filter(Boolean).join(' · ')}`));
+}
+
 /** The most important part comes first, as the end may be cut. */
 export function nowText(row: AgentEntry, view: View, replyOf: ReplyOf): Line {
   const { session, agent } = row;
+  if (session.stale) return lastSeenText(row);
   const { attention, tasks } = session;
   const warning = warningText(row);
   if (agent) return dotted(warning, workText(row, warning !== null));
@@ -111,6 +120,7 @@ export function nowText(row: AgentEntry, view: View, replyOf: ReplyOf): Line {
 
 /** What stays in view at the right end: a running call's clock, or a sign of a warning that may be cut off. */
 function endText({ session, agent }: AgentEntry, view: View): Part {
+  if (session.stale) return null;
   if (!agent && session.attention) return session.warnings.length > 0 && SYMBOL.warning;
   const call = (agent ?? session).current_tool;
   const ranMs = call?.state === 'running' ? (view.msSince(call.since) ?? 0) : 0;

@@ -1,21 +1,28 @@
 import { byNeed, groupOf, type SessionGroup } from '../../../model/counts.ts';
 import { compareText } from '../../../model/files.ts';
 import type { Session } from '../../../model/schema/session.ts';
-import { baseName } from '../../format.ts';
 import { newestFirst, sessionTitle } from '../../model/agents.ts';
-import { projectOf } from '../../model/projects.ts';
+import { projectName } from '../../model/projects.ts';
 import { contextShare } from '../../model/usage.ts';
 import type { SessionEntry, View } from '../../model/view.ts';
 
 /** When a session took the state that its row shows. */
-export const stateSince = ({ attention, status, status_since, started_at, last_record_at }: Session) =>
-  attention?.since ?? status_since ?? (status === 'busy' ? started_at : last_record_at);
+export const stateSince = ({
+  stale_since,
+  attention,
+  status,
+  status_since,
+  started_at,
+  last_record_at,
+}: Session) =>
+  stale_since ?? attention?.since ?? status_since ?? (status === 'busy' ? started_at : last_record_at);
 
 type Rank = Exclude<SessionGroup, 'waiting' | 'failed'> | 'need' | 'warned';
-const RANKS: Rank[] = ['need', 'warned', 'busy', 'done', 'idle', 'ended'];
+const RANKS: Rank[] = ['need', 'warned', 'busy', 'done', 'idle', 'stale', 'ended'];
 
 function rankOf(entry: SessionEntry, view: View): Rank {
   const group = groupOf(entry.session);
+  if (group === 'stale') return group;
   if (group === 'waiting' || group === 'failed' || view.reading.keepsPlace(entry)) return 'need';
   return group === 'busy' && entry.session.warnings.length > 0 ? 'warned' : group;
 }
@@ -43,7 +50,7 @@ const greatestFirst =
 /** The orders of the table, by the title of their column. */
 const ORDERS = {
   STATE: byState,
-  PROJECT: byName(({ session }) => baseName(projectOf(session))),
+  PROJECT: byName(({ session }) => projectName(session)),
   SESSION: byName(sessionTitle),
   CONTEXT: greatestFirst(({ context }) => contextShare(context)),
   COST: greatestFirst(({ usage }) => usage.cost_usd),

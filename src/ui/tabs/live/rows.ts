@@ -23,6 +23,7 @@ export interface Row extends AgentEntry {
 
 /** A session's running subagents, each followed by its own. */
 function subagentRows(entry: SessionEntry, view: View): Row[] {
+  if (entry.session.stale) return [];
   const shown = subagentsOf(entry).filter(
     ({ agent }) => isRunning(agent) || view.within(agent.ended_at, END_FLASH_MS),
   );

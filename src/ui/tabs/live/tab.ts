@@ -1,6 +1,7 @@
 import { detailsOf } from '../../detail/cache.ts';
 import { SelectionPanel } from '../../detail/panel.ts';
 import { PanePreview } from '../../mirror/preview.ts';
+import { createHosts } from '../../widgets/hosts.ts';
 import type { CreateTab } from '../tab.ts';
 import { createFeed } from './feed.ts';
 import { LiveLayout, tableRoom } from './layout.ts';
@@ -15,6 +16,7 @@ export const liveTab: CreateTab = (filter, app) => {
     table,
     selection: new SelectionPanel(app, (view) => table.selected(view)),
     preview: new PanePreview(app, (view) => table.selected(view)),
+    hosts: createHosts(),
     feed: createFeed(filter),
     runs: createRuns(),
     worktrees: createWorktrees(),

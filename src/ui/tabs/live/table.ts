@@ -1,5 +1,5 @@
 import { groupOf, isInNeed, needOf } from '../../../model/counts.ts';
-import { baseName, plural } from '../../format.ts';
+import { plural } from '../../format.ts';
 import {
   agentKey,
   agentLabel,
@@ -10,7 +10,7 @@ import {
   sessionTitle,
 } from '../../model/agents.ts';
 import { memo } from '../../model/memo.ts';
-import { projectOf } from '../../model/projects.ts';
+import { projectName } from '../../model/projects.ts';
 import { stateWord } from '../../model/state-word.ts';
 import type { SessionEntry, View } from '../../model/view.ts';
 import { dotted, lineText, look, type Part } from '../../paint/line.ts';
@@ -40,7 +40,7 @@ function tintOf({ session, agent }: Row, view: View): Tone | false {
 }
 
 function countsText(view: View): Part {
-  const { waiting, failed, done, busy, idle, subagents } = listedCounts(view);
+  const { waiting, failed, done, busy, idle, stale, subagents } = listedCounts(view);
   const asks = listedSessions(view).filter(({ session }) => needOf(session) === 'asks').length;
   return dotted(
     waiting > 0 && look.warn(`${waiting} waiting`),
@@ -50,6 +50,7 @@ function countsText(view: View): Part {
     busy > 0 && look.running(`${busy} busy`),
     subagents > 0 && look.running(plural(subagents, 'subagent')),
     idle > 0 && look.dim(`${idle} idle`),
+    stale > 0 && look.warn(`${stale} stale`),
   );
 }
 
@@ -62,7 +63,7 @@ function searchText(entry: SessionEntry, view: View, replyOf: ReplyOf): string {
     stateWord(session),
     groupOf(session),
     session.provider,
-    baseName(projectOf(session)),
+    projectName(session),
     sessionTitle(entry, view),
     session.branch,
     session.model,

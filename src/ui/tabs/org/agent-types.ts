@@ -24,8 +24,9 @@ export interface Team {
 export const isTeam = (node: Team | AgentType): node is Team => 'types' in node;
 
 export const runningCount = (node: Team | AgentType): number =>
-  (isTeam(node) ? node.types : [node]).flatMap(({ runs }) => runs).filter(({ agent }) => isRunning(agent))
-    .length;
+  (isTeam(node) ? node.types : [node])
+    .flatMap(({ runs }) => runs)
+    .filter(({ agent, session }) => isRunning(agent) && !session.stale).length;
 
 /** The organisation's groups, then definitions that it does not name, then the types that only sessions name. */
 export function teamsOf(view: View): Team[] {

@@ -1,10 +1,10 @@
-import { baseName, formatWhen, formatElapsed, plural } from '../../format.ts';
+import { formatWhen, formatElapsed, plural } from '../../format.ts';
 import { runTimeMs, type SubagentEntry, taskOf } from '../../model/agents.ts';
-import { projectOf } from '../../model/projects.ts';
+import { projectName } from '../../model/projects.ts';
 import { costText, sumUsage, tokensText } from '../../model/usage.ts';
 import type { View } from '../../model/view.ts';
 import { dotted, type Line, line, look, paragraph } from '../../paint/line.ts';
-import { RUN_SYMBOL, SYMBOL } from '../../widgets/symbols.ts';
+import { SYMBOL, runSymbol } from '../../widgets/symbols.ts';
 import { numberColumn, table } from '../../widgets/table.ts';
 import { blocks, field } from '../../widgets/text-panel.ts';
 import { isTeam, type AgentType, runningCount, type Team } from './agent-types.ts';
@@ -12,15 +12,15 @@ import { isTeam, type AgentType, runningCount, type Team } from './agent-types.t
 const RUNS_SHOWN = 20;
 
 const runColumns = table<SubagentEntry>([
-  { title: '', width: 1, cell: ({ agent }) => RUN_SYMBOL[agent.status] },
+  { title: '', width: 1, cell: ({ agent, session }) => runSymbol(agent.status, session) },
   {
     title: 'started',
     width: 8,
     cell: ({ agent }, view) => look.dim(formatWhen(agent.started_at, view.nowMs)),
   },
-  { title: 'project', width: 14, from: 56, cell: ({ session }) => baseName(projectOf(session)) },
+  { title: 'project', width: 14, from: 56, cell: ({ session }) => projectName(session) },
   { title: 'task', cell: (entry, view) => taskOf(entry, view) ?? '?' },
-  numberColumn('time', 6, ({ agent }, view) => formatElapsed(runTimeMs(view, agent))),
+  numberColumn('time', 6, ({ agent, session }, view) => formatElapsed(runTimeMs(view, agent, session))),
   numberColumn('cost', 8, ({ agent }) => costText(agent.usage)),
 ]);
 

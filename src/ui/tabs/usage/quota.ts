@@ -1,7 +1,7 @@
-import { baseName, formatPercent, formatUsd, formatWhen } from '../../format.ts';
+import { formatPercent, formatUsd, formatWhen } from '../../format.ts';
 import { sessionTitle } from '../../model/agents.ts';
 import { costOf, forecast, quotaWindows, type Spender, spendersOf } from '../../model/quota.ts';
-import { projectOf } from '../../model/projects.ts';
+import { projectName } from '../../model/projects.ts';
 import { perView, type View } from '../../model/view.ts';
 import { dotted, fit, type Line, line, look, type Part } from '../../paint/line.ts';
 import { formatWait, type ShownWindow } from '../../quota-text.ts';
@@ -47,10 +47,7 @@ function spenderLines(
     ...spenders
       .slice(0, spenders.length - rest.length)
       .map(({ entry, usd }) =>
-        row(usd, [
-          sessionTitle(entry, view),
-          width >= 70 && look.dim(`  ${baseName(projectOf(entry.session))}`),
-        ]),
+        row(usd, [sessionTitle(entry, view), width >= 70 && look.dim(`  ${projectName(entry.session)}`)]),
       ),
     ...(rest.length > 0 ? [row(costOf(rest), look.dim(`${rest.length} more sessions`))] : []),
   ];

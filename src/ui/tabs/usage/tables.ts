@@ -2,10 +2,10 @@ import { groupBy } from '../../../model/collections.ts';
 import type { Usage } from '../../../model/schema/usage.ts';
 import { toolName } from '../../event-text.ts';
 import { allTokens } from '../../../model/usage/tokens.ts';
-import { baseName, formatCount, formatModel, formatPercent, plural } from '../../format.ts';
+import { formatCount, formatModel, formatPercent, plural } from '../../format.ts';
 import { agentName, isRunning, mainOf, sessionTitle } from '../../model/agents.ts';
 import { ranked } from '../../model/ranked.ts';
-import { projectOf } from '../../model/projects.ts';
+import { projectOf, projectName } from '../../model/projects.ts';
 import {
   cacheHitShare,
   contextShare,
@@ -59,7 +59,7 @@ const sessionColumns = table<SessionRow>([
     title: 'project',
     width: 14,
     from: 70,
-    cell: ({ entry }) => entry && look.dim(baseName(projectOf(entry.session))),
+    cell: ({ entry }) => entry && look.dim(projectName(entry.session)),
   },
   {
     title: 'model',
@@ -91,6 +91,7 @@ export const createSessions = (filter: Filter): ListPanel<SessionRow> =>
         [
           sessionTitle(entry, view),
           projectOf(entry.session),
+          projectName(entry.session),
           entry.session.project,
           entry.session.model,
           entry.id,
@@ -139,6 +140,11 @@ export const createAgents = (scope: Scope): ListPanel<Share> =>
       entries.flatMap(({ session }) => Object.values(session.agents)),
       agentName,
     );
+    const running = new Set(
+      entries.flatMap(({ session }) =>
+        session.stale ? [] : Object.values(session.agents).filter(isRunning).map(agentName),
+      ),
+    );
     const main = {
       name: ' main',
       label: ['  ', look.strong('main')],
@@ -147,7 +153,7 @@ export const createAgents = (scope: Scope): ListPanel<Share> =>
     const others = [...types].map(([name, runs]) => ({
       name,
       label: [
-        runs.some(isRunning) ? SYMBOL.running : ' ',
+        running.has(name) ? SYMBOL.running : ' ',
         ` ${name}`,
         runs.length > 1 && look.dim(` ×${runs.length}`),
       ],

@@ -1,7 +1,7 @@
 import { cacheWrites } from '../../../model/usage/tokens.ts';
-import { baseName, formatCount, formatPercent, formatTokens, formatUsd, periodOf } from '../../format.ts';
+import { formatCount, formatPercent, formatTokens, formatUsd, periodOf } from '../../format.ts';
 import { liveSessions } from '../../model/agents.ts';
-import { projectOf } from '../../model/projects.ts';
+import { projectName } from '../../model/projects.ts';
 import {
   cacheHitShare,
   contextShare,
@@ -48,7 +48,7 @@ function shares(view: View, cells: number): Line[] {
     .sort((a, b) => (b.share ?? -1) - (a.share ?? -1));
   const { tokens, window } = fullest?.session.context ?? {};
   const whose = fullest
-    ? `${formatTokens(tokens)}/${formatTokens(window)} ${baseName(projectOf(fullest.session))}`
+    ? `${formatTokens(tokens)}/${formatTokens(window)} ${projectName(fullest.session)}`
     : 'no live session';
   return [
     labelled(

@@ -1,5 +1,5 @@
 import { toolName } from '../../event-text.ts';
-import { baseName, formatWhen, formatDuration, formatElapsed, formatModel } from '../../format.ts';
+import { formatWhen, formatDuration, formatElapsed, formatModel } from '../../format.ts';
 import {
   displayName,
   isRunning,
@@ -9,14 +9,14 @@ import {
   taskOf,
   type SubagentEntry,
 } from '../../model/agents.ts';
-import { projectOf } from '../../model/projects.ts';
+import { projectName } from '../../model/projects.ts';
 import { type Phase, phasesOf, type RunEntry, runKey, runName } from '../../model/runs.ts';
 import { costText, sumUsage, tokensText } from '../../model/usage.ts';
 import type { View } from '../../model/view.ts';
 import { dotted, type Line, line, look, paragraph, type Part, span, spread } from '../../paint/line.ts';
 import { progressBar } from '../../widgets/charts.ts';
 import { agentInfo, jsonInfo } from '../../widgets/row-info.ts';
-import { RUN_SYMBOL, SYMBOL } from '../../widgets/symbols.ts';
+import { SYMBOL, runSymbol } from '../../widgets/symbols.ts';
 import { numberColumn, table } from '../../widgets/table.ts';
 import { type TreeNode, TreePanel } from '../../widgets/tree.ts';
 import { type WorkflowItem, isRun } from './runs.ts';
@@ -63,23 +63,24 @@ function fanOut({ subagents, running, total }: Phase, width: number): Line {
 function phaseLines(phase: PhaseRow, view: View, width: number): Line[] {
   const { title, number, status, subagents, running, barrier } = phase;
   const name = title === null ? 'outside any phase' : `phase ${number} · ${title}`;
-  if (status === 'pending' || status === 'skipped') {
+  const session = subagents[0]?.session;
+  if (!session || status === 'pending' || status === 'skipped') {
     const note = look.dim(status === 'pending' ? status : 'no agents');
     return [spread([SYMBOL.idle, look.dim(` ${name}`)], note, width)];
   }
   const ends = subagents.flatMap(({ agent }) => agent.ended_at ?? []).sort();
   const failed = subagents.filter(({ agent }) => agent.status === 'failed').length;
-  const fannedOut = running > 0 && (phase.total ?? subagents.length) > 1;
+  const fannedOut = running > 0 && !session.stale && (phase.total ?? subagents.length) > 1;
   const row = columns.row(
     {
       name: [
-        RUN_SYMBOL[status],
+        runSymbol(status, session),
         span(` ${name}`, running > 0 ? { fg: 'workflow', bold: true } : { fg: 'dim', bold: true }),
         failed > 0 && look.error(`  ${failed} failed`),
         fannedOut && barrier && look.warn('  ⏸ barrier'),
       ],
       model: null,
-      timeMs: runTimeMs(view, { status, started_at: startOf(phase), ended_at: ends.at(-1) ?? null }),
+      timeMs: runTimeMs(view, { status, started_at: startOf(phase), ended_at: ends.at(-1) ?? null }, session),
       usage: sumUsage(subagents.map(({ agent }) => agent.usage)),
     },
     view,
@@ -89,11 +90,11 @@ function phaseLines(phase: PhaseRow, view: View, width: number): Line[] {
 }
 
 function agentLine(entry: SubagentEntry, view: View, width: number): Line {
-  const { agent } = entry;
+  const { agent, session } = entry;
   const { name: shownName, task } = displayName(agent, taskOf(entry, view));
   const text = task || shownName;
   const name = [
-    RUN_SYMBOL[agent.status],
+    runSymbol(agent.status, session),
     ' ',
     isRunning(agent) ? look.strong(text) : text,
     task && look.dim(` ${shownName}`),
@@ -102,7 +103,7 @@ function agentLine(entry: SubagentEntry, view: View, width: number): Line {
   const figures = {
     name,
     model: look.dim(formatModel(agent.model)),
-    timeMs: runTimeMs(view, agent),
+    timeMs: runTimeMs(view, agent, session),
     usage: agent.usage,
   };
   return columns.row(figures, view, width);
@@ -129,9 +130,12 @@ function nodesOf(item: WorkflowItem | undefined): TreeNode<Node>[] {
 
 function runHeading(run: RunEntry, view: View, width: number): Line[] {
   const { workflow, session } = run;
-  const name = [RUN_SYMBOL[workflow.status], span(` ${runName(run)}`, { fg: 'workflow', bold: true })];
+  const name = [
+    runSymbol(workflow.status, session),
+    span(` ${runName(run)}`, { fg: 'workflow', bold: true }),
+  ];
   const when = look.dim(
-    `started ${formatWhen(workflow.started_at, view.nowMs)} · ${formatElapsed(runTimeMs(view, workflow))}`,
+    `started ${formatWhen(workflow.started_at, view.nowMs)} · ${formatElapsed(runTimeMs(view, workflow, session))}`,
   );
   const outcome = workflow.error
     ? paragraph(workflow.error, width, { fg: 'error' })
@@ -141,7 +145,7 @@ function runHeading(run: RunEntry, view: View, width: number): Line[] {
   if (view.compact) return outcome.slice(0, 1);
   return [
     spread([name, workflow.description && `  ${workflow.description}`], when, width),
-    line(look.dim(`  ${baseName(projectOf(session))} · ${sessionTitle(run, view)} · ${run.runId}`)),
+    line(look.dim(`  ${projectName(session)} · ${sessionTitle(run, view)} · ${run.runId}`)),
     ...outcome.slice(0, 2),
   ];
 }

@@ -15,7 +15,7 @@ export const isRun = (item: WorkflowItem): item is RunEntry => 'runId' in item;
 
 const textOf = (item: WorkflowItem): string =>
   isRun(item)
-    ? `${runName(item)} ${item.workflow.status} ${item.workflow.description ?? ''}`
+    ? `${runName(item)} ${item.workflow.status} ${item.workflow.description ?? ''} ${item.session.host ?? ''}`
     : `${item.name} saved ${item.description ?? ''}`;
 
 export const createRunList = (filter: Filter): ListPanel<WorkflowItem> =>
