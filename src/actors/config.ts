@@ -24,6 +24,8 @@ export interface Config {
   configFile: string;
   /** Where the outlines of history's files are kept between runs. */
   cacheFile: string;
+  /** Destinations to link to besides those in that file; false for no host at all. */
+  hosts?: string[] | false;
   /** The folder in a project to which Graphify writes. */
   graphifyOut: string;
   /** Multiplies every polling period. Tests shorten them with MISHKAN_POLL_SCALE. */

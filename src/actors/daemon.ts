@@ -1,9 +1,14 @@
 import { EventEmitter, once } from 'node:events';
+import { hostname } from 'node:os';
 import { type Duplex, duplexPair } from 'node:stream';
 import { MessageChannel } from 'node:worker_threads';
 import { type Remote, transfer } from 'comlink';
 import { version } from '../../package.json';
 import { summary } from '../formats/text.ts';
+import { routeOf } from '../hosts/forwarded.ts';
+import { splitKey } from '../model/far.ts';
+import type { SeenMark } from '../model/seen.ts';
+import { pidNamespace } from '../os/pid-namespace.ts';
 import { BUILD } from '../protocol/build.ts';
 import type { About, ActorStatus, Status } from '../protocol/frames.ts';
 import type { Peer } from '../protocol/peer.ts';
@@ -21,11 +26,12 @@ import type { Aggregator, AggregatorArgs, AggregatorHost } from './aggregator/ag
 import { calendarCutoffMs } from '../model/since.ts';
 import type { Config } from './config.ts';
 import { HistoryService } from './history/service.ts';
+import { HostLinks } from './hosts/host-links.ts';
 import { MirrorPool } from './mirror/pool.ts';
 import { SeenMarks } from './seen-marks.ts';
 import type { SourceArgs } from './source.ts';
 import { serveSqlite } from './sqlite.ts';
-import { SOURCES, treeOf } from './tree.ts';
+import { HOST_PREFIX, SOURCES, treeOf } from './tree.ts';
 import type { DetailApi } from './workers/detail.ts';
 import type { LogApi } from './workers/log.ts';
 
@@ -38,11 +44,16 @@ const LOG_MS = 300_000;
 /** Catching up takes as long as there is history. A hung aggregator is the watchdog's to find. */
 const SYNC_MS = 2 ** 31 - 1;
 /** As `status` lists them, after the aggregator. */
-const GROUPS = ['sources', 'services', 'followers'];
+const GROUPS = ['sources', 'hosts', 'services', 'followers'];
+/** These are no reason to link to any host. */
+const UPKEEP = new Set(['about', 'status', 'restart', 'stop']);
+/** A host's actor runs on while its link is down. */
+const LINK_STATES = { connecting: 'starting', up: 'running', down: 'stale' } as const;
 
 /** The main thread: the supervisor tree, and the server whose clients outlive every worker. */
 export class Daemon extends EventEmitter<{ stop: []; left: [peer: Peer]; aggregator: [] }> {
   readonly server: Server;
+  readonly hosts: HostLinks;
   private readonly supervisor: Supervisor;
   private readonly mirrors: MirrorPool;
   private readonly history: HistoryService;
@@ -61,21 +72,31 @@ export class Daemon extends EventEmitter<{ stop: []; left: [peer: Peer]; aggrega
     super();
     this.setMaxListeners(0);
     this.server = new Server({
-      wantSnapshot: (filter) => void this.notify((aggregator) => aggregator.snapshot(filter)),
-      demandChanged: () => this.notify((aggregator) => aggregator.setDemand(this.server.demand)),
+      wantSnapshot: (filter) => {
+        if (!filter.local) this.hosts.wake();
+        void this.notify((aggregator) => aggregator.snapshot(filter));
+      },
+      demandChanged: () => {
+        if ([...this.server.peers].some((peer) => peer.wantsEvents && !peer.filter.local)) this.hosts.wake();
+        return this.notify((aggregator) => aggregator.setDemand(this.server.demand));
+      },
       handle: (request, peer) => this.handle(request, peer),
-      left: (peer) => this.emit('left', peer),
+      left: (peer) => {
+        this.hosts.left(peer);
+        this.emit('left', peer);
+      },
     });
-    this.marks = new SeenMarks(
-      marksBeside,
-      (marks) => void this.notify((aggregator) => aggregator.markSeen(marks)),
-    );
+    this.marks = new SeenMarks(marksBeside, (marks) => {
+      this.hosts.marksChanged(marks);
+      void this.notify((aggregator) => aggregator.markSeen(marks));
+    });
     const args = (): AggregatorArgs => ({
       config,
       sources: SOURCES,
       states: this.states,
       demand: this.server.demand,
       marks: this.marks.all,
+      hosts: this.hosts.addresses,
     });
     const host: AggregatorHost = {
       broadcast: (changes) => this.server.broadcast(changes),
@@ -90,7 +111,17 @@ export class Daemon extends EventEmitter<{ stop: []; left: [peer: Peer]; aggrega
     this.supervisor = new Supervisor(tree, (health) => this.healthChanged(health));
     this.history = new HistoryService(this.supervisor.actor('history') as Actor);
     this.on('left', (peer) => this.history.stop(peer));
-    this.mirrors = new MirrorPool(this.supervisor.group('followers') as Supervisor, config.pollScale);
+    this.hosts = new HostLinks({
+      config,
+      group: this.supervisor.group('hosts') as Supervisor,
+      marks: () => this.marks.all,
+      aggregator: (invoke) => this.call(CALL_MS, invoke),
+    });
+    this.mirrors = new MirrorPool(
+      this.supervisor.group('followers') as Supervisor,
+      this.hosts,
+      config.pollScale,
+    );
   }
 
   start(): void {
@@ -102,6 +133,7 @@ export class Daemon extends EventEmitter<{ stop: []; left: [peer: Peer]; aggrega
   async stop(): Promise<void> {
     this.server.close();
     this.marks.stop();
+    this.hosts.stop();
     await this.mirrors.close();
     await this.supervisor.stop();
   }
@@ -133,6 +165,7 @@ export class Daemon extends EventEmitter<{ stop: []; left: [peer: Peer]; aggrega
   private healthChanged(health: ActorHealth): void {
     const { name, group, state } = health;
     if (group === 'followers') return this.mirrors.healthChanged(health);
+    if (group === 'hosts') return this.hosts.healthChanged(health);
     if (state === 'idle') return;
     if (name === 'aggregator') {
       const wasUp = this.aggregatorUp;
@@ -141,6 +174,7 @@ export class Daemon extends EventEmitter<{ stop: []; left: [peer: Peer]; aggrega
       if (wasUp === this.aggregatorUp) return;
       void this.notify((aggregator) => aggregator.setDemand(this.server.demand));
       void this.notify((aggregator) => aggregator.markSeen(this.marks.all));
+      void this.notify((aggregator) => aggregator.setHosts(this.hosts.addresses));
       // Also when it goes down, since its successor's first deltas may arrive before its health does.
       this.server.newEpoch();
     } else if (SOURCES.includes(name) && this.states[name] !== state) this.states[name] = state;
@@ -149,16 +183,23 @@ export class Daemon extends EventEmitter<{ stop: []; left: [peer: Peer]; aggrega
   }
 
   private handle(request: BackendRequest, peer: Peer): unknown {
+    if (!peer.filter.local && !UPKEEP.has(request.op)) this.hosts.wake(request.op === 'summary');
+    const route = routeOf(request, this.hosts.has);
+    if (route) return this.aggregatorStarted().then(() => this.hosts.forward(route.host, route.request));
     switch (request.op) {
+      case 'host':
+        return this.aggregatorStarted().then(() => this.hosts.add(request.name, peer));
       case 'about':
         return this.about();
       case 'status':
         return this.status(peer);
       case 'seen':
-        return this.marks.add({ session: request.session, kind: request.kind, since: request.since });
+        return this.markSeen({ session: request.session, kind: request.kind, since: request.since });
       case 'sync':
         this.marks.load();
-        return this.sync().then(() => peer.current());
+        return this.sync()
+          .then(() => this.syncHosts(peer))
+          .then(() => peer.current());
       case 'detail':
         return this.detail(request.session);
       case 'diff':
@@ -182,9 +223,11 @@ export class Daemon extends EventEmitter<{ stop: []; left: [peer: Peer]; aggrega
       case 'restart':
         return this.restart(request.actor);
       case 'follow':
-        return this.mirrors.follow(peer.stream, request);
+        return this.mirrors.follow(peer.channels.get(request.channel), request);
       case 'unfollow':
-        return void this.mirrors.unfollow(peer.stream);
+        return void (request.channel === undefined
+          ? this.mirrors.unfollow(peer.stream)
+          : peer.channels.close(request.channel));
       case 'stop':
         return void setImmediate(() => this.emit('stop'));
     }
@@ -197,6 +240,9 @@ export class Daemon extends EventEmitter<{ stop: []; left: [peer: Peer]; aggrega
       pid: process.pid,
       version,
       build: BUILD,
+      hostname: hostname(),
+      pid_namespace: pidNamespace(),
+      now_ms: Date.now(),
       on_demand: this.onDemand,
       since,
       since_ms,
@@ -216,6 +262,26 @@ export class Daemon extends EventEmitter<{ stop: []; left: [peer: Peer]; aggrega
         if (!(error instanceof ActorDownError)) throw error;
       }
     }
+  }
+
+  /** A host's actor cannot start before the aggregator has. */
+  private async aggregatorStarted(): Promise<void> {
+    while (this.supervisor.actor('aggregator')?.health.state === 'starting') await once(this, 'aggregator');
+  }
+
+  private async syncHosts(asker: Peer): Promise<void> {
+    if (asker.filter.local) return;
+    await this.hosts.sync();
+
+    await this.notify((aggregator) => aggregator.flush());
+  }
+
+  /** The mark of a far session is kept by its host's clock, which is the same however ours is measured against it. */
+  private markSeen(mark: SeenMark): void | Promise<void> {
+    if (!this.hosts.has(splitKey(mark.session)?.host ?? '')) return this.marks.add(mark);
+    return this.call(STATUS_MS, (aggregator) => aggregator.hostMark(mark)).then(
+      (far) => void (far && this.marks.add(far)),
+    );
   }
 
   /** The aggregator knows where a session's long texts lie, and `detail` fetches them. */
@@ -267,21 +333,23 @@ export class Daemon extends EventEmitter<{ stop: []; left: [peer: Peer]; aggrega
 
   private async status(asker: Peer): Promise<Status> {
     const sources = await this.call(STATUS_MS, (aggregator) => aggregator.sources()).catch(() => null);
+    const hosts = await this.call(STATUS_MS, (aggregator) => aggregator.hosts()).catch(() => null);
     const healths = this.supervisor.actors().map(({ health }) => health);
     const actors = healths.flatMap((health): ActorStatus | [] => {
       const { name, group, state, restarts, timeouts } = health;
       if (state === 'idle') return [];
       const skipped = SOURCES.includes(name) ? (sources?.[name]?.skipped ?? null) : 0;
-      const problems = sources?.[name]?.problems ?? [];
+      const host = group === 'hosts' ? hosts?.[name.slice(HOST_PREFIX.length)] : undefined;
+      const problems = (host ?? sources?.[name])?.problems ?? [];
       return {
         name,
         group,
-        state,
+        state: host && state === 'running' ? LINK_STATES[host.state] : state,
         uptime_ms: health.uptimeMs,
         restarts,
         timeouts,
         skipped,
-        last_error: health.lastError,
+        last_error: host?.failure ? `${host.failure.kind}: ${host.failure.cause}` : health.lastError,
         problems,
       };
     });

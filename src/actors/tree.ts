@@ -65,6 +65,12 @@ export const followerSpec = (renderer: RendererName): ChildSpec =>
   // With a smaller young heap, slices of the log survive into the old heap and pile up there.
   actor('follower', { ownProcess: renderer !== DEFAULT_RENDERER, limits: { youngHeapMb: 6 } });
 
+export const HOST_PREFIX = 'host:';
+
+/** What joins `hosts` for each other machine. */
+export const hostSpec = (name: string): ChildSpec =>
+  actor('host', { name: HOST_PREFIX + name, sharedThread: 'hosts' });
+
 /** Sources hold cursors of the aggregator's epoch, so they restart with it. Services and followers do not. */
 export function treeOf(wiringOf: (name: string) => Pick<ChildSpec, 'launch' | 'host'>): GroupSpec {
   const wired = (spec: ChildSpec): ChildSpec => ({ ...spec, ...wiringOf(spec.name) });
@@ -75,6 +81,7 @@ export function treeOf(wiringOf: (name: string) => Pick<ChildSpec, 'launch' | 'h
       { name: 'followers', strategy: 'one_for_one', children: [] },
       SERVICES,
       wired(actor('aggregator', ROOMY)),
+      { name: 'hosts', strategy: 'one_for_one', firstTogether: Infinity, children: [] },
       // The first screen needs only the first two.
       { name: 'sources', strategy: 'one_for_one', firstTogether: 2, children: SOURCE_SPECS.map(wired) },
     ],

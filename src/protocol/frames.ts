@@ -2,12 +2,15 @@ import * as z from 'zod';
 import { Event } from '../model/schema/event.ts';
 import { ActorState, HarnessState, Roots } from '../model/schema/harness.ts';
 import { LogState, ScreenPatch } from '../model/schema/screen.ts';
-import { FollowTarget, id } from './requests.ts';
+import { channel, FollowTarget, id } from './requests.ts';
 
 export const About = z.object({
   pid: z.int(),
   version: z.string(),
   build: z.string().describe('A digest of its code'),
+  hostname: z.string(),
+  pid_namespace: z.string().nullable().describe('On Linux, the one whose pids it sees'),
+  now_ms: z.int().describe('Its clock'),
   on_demand: z.boolean().describe('Started by another command; exits once it has no clients'),
   since: z.string(),
   since_ms: z
@@ -63,6 +66,7 @@ export const Frame = z.discriminatedUnion('type', [
     .describe('Events dropped while the client did not read'),
   FollowTarget.extend({
     type: z.literal('screen'),
+    channel,
     log: LogState,
     stale: z.boolean().describe('The follower has crashed or hung, and the screen may be out of date'),
     failure: z.string().nullable().describe('Why the follower keeps crashing'),

@@ -1,5 +1,6 @@
 import type { Duplex } from 'node:stream';
 import type { Filter } from '../state/store.ts';
+import { Channels } from './channels.ts';
 import type { Frame } from './frames.ts';
 
 /** With more than this queued for a client, besides its snapshot, its deltas and events are dropped. */
@@ -27,7 +28,11 @@ export class Peer {
   private missedEvents = 0;
   private whenCurrent: { resolve(): void; reject(error: Error): void }[] = [];
 
-  constructor(readonly stream: Duplex) {}
+  readonly channels: Channels;
+
+  constructor(readonly stream: Duplex) {
+    this.channels = new Channels(stream);
+  }
 
   /** False for a command that only looked whether this is its daemon. */
   get wasServed(): boolean {

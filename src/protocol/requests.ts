@@ -7,6 +7,7 @@ import { TERMINAL_ID } from '../terminals/kind.ts';
 import { DEFAULT_RENDERER, RENDERER_NAMES } from '../terminals/renderers/renderer.ts';
 
 export const id = z.int().optional().describe('Echoed in the reply');
+export const channel = z.int().optional().describe('A client may follow one terminal on each channel');
 
 export const FollowTarget = z.object({
   host: z.string().optional().describe('Of a terminal on another machine'),
@@ -50,8 +51,10 @@ export const Request = z.discriminatedUnion('op', [
   z
     .object({ op: z.literal('terminal_homes'), id, homes: z.array(z.string()).max(32) })
     .describe('Lists further agent-tty homes while this client is connected'),
-  FollowTarget.extend({ op: z.literal('follow'), id }).describe('Send screen frames, of this terminal only'),
-  z.object({ op: z.literal('unfollow'), id }).describe('Ends the screen frames'),
+  FollowTarget.extend({ op: z.literal('follow'), id, channel }).describe(
+    'Send screen frames, of this terminal only',
+  ),
+  z.object({ op: z.literal('unfollow'), id, channel }).describe('Ends the screen frames'),
   z
     .object({ op: z.literal('detail'), id, session: z.string() })
     .describe("Replies with a session's long texts, to this client only"),

@@ -47,8 +47,8 @@ export interface Backend {
   left(peer: Peer): void;
 }
 
-const keyOf = ({ project, session, brief = false }: Filter): string =>
-  JSON.stringify([project, session, brief]);
+const keyOf = ({ project, session, brief = false, local = false }: Filter): string =>
+  JSON.stringify([project, session, brief, local]);
 
 /** Speaks the protocol to any number of clients. None of them can slow another down. */
 export class Server implements Broadcaster {

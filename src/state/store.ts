@@ -1,5 +1,7 @@
 import { mapValues } from '../model/collections.ts';
 import { eventsJsonOf, withoutEvents } from './archive.ts';
+import { FarHosts, type HostAddress } from './far-hosts.ts';
+import type { FarUpdate } from '../model/far.ts';
 import { ringOf } from '../model/events.ts';
 import { compareText, isTranscript, READER } from '../model/files.ts';
 import { diff, type Patch, pointer } from '../model/patch.ts';
@@ -15,6 +17,10 @@ const MAX_PROBLEMS = 20;
 /** A problem names a file, and a file's name may hold anything. */
 const inert = (text: string): string => text.replace(/[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu, '\ufffd');
 
+/** With nothing to add it is the same object, which `diff` then need not look into. */
+const joined = <T extends object>(own: T, far: T): T =>
+  Object.keys(far).length > 0 ? { ...own, ...far } : own;
+
 export interface Filter {
   project?: string;
   session?: string;
@@ -25,12 +31,13 @@ export interface Filter {
 }
 
 /** What a change belongs to. A change that belongs to no session passes every filter. */
-export type Scope = { session: string; project: string | null } | null;
+export type Scope = { session: string; project: string | null; host: string | null } | null;
 
 export const inScope = (filter: Filter, scope: Scope): boolean =>
   scope === null ||
-  ((filter.session === undefined || filter.session === scope.session) &&
-    (filter.project === undefined || filter.project === scope.project));
+  ((!filter.local || scope.host === null) &&
+    (filter.session === undefined || filter.session === scope.session) &&
+    (filter.project === undefined || (filter.project === scope.project && scope.host === null)));
 
 export interface Change {
   scope: Scope;
@@ -47,6 +54,7 @@ type Shared = Omit<HarnessState, 'sessions'>;
 /** Owns HarnessState, and turns every change of it into patches. */
 export class StateStore {
   readonly sessions: Sessions;
+  readonly far: FarHosts;
   catchingUp = true;
   /** Whether any client gets old sessions' events. Without one, no patches are made of them. */
   servesWhole = true;
@@ -64,11 +72,16 @@ export class StateStore {
     private readonly products: HarnessState['products'],
   ) {
     this.sessions = new Sessions(options, (session) => this.polled.paneOf(session));
+    const wholeOf = (id: string): Session => ({
+      ...(this.sessions.views.get(id) as Session),
+      recent_events: this.eventsOf(id) ?? {},
+    });
+    this.far = new FarHosts(this.sessions, wholeOf, options);
     this.shared = this.deriveShared();
   }
 
   get hasChanges(): boolean {
-    return this.sharedIsDue || this.sessions.hasChanges;
+    return this.sharedIsDue || this.sessions.hasChanges || this.far.hasChanges;
   }
 
   /** How many files and folders that may hold requests were not read whole. A source that keeps failing counts as one. */
@@ -88,6 +101,22 @@ export class StateStore {
     this.sharedIsDue = true;
   }
 
+  setHosts(addresses: Record<string, HostAddress>): void {
+    this.far.setHosts(addresses);
+    this.sharedIsDue = true;
+  }
+
+  updateHost(name: string, update: FarUpdate): void {
+    this.far.update(name, this.sessions.held.wantsLiveEvents ? update : { ...update, liveEvents: [] });
+    this.sharedIsDue = true;
+  }
+
+  /** Of every host, by key. */
+  shownSessions(): [string, Session][] {
+    const { hiddenIds, views } = this.far;
+    return [...[...this.sessions.views].filter(([id]) => !hiddenIds.has(id)), ...views];
+  }
+
   publish(values: Readings): void {
     this.unlisted = values.unlisted ?? this.unlisted;
     if (values.repositoryRoots) this.sessions.setRepositories(values.repositoryRoots);
@@ -104,8 +133,10 @@ export class StateStore {
 
   /** The state as of the last `takeChanges`, as JSON; null if that would be over `maxChars`. */
   stateJson(filter: Filter = {}, maxChars = Infinity): string | null {
-    const { views, oldIds, held } = this.sessions;
-    const wanted = [...views].filter(([session, { project }]) => inScope(filter, { session, project }));
+    const { oldIds, held } = this.sessions;
+    const wanted = this.shownSessions().filter(([session, { project, host }]) =>
+      inScope(filter, { session, project, host }),
+    );
     const archivedOf = (id: string) => (filter.brief ? undefined : held.archive.sessions.get(id));
     if (wanted.reduce((chars, [id]) => chars + (archivedOf(id)?.eventsLength ?? 0), 0) > maxChars)
       return null;
@@ -131,29 +162,30 @@ export class StateStore {
   }
 
   takeChanges(): Change[] {
-    const changes = this.sessions
-      .takeChanges()
-      .map(({ id, before, after, wasOld, isOld, liveEvents }): Change => {
-        const patchesOf = (from: Session | undefined, to: Session | undefined): Patch[] => {
-          const patches: Patch[] = [];
-          diff(from, to, pointer('/sessions', id), patches, 2);
-          return patches;
-        };
-        const briefAfter = after && isOld ? withoutEvents(after) : after;
-        const briefPatches =
-          wasOld || isOld
-            ? patchesOf(before && wasOld ? withoutEvents(before) : before, briefAfter)
-            : undefined;
-        const patches = briefPatches && !this.servesWhole ? [] : patchesOf(before, after);
-        this.polled.sessionChanged(id, briefAfter);
-        const scopeOf = (view: Session | undefined): Scope => ({
-          session: id,
-          project: view?.project ?? null,
-        });
-        const change = { scope: scopeOf(after ?? before), patches, briefPatches, liveEvents };
-        if (before?.project === after?.project) return change;
-        return { ...change, formerScope: before && after ? scopeOf(before) : null };
+    const own = this.sessions.takeChanges();
+    for (const { id, after, isOld } of own)
+      this.polled.sessionChanged(id, after && isOld ? withoutEvents(after) : after);
+    const changes = this.far.join(own).map(({ id, before, after, wasOld, isOld, liveEvents }): Change => {
+      const patchesOf = (from: Session | undefined, to: Session | undefined): Patch[] => {
+        const patches: Patch[] = [];
+        diff(from, to, pointer('/sessions', id), patches, 2);
+        return patches;
+      };
+      const briefAfter = after && isOld ? withoutEvents(after) : after;
+      const briefPatches =
+        wasOld || isOld
+          ? patchesOf(before && wasOld ? withoutEvents(before) : before, briefAfter)
+          : undefined;
+      const patches = briefPatches && !this.servesWhole ? [] : patchesOf(before, after);
+      const scopeOf = (view: Session | undefined): Scope => ({
+        session: id,
+        project: view?.project ?? null,
+        host: view?.host ?? null,
       });
+      const change = { scope: scopeOf(after ?? before), patches, briefPatches, liveEvents };
+      if (before?.project === after?.project) return change;
+      return { ...change, formerScope: before && after ? scopeOf(before) : null };
+    });
     const patches: Patch[] = [];
     const before = this.shared;
     this.sharedIsDue = false;
@@ -172,15 +204,19 @@ export class StateStore {
   }
 
   private deriveShared(): Shared {
+    const polled = this.polled.view();
+    const { panes, terminals } = this.far.listed;
     return {
       catching_up: this.catchingUp,
       since: this.options.since,
       roots: this.roots,
       products: this.products,
       sources: this.sources(),
-      hosts: {},
+      hosts: this.far.links,
       quota: this.sessions.quota.value,
-      ...this.polled.view(),
+      ...polled,
+      panes: joined(polled.panes, panes),
+      terminals: joined(polled.terminals, terminals),
       recent_events: this.sharedEvents(),
     };
   }

@@ -8,7 +8,7 @@ import { identifier } from '../formats/text.ts';
 
 const MAX_BYTES = 2 ** 20;
 const MAX_PROBLEMS = 20;
-const SECTIONS = ['agents'];
+const SECTIONS = ['agents', 'hosts'];
 const WRITABLE_BY_OTHERS = 0o022;
 
 /** A value in the file, which knows its place. */

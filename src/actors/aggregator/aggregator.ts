@@ -5,11 +5,14 @@ import type { ModelTable } from '../../prices/model.ts';
 import { type FileOrigin, READER } from '../../model/files.ts';
 import type { EventRing } from '../../model/schema/event.ts';
 import { type Change, type Filter, StateStore } from '../../state/store.ts';
+import type { FarUpdate } from '../../model/far.ts';
 import { sameJson } from '../../model/patch.ts';
 import { isUnread, shownPid } from '../../model/counts.ts';
 import { markOf, type SeenMark } from '../../model/seen.ts';
 import { PriceList } from '../../prices/price-list.ts';
 import type { ActorState, Source } from '../../model/schema/harness.ts';
+import type { Host } from '../../model/schema/host.ts';
+import { isoTime } from '../../model/events.ts';
 import type { DetailIndex } from '../../state/session/detail-index.ts';
 import type { Summary } from '../../model/schema/summary.ts';
 import { summaryOf } from '../../state/summary.ts';
@@ -17,7 +20,8 @@ import { serveOn } from '../../supervisor/rpc.ts';
 import type { Config } from '../config.ts';
 import { productsOf } from '../providers.ts';
 import { recordedResumeCommand } from '../resume.ts';
-import type { AggregatorApi } from './api.ts';
+import type { HostAddress } from '../../state/far-hosts.ts';
+import type { AggregatorApi, HostFeed } from './api.ts';
 import { DeltaPublisher } from './delta-publisher.ts';
 import { type SharedAssignment, SourceLink } from './source-link.ts';
 
@@ -45,6 +49,7 @@ export interface AggregatorArgs {
   states: Record<string, ActorState>;
   demand: Demand;
   marks: SeenMark[];
+  hosts: Record<string, HostAddress>;
 }
 
 /** Owns the state and the read cursors. Sources feed it over their own ports, and get their assignments back. */
@@ -63,13 +68,14 @@ export class Aggregator {
     unread: [],
     terminalHomes: [],
   };
+  private readonly hostPorts = new Map<string, MessagePort>();
   private readonly since: string;
   private models: ModelTable = {};
   private readonly earlyTicks = new Set<number>();
   private gitTimer: NodeJS.Timeout | undefined;
 
   constructor(
-    { config, sources, states, demand, marks }: AggregatorArgs,
+    { config, sources, states, demand, marks, hosts }: AggregatorArgs,
     private readonly host: Remote<AggregatorHost>,
   ) {
     this.links = new Map(
@@ -99,6 +105,7 @@ export class Aggregator {
     this.setActorStates(states);
     this.setDemand(demand);
     this.markSeen(marks);
+    this.setHosts(hosts);
     void this.catchUp(false);
   }
 
@@ -111,6 +118,42 @@ export class Aggregator {
       cursors.filter((cursor) => READER[cursor.file.kind] === name),
     );
     serveOn(port, this.apiFor(name, link));
+  }
+
+  setHosts(addresses: Record<string, HostAddress>): void {
+    this.store.setHosts(addresses);
+    this.publisher.changed();
+  }
+
+  /** Gives what is known of that host so far. */
+  attachHost(name: string, port: MessagePort): Host {
+    const known = this.hosts()[name];
+    if (!known) throw new Error(`no host is named ${name}`);
+    this.hostPorts.get(name)?.close();
+    this.hostPorts.set(name, port);
+    serveOn(port, { update: (json) => this.updateHost(name, JSON.parse(json)) } satisfies HostFeed);
+    return known;
+  }
+
+  /** Its actor has ended, and so cannot say that the link is down. */
+  detachHost(name: string, error: string | null): void {
+    this.hostPorts.get(name)?.close();
+    this.hostPorts.delete(name);
+    const failure = { kind: 'lost', cause: error ?? 'its link is being restarted', remedy: null } as const;
+    const since = this.hosts()[name]?.state === 'up' ? { since: isoTime(Date.now()) } : {};
+    this.updateHost(name, { link: { state: 'down', failure, ...since } });
+  }
+
+  hosts(): Record<string, Host> {
+    return this.store.far.links;
+  }
+
+  hostMark(mark: SeenMark): SeenMark | null {
+    return this.store.far.hostMark(mark);
+  }
+
+  flush(): Promise<void> {
+    return this.publisher.flush();
   }
 
   setActorStates(states: Record<string, ActorState>): void {
@@ -128,7 +171,8 @@ export class Aggregator {
   }
 
   markSeen(marks: SeenMark[]): void {
-    for (const mark of marks) this.store.sessions.markSeen(mark);
+    for (const mark of marks)
+      for (const holder of [this.store.sessions, this.store.far]) holder.markSeen(mark);
     this.publisher.changed();
   }
 
@@ -159,11 +203,13 @@ export class Aggregator {
   summary(): Summary {
     const { catchingUp, sessions, unreadable } = this.store;
     const shared = { unreadable, quota: sessions.quota.value, since: this.since, catching_up: catchingUp };
-    return summaryOf([...sessions.views.values()], { ...shared, hosts: {} });
+    const shown = this.store.shownSessions().map(([, session]) => session);
+    return summaryOf(shown, { ...shared, hosts: this.hosts() });
   }
 
   tick(): void {
     this.store.sessions.tick();
+    this.store.far.tick();
     if (this.store.hasChanges) this.publisher.changed();
   }
 
@@ -175,6 +221,11 @@ export class Aggregator {
     if (!sameJson(titles, this.shared.titles)) await this.settleAll(refresh);
     this.store.catchingUp = false;
     await this.publisher.flush();
+  }
+
+  private updateHost(name: string, update: FarUpdate): void {
+    this.store.updateHost(name, update);
+    this.publisher.changed();
   }
 
   private async settleAll(refresh: boolean): Promise<void> {

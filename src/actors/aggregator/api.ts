@@ -36,6 +36,12 @@ export interface Assignment {
   dropped: string[];
 }
 
+/** The aggregator, as a host's link sees it over its own port. */
+export interface HostFeed {
+  /** Takes a `FarUpdate` as JSON. Parsed from that, its events share their shapes and short texts. */
+  update(json: string): void;
+}
+
 /** The aggregator, as one source sees it over its own port. */
 export interface AggregatorApi {
   /** Resolves when there is a new assignment. */

@@ -4,7 +4,8 @@ import { patched, wholePatch } from '../../terminals/screen.ts';
 import type { Frame } from '../../protocol/frames.ts';
 import type { FollowTarget } from '../../protocol/requests.ts';
 import type { LogState, Screen, ScreenPatch } from '../../model/schema/screen.ts';
-import type { Actor } from '../../supervisor/actor.ts';
+import type { FarScreenUpdate } from '../../hosts/far-screen.ts';
+import type { HostLinks } from '../hosts/host-links.ts';
 import type { ActorHealth } from '../../supervisor/spec.ts';
 import type { Supervisor } from '../../supervisor/supervisor.ts';
 import { followerSpec } from '../tree.ts';
@@ -17,7 +18,7 @@ export interface FollowerHost {
 export class Mirror {
   /** Each viewer, and whether it has had every patch so far. */
   private readonly viewers = new Map<Writable, boolean>();
-  private readonly actor: Actor;
+  private readonly stop: () => void | Promise<void>;
   private log: LogState = { status: 'replaying', progress: 0, seq: null, flaws: [] };
   private screen: Screen | null = null;
   private health = { stale: false, failure: null as string | null };
@@ -26,15 +27,21 @@ export class Mirror {
   constructor(
     readonly name: string,
     readonly target: FollowTarget,
-    private readonly group: Supervisor,
+    group: Supervisor,
+    hosts: Pick<HostLinks, 'follow'>,
   ) {
+    if (target.host !== undefined) {
+      this.stop = hosts.follow(target, (update) => this.takeFar(update));
+      return;
+    }
     const host: FollowerHost = { publish: (update) => this.publish(update) };
-    this.actor = group.add({
+    const actor = group.add({
       ...followerSpec(target.renderer),
       name,
       host,
       launch: () => ({ args: target }),
     });
+    this.stop = () => group.remove(actor);
   }
 
   get isWatched(): boolean {
@@ -63,9 +70,16 @@ export class Mirror {
     this.broadcast(null);
   }
 
-  close(): Promise<void> {
+  async close(): Promise<void> {
     this.viewers.clear();
-    return this.group.remove(this.actor);
+    await this.stop();
+  }
+
+  /** The follower of a far terminal runs on its host. */
+  private takeFar({ log, patch = null, stale, failure }: FarScreenUpdate): void {
+    this.health = { stale, failure };
+    if (log) this.publish({ log, patch });
+    else this.broadcast(null);
   }
 
   private publish({ log, patch }: ScreenUpdate): void {

@@ -6,6 +6,7 @@ import type { FollowTarget } from '../../protocol/requests.ts';
 import type { ActorHealth } from '../../supervisor/spec.ts';
 import type { Supervisor } from '../../supervisor/supervisor.ts';
 import { resolveHome } from '../../terminals/agent-tty/index.ts';
+import type { HostLinks } from '../hosts/host-links.ts';
 import { Mirror } from './mirror.ts';
 
 const MAX_FOLLOWERS = 32;
@@ -32,6 +33,7 @@ export class MirrorPool {
 
   constructor(
     private readonly group: Supervisor,
+    private readonly hosts: HostLinks,
     private readonly pollScale: number,
   ) {}
 
@@ -41,12 +43,20 @@ export class MirrorPool {
     const { signal } = viewer.request;
     const scrolling = performance.now() - viewer.requestedAtMs < SCROLLING_MS;
     viewer.requestedAtMs = performance.now();
-    const { kind = 'agent-tty', home, terminal, server_pid, renderer } = request;
-    const target = { kind, home: resolveHome(home), terminal, server_pid, renderer };
+    const { host, kind = 'agent-tty', home, terminal, server_pid, renderer } = request;
+    const target = {
+      host,
+      kind,
+      home: host === undefined ? resolveHome(home) : home,
+      terminal,
+      server_pid,
+      renderer,
+    };
     const key = JSON.stringify(target);
     if (!this.mirrors.has(key)) {
       if (scrolling) await pause(DEBOUNCE_MS, null, { signal }).catch(() => {});
-      const readiness = signal.aborted ? null : await checkRenderer(renderer, findPackage);
+      const readiness =
+        signal.aborted || host !== undefined ? null : await checkRenderer(renderer, findPackage);
       if (readiness?.ready === false) throw new Error(`${readiness.cause}. ${readiness.remedy}`);
     }
     if (signal.aborted || stream.destroyed) return;
@@ -74,7 +84,8 @@ export class MirrorPool {
   }
 
   healthChanged(health: ActorHealth): void {
-    for (const mirror of this.mirrors.values()) if (mirror.name === health.name) mirror.healthChanged(health);
+    for (const mirror of this.mirrors.values())
+      if (mirror.name === health.name && mirror.target.host === undefined) mirror.healthChanged(health);
   }
 
   /** Stops all followers in parallel. Their supervisor would stop them one by one. */
@@ -104,7 +115,7 @@ export class MirrorPool {
     const base = `follower:${target.terminal}${target.renderer === DEFAULT_RENDERER ? '' : `:${target.renderer}`}`;
     let name = base;
     for (let copy = 2; this.group.actor(name); copy++) name = `${base}:${copy}`;
-    const mirror = new Mirror(name, target, this.group);
+    const mirror = new Mirror(name, target, this.group, this.hosts);
     this.mirrors.set(key, mirror);
     return mirror;
   }

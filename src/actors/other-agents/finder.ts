@@ -1,4 +1,5 @@
 import { basename, resolve } from 'node:path';
+import { hostsIn } from '../../hosts/entries.ts';
 import { ConfigFile } from '../../tail/config-file.ts';
 import { system } from '../../os/processes.ts';
 import type { Process } from '../../os/system.ts';
@@ -80,6 +81,8 @@ class OtherAgents implements Processes {
     this.stamp = stamp;
     const file = new ConfigFile(this.config.configFile);
     this.entries = entriesIn(file);
+    // Only for its faults, so that all of the file's are reported in one place.
+    hostsIn(file);
     this.problems = file.problems;
   }
 }

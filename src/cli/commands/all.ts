@@ -25,6 +25,7 @@ export const DAEMON_COMMANDS: Commands = {
   stop: () => import('./stop.ts'),
   status: () => import('./status.ts'),
   restart: () => import('./restart.ts'),
+  relay: () => import('./relay.ts'),
   hooks: () => import('./hooks.ts'),
   'install-service': () => import('./install-service.ts'),
 };

@@ -36,6 +36,7 @@ function statusText(status: Status): string {
     ...inGroup('mishkan-watchd').map((actor) => row({ ...actor, name: `├─ ${actor.name}` })),
     ['├─ sources'],
     ...branch('sources', '│  '),
+    ...(inGroup('hosts').length > 0 ? [['├─ hosts'], ...branch('hosts', '│  ')] : []),
     ['├─ services'],
     ...branch('services', '│  ', status.idle),
     ['└─ followers', inGroup('followers').length > 0 ? '' : chalk.dim('none')],

@@ -71,7 +71,12 @@ export async function serve(
   const stopIfUnwatched = (afterMs: number): void => {
     clearTimeout(linger);
     if (!onDemand && idleTimeout === undefined) return;
-    const stopOrWait = () => (daemon.server.peers.size === 0 ? stop() : linger?.refresh());
+    const stopOrWait = (): void => {
+      const peers = [...daemon.server.peers];
+      if (peers.length === 0) return void stop();
+      if (peers.every(({ filter }) => filter.local)) daemon.hosts.rest();
+      linger?.refresh();
+    };
     linger = setTimeout(stopOrWait, idleTimeout ?? afterMs);
   };
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) process.on(signal, () => void stop());
@@ -90,6 +95,7 @@ export async function serve(
   // It would keep that folder busy, and could restart no worker once the folder was deleted.
   leaveStartFolder();
   daemon.start();
+  if (!onDemand) daemon.hosts.wake();
   setInterval(periodicGc(), GC_EVERY_MS);
   stopIfUnwatched(FIRST_VIEWER_MS);
 

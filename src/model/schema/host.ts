@@ -33,6 +33,7 @@ export const Host = z.object({
     .describe('What it calls itself. This and the rest are null until it has answered'),
   version: z.string().nullable(),
   period: z.string().nullable().describe('The --since of its daemon'),
+  problems: z.array(z.string()).describe('Sessions of it that cannot be read'),
   clock_ahead_ms: z.int().nullable().describe('Its times are shown less this, in whole seconds'),
 });
 export type Host = z.infer<typeof Host>;

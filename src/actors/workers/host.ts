@@ -1,0 +1,48 @@
+import type { MessagePort } from 'node:worker_threads';
+import type { HostEntry } from '../../hosts/entries.ts';
+import type { Wishes } from '../../hosts/far-daemon.ts';
+import type { FarScreenUpdate } from '../../hosts/far-screen.ts';
+import { CHECK_MS, Link } from '../../hosts/link.ts';
+import type { Host } from '../../model/schema/host.ts';
+import type { Request } from '../../protocol/requests.ts';
+import type { ActorContext } from '../../supervisor/context.ts';
+import { connectTo } from '../../supervisor/rpc.ts';
+import type { Config } from '../config.ts';
+import type { HostFeed } from '../aggregator/api.ts';
+
+/** A busy host takes longer than a shorter period to answer a ping. */
+const MIN_CHECK_MS = 500;
+
+export interface HostArgs extends Pick<Config, 'since' | 'pollScale'> {
+  entry: HostEntry;
+  known: Host;
+  port: MessagePort;
+}
+
+/** The main thread, as a host's actor calls it. */
+export interface ScreenTaker {
+  screen(channel: number, update: FarScreenUpdate): void;
+}
+
+/** The source of one other machine's sessions. */
+export default function start(actor: ActorContext<HostArgs, ScreenTaker>) {
+  const { port, ...options } = actor.args;
+  const aggregator = connectTo<HostFeed>(port);
+  const link = new Link({
+    ...options,
+    signal: actor.signal,
+    publish: (update) => aggregator.update(JSON.stringify(update)),
+    screen: (channel, update) => actor.host.screen(channel, update),
+  });
+  actor.signal.addEventListener('abort', () => port.close());
+  actor.every(Math.max(MIN_CHECK_MS, CHECK_MS * options.pollScale), () => link.check());
+  void link.run();
+  return {
+    sync: () => link.sync(),
+    retry: () => link.retry(),
+    forward: (request: Request) => link.forward(request),
+    setWishes: (wishes: Wishes) => link.setWishes(wishes),
+  };
+}
+
+export type HostApi = ReturnType<typeof start>;
