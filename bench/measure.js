@@ -70,9 +70,3 @@ export async function timedMs(work) {
   await work();
   return performance.now() - start;
 }
-
-/** Time and memory must grow no faster than the work, so a case runs at a tenth of its size and then whole. */
-export async function atBothSizes(report, measure) {
-  await measure(0.1, (label, value, unit) => report(`  (a tenth) ${label}`, value, unit));
-  await measure(1, report);
-}
