@@ -4,6 +4,8 @@ import { quotesOf } from './quotes.ts';
 export interface Step {
   /** Without their quotes, and without redirections. */
   words: string[];
+  /** Where its output is redirected to. */
+  outputs: string[];
   /** What joins it to the next step. A line's end is `;`, and so is the end of what could not be read. */
   joiner: '&&' | '||' | '|' | ';' | '&' | null;
 }
@@ -33,18 +35,23 @@ export function stepsOf(command: string): Step[] {
   const steps: Step[] = [];
   let words: string[] = [];
   let word: string | null = null;
-  let isRedirected = false;
+  let outputs: string[] = [];
+  /** The redirection whose target the next word is. */
+  let redirected: string | undefined;
   const endWord = (): void => {
-    if (word !== null && !isRedirected) words.push(word);
-    if (word !== null) isRedirected = false;
+    if (word === null) return;
+    if (!redirected) words.push(word);
+    else if (redirected.includes('>')) outputs.push(word);
+    redirected = undefined;
     word = null;
   };
   const endStep = (joiner: Step['joiner']): void => {
     endWord();
-    if (words.some((each) => each !== '}')) steps.push({ words, joiner });
+    if (words.some((each) => each !== '}')) steps.push({ words, outputs, joiner });
     // What follows a group is about the group's last step.
     else if (steps.length > 0 && joiner && joiner !== ';') (steps.at(-1) as Step).joiner = joiner;
     words = [];
+    outputs = [];
   };
   for (let at = 0; at < text.length;) {
     TOKEN.lastIndex = at;
@@ -53,10 +60,11 @@ export function stepsOf(command: string): Step[] {
     if (joiner) endStep(joiner === '\n' ? ';' : joiner === '|&' ? '|' : (joiner as Step['joiner']));
     else if (gap || redirection) {
       endWord();
-      isRedirected ||= Boolean(redirection);
+      redirected ??= redirection;
     } else if (quote) {
       const closer = closers.get(at);
-      if (closer === undefined) return [...steps, { words, joiner: ';' }, { words: [], joiner: null }];
+      if (closer === undefined)
+        return [...steps, { words, outputs, joiner: ';' }, { words: [], outputs: [], joiner: null }];
       word = (word ?? '') + text.slice(next, closer);
       next = closer + 1;
     } else if (word === null && piece.startsWith('#')) next = text.indexOf('\n', at);

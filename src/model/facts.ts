@@ -100,6 +100,8 @@ export interface Effect {
 export interface CommandWork {
   /** What a success and a failure of the whole say of its tests. */
   tests?: { ok: 'passed' | 'unknown'; error: 'failed' | 'unknown' };
+  /** It changes files, after any tests that it runs. */
+  edits?: true;
   /** How many new commits a success proves, and how many of its steps only replace one. */
   commits?: { ifOk: number; amends: number };
   opensPullRequest?: true;

@@ -1,4 +1,5 @@
-// What a shell command does that outlasts its turn: tests, commits and pull requests. The same for every product.
+// What a shell command does that outlasts its turn: tests, edits, commits and pull requests. The same for every product.
+import { rewritesFiles } from '../formats/rewriters.ts';
 import { type Step, stepsOf } from '../formats/shell-steps.ts';
 import { programLine, runsTests } from '../formats/test-runners.ts';
 import type { CommandWork, PrintedWork } from '../model/facts.ts';
@@ -8,9 +9,6 @@ const MAX_STEPS = 500;
 const MAX_SHELL_DEPTH = 3;
 /** Of each end of an output. */
 const SEARCHED_CHARS = 4000;
-/** Most commands are not worth reading. */
-const HINT =
-  /test|spec|check|verify|e2e|commit|cherry|revert|create|jest|pest|mocha|ava|tap|jasmine|karma|cypress|bats|prove|busted|nose|[tn]ox|cucumber|phpunit|ginkgo|npm t/i;
 const SHELL = /^(?:ba|z|da)?sh(?: -\w+| pipefail)* -\w*c \S+$/;
 /** These do not fail, so a failure is that of the step before them. */
 const HARMLESS = /^(?:echo|printf|true|cd|popd|tail|head|tee|cat)(?= |$)/;
@@ -20,18 +18,18 @@ const OPENS_PULL_REQUEST = /^(?:gh pr|glab mr) create(?= |$)/;
 const COMMIT_LINE = /^(?:Output: )?\[[^\n\]]{1,300} ([\da-f]{7,40})\] /gm;
 const PULL_REQUEST = /https?:\/\/[\w.:-]{1,100}\/[\w./-]{1,200}\/(?:pull|merge_requests)\/(\d{1,9})\b/g;
 
-type Program = Pick<Step, 'joiner'> & { line: string };
+type Program = Pick<Step, 'outputs' | 'joiner'> & { line: string };
 
 /** With `set -e` or `pipefail`, a failure is passed on as by `&&`. */
 function programsOf(command: string, depth = 0): Program[] {
   let stopsAtError = false;
   let hasPipefail = false;
-  return stepsOf(command).flatMap(({ words, joiner }) => {
+  return stepsOf(command).flatMap(({ words, outputs, joiner }) => {
     const line = programLine(words);
     if (/^set(?: \S+)* [-+]\w*e\b|^set [-+]e/.test(line)) stopsAtError = !/ \+\w*e/.test(line);
     if (/^set .*pipefail/.test(line)) hasPipefail = !line.includes('+o');
     const passesOn = (joiner === ';' && stopsAtError) || (joiner === '|' && hasPipefail);
-    const own = { line, joiner: passesOn ? ('&&' as const) : joiner };
+    const own = { line, outputs, joiner: passesOn ? ('&&' as const) : joiner };
     const inner =
       depth < MAX_SHELL_DEPTH && SHELL.test(line) ? programsOf(words.at(-1) ?? '', depth + 1) : [];
     const last = inner.pop();
@@ -41,7 +39,7 @@ function programsOf(command: string, depth = 0): Program[] {
 
 /** Undefined for a command that does none of these. */
 export function workOf(command: unknown): CommandWork | undefined {
-  if (typeof command !== 'string' || command.length > MAX_COMMAND_CHARS || !HINT.test(command)) return;
+  if (typeof command !== 'string' || command.length > MAX_COMMAND_CHARS) return;
   const programs = programsOf(command).slice(-MAX_STEPS);
   const indexes = (matches: (line: string) => boolean): number[] =>
     programs.flatMap(({ line }, index) => (matches(line) ? index : []));
@@ -57,6 +55,8 @@ export function workOf(command: unknown): CommandWork | undefined {
     const isToBlame = decides(last) && programs.slice(last + 1).every(({ line }) => HARMLESS.test(line));
     work.tests = { ok: tests.every(decides) ? 'passed' : 'unknown', error: isToBlame ? 'failed' : 'unknown' };
   }
+  const afterTests = programs.slice((last ?? -1) + 1);
+  if (afterTests.some(({ line, outputs }) => rewritesFiles(line, outputs))) work.edits = true;
   const commits = indexes((line) => COMMIT.test(line) && !COMMITS_NOTHING.test(line));
   const fresh = commits.filter((index) => !programs[index]?.line.includes(' --amend'));
   if (fresh.length > 0)

@@ -69,6 +69,8 @@ test('the last test run counts, whatever the reply claims', async () => {
   expect((await outcomeOf(one)).tests).toBe('failed');
   expect((await outcomeOf(one.runs('npm test | tail'))).tests).toBe('unknown');
   expect((await outcomeOf(one.runs('npm test').edits('a.js'))).tests).toBe('outdated');
+  expect((await outcomeOf(one.runs('npm test').runs('sed -i s/a/b/ a.js'))).tests).toBe('outdated');
+  expect((await outcomeOf(one.runs('npm test').runs('git diff > /tmp/a.js'))).tests).toBe('passed');
 });
 
 test('a closing question is read on demand, masked, and stands until the user speaks', async () => {

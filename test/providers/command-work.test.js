@@ -57,6 +57,46 @@ test.each([
   'cargo test\ngit status',
 ])('%s hides the exit code', (command) => expect(verdicts(command)).toBe('unknown unknown'));
 
+test('a command edits if its words say so, and no test run follows in it', () => {
+  const editing = lines(`sed -i '' 's/a/b/' src/a.ts
+    sed -E -i.bak s/a/b/ a.py
+    perl -0pi -e 's/a/b/' a.rb
+    grep -rl old src | xargs -r sed -i s/old/new/
+    find src -name '*.go' -exec gofmt -w {} +
+    npx prettier --write .
+    uv run ruff check --fix
+    cargo fmt
+    npm run format
+    echo x >> src/index.js
+    printf x | tee -a Cargo.toml
+    cp /tmp/good.js src/a.js
+    rm src/legacy.ts
+    git checkout -- src/a.ts
+    git -C api pull --rebase
+    git stash && npm test; git stash pop
+    patch -p1 < /tmp/fix.diff`).concat("cat > a.py <<'EOF'\nprint(1)\nEOF");
+  const harmless = lines(`sed -n 1,20p src/a.ts
+    grep -i sed a.js
+    sed -i s/a/b/ a.js && npm test
+    npm test > results.json 2>&1
+    npx prettier --check .
+    cargo fmt --check
+    npm run format:check
+    ls > /dev/null 2>&1
+    make > build.log
+    sort < a.js
+    echo "a > b.js"
+    cp src/a.js /tmp/a.js
+    rm -rf node_modules .cache /tmp/a.js
+    git checkout -b fix/ttl
+    git restore --staged a.js
+    git stash list
+    git merge-base main HEAD
+    git add -A && git commit -m 'Run sed -i on a.js' && git push`);
+  expect(editing.filter((command) => !workOf(command)?.edits)).toEqual([]);
+  expect(harmless.filter((command) => workOf(command)?.edits)).toEqual([]);
+});
+
 test('a later step may be the one that failed, and an earlier run may have failed unseen', () => {
   expect(verdicts('npm test && git push')).toBe('passed unknown');
   expect(verdicts('npm test; pytest')).toBe('unknown failed');

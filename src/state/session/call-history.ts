@@ -46,7 +46,7 @@ export class CallHistory {
   readonly finished: FinishedCall[] = [];
   /** Calls that later records refer to: of agents, workflows, skills, answers and background commands. */
   readonly notable = new Map<string, CallRecords>();
-  /** Calls that were to run tests, commit or open a pull request. */
+  /** Calls that were to run tests, change files, commit or open a pull request. */
   readonly working = new Map<string, FinishedCall>();
   readonly commandEnds: CommandEndFact[] = [];
   /** Calls that have scheduled a prompt or taken one back, and the ids of those that have fired. */

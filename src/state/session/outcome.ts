@@ -10,7 +10,7 @@ type CommandEnd = Omit<CommandEndFact, 'kind'>;
 
 const EXITS = { completed: 'ok', failed: 'error', running: null, unfinished: null } as const;
 
-/** The commands that ran tests, committed or opened a pull request, in a session and its subagents. Oldest first. */
+/** The commands that ran tests, changed files, committed or opened a pull request, in a session and its subagents. Oldest first. */
 function commandEnds({ facts, abandonedBeforeMs }: SessionContext): CommandEnd[] {
   const ends: CommandEnd[] = [];
   for (const { history } of facts.conversations) {
@@ -32,6 +32,9 @@ function testsOf({ facts }: SessionContext, ends: CommandEnd[]): Outcome['tests'
   const { byPath, undone } = changesOf(facts);
   if (isUndone(undone, last.ms)) return 'outdated';
   for (const { lastMs } of byPath.values()) if (lastMs > last.ms) return 'outdated';
+  // A command whose tests have failed may not have got as far as its edits.
+  const later = ends.slice(ends.lastIndexOf(last) + (last.exit === 'error' ? 1 : 0));
+  if (later.some(({ work }) => work.edits)) return 'outdated';
   return last.exit ? last.work.tests[last.exit] : 'unknown';
 }
 
