@@ -27,7 +27,8 @@ export interface Scanned {
 
 const bytesOf = (parts: FilePart[]): number => parts.reduce((bytes, { from, to }) => bytes + to - from, 0);
 
-async function splitUp(file: SessionFile): Promise<FilePart[]> {
+export async function partsOf(file: SessionFile): Promise<FilePart[]> {
+  if (file.size <= TASK_BYTES) return [{ file, from: 0, to: file.size }];
   const store = await storeOf(file);
   const step = 'parser' in store && !store.needsStart ? TASK_BYTES : file.size;
   return Array.from({ length: Math.ceil(file.size / step) }, (_, index) => ({
@@ -82,8 +83,7 @@ async function readAll(
 export async function scan(files: SessionFile[], options: ScanOptions): Promise<Scanned> {
   const { cache } = options;
   const partsByFile: FilePart[][] = [];
-  for (const file of files)
-    partsByFile.push(file.size > TASK_BYTES ? await splitUp(file) : [{ file, from: 0, to: file.size }]);
+  for (const file of files) partsByFile.push(await partsOf(file));
   const outlines = new Map<FilePart, Outline>();
   const unread: FilePart[] = [];
   for (const part of partsByFile.flat()) {

@@ -2,6 +2,8 @@ import type { BusEvent } from '../formats/bus/event-line.ts';
 import type { Json } from '../formats/json.ts';
 import type { LineParser } from '../formats/logs.ts';
 import type { StatusLineInput } from '../formats/status-line.ts';
+import type { Finding } from '../search/findings.ts';
+import type { Sought } from '../search/sieve.ts';
 import type { Queries } from '../sqlite/sql.ts';
 import type { Document } from '../model/facts.ts';
 import type { FileKind, FileOrigin, FileRole, SessionFile } from '../model/files.ts';
@@ -148,10 +150,12 @@ export interface DocumentStore {
    * additions or null for no change.
    */
   follower?(): (file: SessionFile) => Promise<Document | null>;
-  /** What the user typed in a `whole_transcript`. The first is its label, and `sessions TEXT` matches them all. */
+  /** What the user typed in a `whole_transcript`. The first is its label. */
   promptTexts?(file: FileOrigin, needsFirstOnly?: boolean): string[] | Promise<string[]>;
   /** A `whole_transcript`'s facts with their texts, in order and in batches. It may leave out those before `from`. */
   said?(file: FileOrigin, from?: number): AsyncIterable<Said[]>;
+  /** For a database, whose rows are best searched where they lie, and many at once: what each file has, or its fault. */
+  search?(files: SessionFile[], sought: Sought): Promise<Map<SessionFile, Finding[] | Error>>;
   /** An offset past all its facts, for one whose `said` starts at `from` without reading what lies before. */
   endOf?(file: FileOrigin): Promise<number>;
 }

@@ -1,10 +1,7 @@
 import { chmodSync, mkdirSync, utimesSync } from 'node:fs';
 import { execa } from 'execa';
-import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { bytePatternOf } from '../../src/history/search/patterns.ts';
 import { SessionsReport } from '../../src/model/schema/sessions-report.ts';
-import { lineTestOf } from '../../src/tail/marker.ts';
 import { ago, DEAD_PID, FakeSession } from '../support/claude.js';
 import { scratchHome } from '../support/home.js';
 import { json, run, snapshot, startDaemon } from '../support/programs.js';
@@ -73,9 +70,8 @@ describe('TEXT', () => {
     helper.append(helper.prompt('Delegated words'), ...edit(helper, 'toolu_1', '/work/src/ledger.js'));
     b.append(
       b.prompt('Hello'),
-      b.reply({ content: [{ type: 'text', text: 'Invoice totals, über tax, fix/vat' }] }),
       b.call('toolu_2', 'Read', { file_path: '/work/src/ledger.js' }),
-      b.result('toolu_2', { text: 'Round the "über" tax (c++)' }),
+      b.result('toolu_2', { text: 'Invoice totals: round the "über" tax (c++), fix/vat' }),
       ...edit(b, 'toolu_3', '/work/src/ledger.js', { error: true }),
     );
     return home;
@@ -90,18 +86,6 @@ describe('TEXT', () => {
     const { stdout, stderr, exitCode } = await run(team(), 'mishkan-watch', ['sessions', 'delegated']);
     expect([exitCode, stdout]).toEqual([0, '']);
     expect(stderr).toContain('No sessions with "delegated"');
-  });
-
-  test('the search of bytes passes over no line that has the text, however it is escaped', () => {
-    const text = fc.string({ unit: 'binary', minLength: 1 }).filter((each) => /\S/.test(each));
-    const asAscii = (line) =>
-      line.replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
-    const holds = fc.property(fc.oneof(text, fc.string({ minLength: 1 })), (wanted) => {
-      const line = JSON.stringify({ text: `a ${wanted} b` });
-      for (const bytes of [line, asAscii(line), line.replaceAll('/', '\\/')].map((each) => Buffer.from(each)))
-        expect(lineTestOf(bytePatternOf(wanted))(bytes, 0, bytes.length)).toBe(true);
-    });
-    fc.assert(holds, { seed: 15 });
   });
 });
 

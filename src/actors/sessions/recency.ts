@@ -55,7 +55,8 @@ export class Recency {
     return other.path !== fork.path && firstMs <= beganMs && beganMs <= lastMs;
   }
 
-  private spanOf({ path, stamp }: SessionFile): [number, number] {
+  /** The times of a log's first and last records. */
+  spanOf({ path, stamp }: SessionFile): [number, number] {
     const known = this.peeks.get(path);
     const peek = known?.stamp === stamp ? known : { stamp, span: peekAt(path) };
     this.peeks.set(path, peek);

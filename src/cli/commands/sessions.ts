@@ -1,4 +1,5 @@
 import { modelFileOf } from '../../actors/config.ts';
+import { MAX_QUERY_CHARS, parseQuery } from '../../formats/query.ts';
 import { plainText } from '../../formats/text.ts';
 import { findSessions } from '../../history/find-sessions.ts';
 import type { SessionsRow } from '../../model/schema/sessions-report.ts';
@@ -15,7 +16,6 @@ import {
 import { type Command, printJson } from '../program.ts';
 import type { Settings } from '../settings.ts';
 
-const MAX_TEXT_CHARS = 1000;
 /** The newest come first, and would scroll out of a terminal. */
 const TERMINAL_ROWS = 10;
 
@@ -25,35 +25,57 @@ interface SessionsOptions {
   json?: boolean;
 }
 
+/** The shell has taken the quotes off `"dark mode"`. An argument that still has some is a query as it stands. */
+const queryOf = (words: string[]): string =>
+  words.map((word) => (/\S\s+\S/.test(word) && !/["“”]/.test(word) ? `"${word}"` : word)).join(' ');
+
+function reportNothing(query: string, settings: Settings, provider: string | undefined): void {
+  const terms = parseQuery(query);
+  const quoted = plainText(query.includes('"') ? query : `"${query}"`);
+  console.error(
+    nothingFound(terms.length > 0 ? `sessions with ${quoted}` : 'sessions', settings, { provider }),
+  );
+  if (terms.some((term) => term.includes(' ')))
+    console.error('Words in quotes are a phrase. Without quotes, they may be anywhere in a session.');
+}
+
 async function sessions(
   settings: Settings,
-  text: string | undefined,
+  words: string[],
   { provider, all, json }: SessionsOptions,
 ): Promise<void> {
-  if (text && text.length > MAX_TEXT_CHARS)
-    throw new UserError(`the text is over the limit of ${MAX_TEXT_CHARS} characters`, 2);
+  if (words.join(' ').length > MAX_QUERY_CHARS)
+    throw new UserError(`the text is over the limit of ${MAX_QUERY_CHARS} characters`, 2);
   const { config, flags } = settings;
-  const since = flags.since ?? 'all';
+  const query = queryOf(words);
   const { prices, problems: badPrices } = await readPrices(config.roots);
+  const text = json ? null : await import('../history/sessions-text.ts');
+  // Hits are printed as they come. A plain list is there at once, and its columns can be fitted to it.
+  const streams = parseQuery(query).length > 0;
+  const showProgress = progressMeter();
   const rows: SessionsRow[] = [];
   const { count, problems } = await findSessions(config, {
-    query: text,
-    since,
+    query,
+    since: flags.since ?? 'all',
     provider,
     prices,
     limit: json || all || !process.stdout.isTTY ? Infinity : TERMINAL_ROWS,
-    onProgress: progressMeter(),
-    onRows: (found) => void rows.push(...found.map(({ row }) => row)),
+    onProgress: showProgress,
+    onRows(found) {
+      const added = found.map(({ row }) => row);
+      if (text && streams) {
+        // This takes the meter off the line that the rows are about to use.
+        showProgress(0, 0);
+        console.log('%s', text.hitsText(added, outputWidth(), rows.length === 0));
+      }
+      rows.push(...added);
+    },
   });
 
   printProblems([...badPrices, ...problems]);
-  if (json) return printJson({ rows });
-  if (rows.length === 0)
-    return console.error(
-      nothingFound(text ? `sessions with "${plainText(text)}"` : 'sessions', settings, { provider }),
-    );
-  const { sessionsText } = await import('../history/sessions-text.ts');
-  console.log('%s', sessionsText(rows, outputWidth()));
+  if (!text) return printJson({ rows });
+  if (rows.length === 0) return reportNothing(query, settings, provider);
+  if (!streams) console.log('%s', text.sessionsText(rows, outputWidth()));
   if (rows.length < count) console.log(`…and ${count - rows.length} older. --all lists them.`);
   const unpriced = [...new Set(rows.flatMap((row) => row.unpriced_models))];
   if (unpriced.length > 0) console.log('\n%s', unpricedNote(unpriced, modelFileOf(config.roots)));
@@ -63,12 +85,17 @@ export function register(program: Command): void {
   program
     .command('sessions')
     .description('find past and present sessions, with the command that resumes each; needs no daemon')
-    .argument('[text...]', 'only those with this in their title, project, branch, changed files or prompts')
+    .argument(
+      '[text...]',
+      'only those with all these words, or "this phrase", in their prompts, replies, commands, title, changed files, pull requests, project or branch',
+    )
     .addOption(providerOption())
     .option('--all', 'list them all in a terminal too, and not just the newest')
     .option('--json', 'print JSON')
-    .examples('mishkan-watch sessions --since yesterday', 'mishkan-watch sessions src/cart.js')
-    .run((settings, words: string[], options: SessionsOptions) =>
-      sessions(settings, words.join(' ').trim() || undefined, options),
-    );
+    .examples(
+      'mishkan-watch sessions --since yesterday',
+      'mishkan-watch sessions toggle "dark mode"',
+      'mishkan-watch sessions src/cart.js',
+    )
+    .run((settings, words: string[], options: SessionsOptions) => sessions(settings, words, options));
 }

@@ -39,9 +39,9 @@ async function idsOnDisk({ config }: Settings, wanted: string): Promise<string[]
 /** The sessions of any age with this title. That takes a scan of all history, which a mistyped id is spared. */
 async function idsOfTitle({ config }: Settings, wanted: string): Promise<string[]> {
   if (/^[\da-f-]*$/.test(wanted)) return [];
-  const { readSessions } = await import('../../history/read-history.ts');
+  const { heldSessions, outlineAll } = await import('../../history/held-sessions.ts');
   const { progressMeter } = await import('../history/common.ts');
-  const { history } = await readSessions(config, 'all', { onProgress: progressMeter() });
+  const history = await outlineAll(await heldSessions(config, 'all', {}), progressMeter());
   return sessionsNamed(Object.fromEntries(history.sessions()), wanted).map(([id]) => id);
 }
 

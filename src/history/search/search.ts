@@ -1,23 +1,109 @@
 import { availableParallelism } from 'node:os';
-import { Piscina } from 'piscina';
-import { entryOf } from '../../actors/tree.ts';
-import type { SearchTask } from '../../actors/workers/search.ts';
-import { isTranscript, type SessionFile } from '../../model/files.ts';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Piscina } from 'piscina';
+import type { Term } from '../../formats/query.ts';
+import { compareOrigins, isTranscript, type SessionFile } from '../../model/files.ts';
+import { Findings } from '../../search/findings.ts';
+import { spellingOf } from '../../search/spelling.ts';
+import type { FilePart } from '../part.ts';
+import { partsOf } from '../scan.ts';
+import type { Unread } from './order.ts';
+import { type Searched, searchParts, type SearchTask } from './parts.ts';
 
-const MAX_THREADS = 4;
+const TASK_BYTES = 4 * 2 ** 20;
+/** A session in a database has no size. */
+const TASK_PARTS = 100;
+/** Less than this is searched before a pool could start. */
+const POOL_BYTES = 24 * 2 ** 20;
+const THREADS = Math.min(4, availableParallelism());
+/** Enough to keep the threads busy while this one outlines what they have found. */
+const TASKS_AHEAD = 8 * THREADS;
 
-/** The ids of the sessions that have the text in a prompt or a changed file. */
-export async function search(files: SessionFile[], text: string): Promise<Set<string>> {
-  const pool = new Piscina<SearchTask, boolean>({
+/** A session that has been searched to its end, or until it had every term. */
+export interface Result extends Unread {
+  findings: Findings;
+  isTitledApart: boolean;
+  problems: string[];
+}
+
+interface Task {
+  parts: FilePart[];
+  /** The sessions that have a part in it or, having no files, come up with it. Only the last can go on in the next. */
+  sessions: Result[];
+  isLastWhole: boolean;
+}
+
+const bytesOf = (parts: FilePart[]): number => parts.reduce((bytes, { from, to }) => bytes + to - from, 0);
+
+/** A title comes first, since it is the best snippet, and subagents last. */
+const searchedOf = (files: SessionFile[]): SessionFile[] => [
+  ...files.filter(({ kind }) => kind === 'title'),
+  ...files.filter(isTranscript).sort(compareOrigins),
+];
+
+async function* tasksOf(sessions: Iterable<Unread>, terms: Term[]): AsyncGenerator<Task> {
+  let task: Task = { parts: [], sessions: [], isLastWhole: true };
+  for (const session of sessions) {
+    const result: Result = { ...session, findings: new Findings(terms), isTitledApart: false, problems: [] };
+    result.findings.offerId(session.id);
+    task.sessions.push(result);
+    for (const file of searchedOf(session.files)) {
+      for (const part of await partsOf(file)) {
+        if (result.findings.isComplete) break;
+        if (task.parts.length >= TASK_PARTS || bytesOf(task.parts) >= TASK_BYTES) {
+          yield { ...task, isLastWhole: false };
+          task = { parts: [], sessions: [result], isLastWhole: true };
+        }
+        task.parts.push(part);
+      }
+    }
+  }
+  yield task;
+}
+
+async function startPool(): Promise<Piscina<SearchTask, Searched[]>> {
+  const [{ Piscina }, { entryOf }] = await Promise.all([import('piscina'), import('../../actors/tree.ts')]);
+  return new Piscina({
     filename: entryOf('search').href,
-    minThreads: 0,
-    maxThreads: Math.min(MAX_THREADS, availableParallelism()),
-    idleTimeout: Infinity,
+    minThreads: THREADS,
+    maxThreads: THREADS,
+    concurrentTasksPerWorker: TASKS_AHEAD,
+    resourceLimits: { maxYoungGenerationSizeMb: 24 },
   });
-  const found = new Set<string>();
-  const look = async (file: SessionFile): Promise<void> => {
-    if (await pool.run({ file, text })) found.add(file.session);
+}
+
+/** Searches sessions in the given order, and gives them back in that order, a few at a time. */
+export async function* search(
+  sessions: Iterable<Unread>,
+  terms: Term[],
+  totalBytes: number,
+): AsyncGenerator<Result[]> {
+  const pool = totalBytes < POOL_BYTES ? null : await startPool();
+  const sought = { terms, spellings: terms.map(spellingOf) };
+  const run = async ({ parts }: Task): Promise<Searched[]> =>
+    pool ? pool.run({ parts, sought }) : nextTurn().then(() => searchParts({ parts, sought }));
+  const running: [Task, Promise<Searched[]>][] = [];
+  const next = async (): Promise<Result[]> => {
+    const [task, searching] = running.shift() as [Task, Promise<Searched[]>];
+    const byId = new Map(task.sessions.map((result) => [result.id, result]));
+    for (const { session, findings, isTitledApart, problems } of await searching) {
+      const result = byId.get(session) as Result;
+      for (const finding of findings) result.findings.add(finding);
+      result.isTitledApart ||= isTitledApart;
+      result.problems.push(...problems);
+    }
+    return task.isLastWhole ? task.sessions : task.sessions.slice(0, -1);
   };
-  await Promise.all(files.filter(isTranscript).map(look)).finally(() => pool.destroy());
-  return found;
+  try {
+    for await (const task of tasksOf(sessions, terms)) {
+      const searching = run(task);
+      // It is awaited in its turn, or never if the search is given up.
+      searching.catch(() => {});
+      running.push([task, searching]);
+      if (running.length >= (pool ? TASKS_AHEAD : 1)) yield await next();
+    }
+    while (running.length > 0) yield await next();
+  } finally {
+    await pool?.destroy();
+  }
 }

@@ -1,6 +1,9 @@
 import { crc32 } from 'node:zlib';
+import type { BadRecord } from '../../formats/json.ts';
+import { groupBy } from '../../model/collections.ts';
 import type { Document, Fact } from '../../model/facts.ts';
 import type { SessionFile } from '../../model/files.ts';
+import type { Finding } from '../../search/findings.ts';
 import type { DocumentStore } from '../provider.ts';
 import { ask } from './driver/channel.ts';
 import { beyondRows, type Counts } from './counters.ts';
@@ -107,6 +110,18 @@ export const transcript: DocumentStore = {
       from += messages.length;
       yield messages.flat();
     }
+  },
+  async search(files, sought) {
+    const results = new Map<SessionFile, Finding[] | BadRecord>();
+    for (const [database, some] of groupBy(files, ({ path }) => refOf(path).database)) {
+      const sessions = some.map(({ path, agent }) => ({ id: refOf(path).id, isSubagent: agent !== null }));
+      const found = await ask('search', database, { sessions, sought }, true).catch(
+        (error: BadRecord) => error,
+      );
+      for (const [at, file] of some.entries())
+        results.set(file, Array.isArray(found) ? (found[at] ?? []) : found);
+    }
+    return results;
   },
   endOf: async ({ path }) => offsetAt(await ask('messageCount', refOf(path).database, refOf(path).id, true)),
 };

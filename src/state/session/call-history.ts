@@ -7,12 +7,12 @@ import type {
   ResultFact,
   TaskListFact,
 } from '../../model/facts.ts';
+import { PULL_REQUEST_TOOL } from '../../model/pull-request.ts';
 import { later } from './order.ts';
 
 /** More calls than the event ring can show. */
 const MAX_FINISHED_CALLS = 256;
 const NOTABLE_TOOLS = new Set<CallFact['toolKind']>(['agent', 'workflow', 'skill', 'answer']);
-const OPENS_PULL_REQUEST = /^create_(?:pull|merge)_request$/;
 
 /** The records of one tool call, which may arrive in any order. */
 export interface CallRecords {
@@ -75,7 +75,7 @@ export class CallHistory {
       sign > 0 ? calls.set(call.id, finished) : calls.delete(call.id);
     if (call.work) keepIn(this.working);
     if (result.outcome !== 'ok') return;
-    if (OPENS_PULL_REQUEST.test(call.mcp?.tool ?? '')) keepIn(this.working);
+    if (PULL_REQUEST_TOOL.test(call.mcp?.tool ?? '')) keepIn(this.working);
     if (call.effect?.type === 'cron_event') keepIn(this.schedules);
     const { path, to } = call.effect?.payload ?? {};
     if (call.effect?.type === 'file_change' && typeof path === 'string')

@@ -1,5 +1,6 @@
 // Only the tables of sessions, messages, parts and events, and one key of `kv`, are read: others hold credentials.
 import { callDetail, promptTexts, reply } from './detail.ts';
+import { search } from './search.ts';
 import { sessions } from './sessions.ts';
 import { withTables } from './tables.ts';
 import { agentMeta, messageCount, said, transcript } from './transcript.ts';
@@ -9,6 +10,7 @@ export const QUERIES = {
   transcript: withTables(transcript),
   said: withTables(said),
   messageCount: withTables(messageCount),
+  search: withTables(search),
   agentMeta: withTables(agentMeta),
   callDetail: withTables(callDetail),
   reply: withTables(reply),

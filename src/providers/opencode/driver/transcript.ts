@@ -43,7 +43,7 @@ export interface Page {
   lastEvent: number;
 }
 
-function headerOf({ directory, title, createdMs }: SessionRow): Fact[] {
+export function headerOf({ directory, title, createdMs }: SessionRow): Fact[] {
   const text = summary(nameIn(title));
   return [
     {
@@ -103,7 +103,11 @@ function changedMessages(db: Db, session: string, afterEvent: number): [number, 
     .map(({ id, position }) => [position, messageById(db, id) as DataRow]);
 }
 
-const withoutParts = ({ directory, release }: SessionRow, message: DataRow, position: number): Message => ({
+export const withoutParts = (
+  { directory, release }: SessionRow,
+  message: DataRow,
+  position: number,
+): Message => ({
   message,
   position,
   directory: directory ?? '/',
@@ -113,7 +117,7 @@ const withoutParts = ({ directory, release }: SessionRow, message: DataRow, posi
   queuedBehind: 0,
 });
 
-const withParts = (db: Db, session: SessionRow, bare: Message): Message => ({
+export const withParts = (db: Db, session: SessionRow, bare: Message): Message => ({
   ...bare,
   message: withoutRepeatedError(db, session.id, bare.message),
   parts: partsOf(db, bare.message),

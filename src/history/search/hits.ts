@@ -1,0 +1,99 @@
+import { dirname } from 'node:path';
+import { Recency } from '../../actors/sessions/recency.ts';
+import type { Term } from '../../formats/query.ts';
+import { groupBy } from '../../model/collections.ts';
+import type { SessionFile } from '../../model/files.ts';
+import type { Match } from '../../model/schema/sessions-report.ts';
+import type { HeldSessions } from '../held-sessions.ts';
+import type { History, PastSession } from '../history.ts';
+import type { ScanOptions } from '../scan.ts';
+import { type Dated, inOrder, newestFirst } from './order.ts';
+import { type Result, search } from './search.ts';
+
+/** The first hits are outlined at once. Later ones wait for more, since one large scan costs less than many small ones. */
+const FIRST_BATCH = 2;
+const GROWTH = 4;
+const MAX_WAIT_MS = 250;
+
+export interface Hit extends PastSession {
+  matches: Match[];
+  /** Has the session, and all that bears on its cost. */
+  history: History;
+}
+
+const sizeOf = (files: SessionFile[]): number => files.reduce((bytes, { size }) => bytes + size, 0);
+
+/** Finds the files of other sessions without which a session's row would be wrong. */
+function relatives(held: HeldSessions, recency: Recency): (result: Result) => SessionFile[] {
+  const isMain = ({ kind, agent }: SessionFile): boolean => kind === 'transcript' && agent === null;
+  const mains = held.sessions.flatMap(({ files }) => files.filter(isMain));
+  const byFolder = groupBy(mains, ({ path }) => dirname(path));
+  // A fork may hold unmarked copies of the requests that its origin has paid for.
+  return ({ files, isTitledApart }) =>
+    files
+      .filter(isMain)
+      .flatMap((file) =>
+        (byFolder.get(dirname(file.path)) ?? []).filter(
+          (other) => isTitledApart || recency.mayStemFrom(file, other),
+        ),
+      );
+}
+
+/** The sessions that have all the terms, newest first, as they are found. Only they and their relatives are outlined. */
+export async function* hitsOf(
+  held: HeldSessions,
+  terms: Term[],
+  { signal, onProgress }: Omit<ScanOptions, 'cache'>,
+): AsyncGenerator<Hit[]> {
+  const recency = new Recency();
+  const relativesOf = relatives(held, recency);
+  const outline = async (results: Result[]): Promise<Hit[]> => {
+    const files = new Set<SessionFile>();
+    for (const result of results)
+      for (const file of [...result.files, ...relativesOf(result)]) files.add(file);
+    const history = await held.outline([...files]);
+    const sessions = history.sessions();
+    return results.flatMap(({ id, findings }) => {
+      const session = sessions.get(id);
+      findings.offer('title', session?.title ?? '');
+      const matches = findings.list.map(({ in: place, snippet, ranges }) => ({ in: place, snippet, ranges }));
+      return session && findings.isComplete ? { ...session, matches, history } : [];
+    });
+  };
+
+  const totalBytes = held.sessions.reduce((bytes, { files }) => bytes + sizeOf(files), 0);
+  let doneBytes = 0;
+  const candidates: Result[] = [];
+  /** Outlined, but a session that is still to come may be newer. */
+  let hits: Hit[] = [];
+  let batch = FIRST_BATCH;
+  let dueMs = 0;
+  let searched: Dated | undefined;
+  async function* release(isLast: boolean): AsyncGenerator<Hit[]> {
+    do {
+      if (candidates.length > 0 && (isLast || candidates.length >= batch || performance.now() >= dueMs)) {
+        const taken = candidates.splice(0, batch);
+        hits = hits.concat(await outline(taken)).sort(newestFirst);
+        if (taken.length === batch) batch *= GROWTH;
+        dueMs = performance.now() + MAX_WAIT_MS;
+      }
+      const next = candidates[0] ?? (isLast ? undefined : searched);
+      const older = next ? hits.findIndex((hit) => newestFirst(hit, next) > 0) : -1;
+      const ready = hits.splice(0, older < 0 ? hits.length : older);
+      if (ready.length > 0) yield ready;
+    } while (candidates.length >= (isLast ? 1 : batch));
+  }
+
+  for await (const results of search(inOrder(held.sessions, recency), terms, totalBytes)) {
+    signal?.throwIfAborted();
+    for (const result of results) {
+      for (const problem of result.problems) held.problems.add(problem);
+      if (result.findings.isComplete || result.isTitledApart) candidates.push(result);
+      doneBytes += sizeOf(result.files);
+      searched = result;
+    }
+    onProgress(doneBytes, totalBytes);
+    yield* release(false);
+  }
+  yield* release(true);
+}
