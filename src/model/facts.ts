@@ -275,6 +275,8 @@ export interface PromptFact extends InLog {
   digest?: number;
   /** For the same: the `labelDigest` of the description that a client would make of it. */
   labelDigest?: number;
+  /** It starts a turn, but what was asked is in another record, or in none. */
+  lacksText?: true;
 }
 
 /**

@@ -129,9 +129,10 @@ export type Store = LogStore | DocumentStore;
 export interface LogStore extends Texts {
   /**
    * With `usageOnly`, a parser may leave out all but its facts about places, requests, final counts and titles.
-   * One that `skipsAhead` gets a log's first line and then those from some later one on. Its requests are not counted.
+   * With `shown`, its facts are for a person to read, and its requests are not counted. If that `skipsAhead`, it gets
+   * the log's first line and then those from some later one on.
    */
-  parser(file: FileRole, usageOnly?: boolean, skipsAhead?: boolean): LineParser;
+  parser(file: FileRole, usageOnly?: boolean, shown?: { skipsAhead: boolean }): LineParser;
   /** Its parser carries state, so one parser gets every line in order. Other logs are read in parts, newest first. */
   needsStart?: true;
   /**

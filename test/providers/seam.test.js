@@ -6,7 +6,7 @@ import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
 import { ago, FakeSession } from '../support/claude.js';
 import { scratchHome, sharedDaemon } from '../support/home.js';
-import { json, snapshot } from '../support/programs.js';
+import { json, run, snapshot } from '../support/programs.js';
 import { openTerminal } from '../support/tmux.js';
 
 const root = fileURLToPath(new URL('../..', import.meta.url));
@@ -64,6 +64,19 @@ test('a child session in a file of its own is an agent of its parent', async () 
   scratch.append('.toy/days/3/parent.child.jsonl', { model: 'toy-1' }, request('c', 5));
   expect((await usageOf('parent')).tokens_out).toBe(6);
   expect((await read({ id: 'parent' })).agents.child.usage.tokens_out).toBe(5);
+});
+
+test('its conversation is read, from a log and from a database', async () => {
+  const turn = (id) => [
+    { prompt: 'Count the files', timestamp: ago(3000) },
+    { ...request(id, 7), timestamp: ago(1000), reply: 'There are **two**.' },
+  ];
+  scratch.append('.toy/days/1/spoken.jsonl', { model: 'toy-1' }, ...turn('s1'));
+  scratch.write('.toy/db.json', { stored: turn('s2') });
+  for (const id of ['spoken', 'stored']) {
+    const { stdout } = await run(scratch, 'mishkan-watch', ['log', id]);
+    expect(stdout).toMatch(/^❯ Count the files\n\n  There are two\.\n\n── turn 1 .* 7 tokens/);
+  }
 });
 
 test('each reading of a database replaces the one before', async () => {

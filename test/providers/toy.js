@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { saidIn } from '../../src/providers/said.ts';
 import { sessionFile } from '../../src/tail/folder-lister.ts';
 
 // A made-up product with what the real ones have and Claude Code lacks:
@@ -17,8 +18,9 @@ const noCounts = {
   usOnly: false,
 };
 
-function factsOf({ id, timestamp, output, command, exit, onceAllowed }, model, offset) {
+function factsOf({ id, timestamp, prompt, reply, output, command, exit, onceAllowed }, model, offset) {
   const place = { offset, ms: Date.parse(timestamp) };
+  if (prompt) return [{ kind: 'prompt', ...place }];
   const call = {
     id,
     ...place,
@@ -34,9 +36,13 @@ function factsOf({ id, timestamp, output, command, exit, onceAllowed }, model, o
   return [
     { kind: 'record', ...place, cwd: '/work/toy', branch: null, isListed: true },
     { kind: 'request', ...place, ...identity, ...noCounts, model, input: 0, output },
+    ...(reply ? [{ kind: 'turn', step: 'reply', ...place }] : []),
     ...(command ? [{ kind: 'call', ...call }] : []),
   ];
 }
+
+const texts = { promptText: ({ prompt }) => prompt, replyText: ({ reply }) => reply };
+const rowsOf = ({ path, session }) => readJson(path.split('#')[0])[session];
 
 function finder({ root }, lister) {
   const [days, db] = [join(root, 'days'), join(root, 'db.json')];
@@ -90,6 +96,7 @@ export const toy = {
   finder: async (paths, lister) => finder(paths, lister),
   stores: {
     transcript: async () => ({
+      ...texts,
       needsStart: true,
       parser() {
         let model = '?';
@@ -98,9 +105,12 @@ export const toy = {
       },
     }),
     whole_transcript: async () => ({
-      async read({ path, session }) {
-        const rows = readJson(path.split('#')[0])[session];
-        return { kind: 'facts', facts: rows.flatMap((row, index) => factsOf(row, 'toy-1', index)) };
+      read: (file) => ({
+        kind: 'facts',
+        facts: rowsOf(file).flatMap((row, at) => factsOf(row, 'toy-1', at)),
+      }),
+      async *said(file) {
+        yield rowsOf(file).flatMap((row, at) => saidIn(texts, row, factsOf(row, 'toy-1', at)));
       },
     }),
   },

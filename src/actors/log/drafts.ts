@@ -34,7 +34,8 @@ const isInterruption = (fact: Fact): boolean => fact.kind === 'turn' && fact.ste
 function isShown(fact: Fact): boolean {
   if (fact.kind === 'turn') return fact.step === 'reply' || fact.step === 'interrupted';
   if (fact.kind === 'event') return fact.type === 'compaction' || fact.type === 'error';
-  return fact.kind === 'prompt' || fact.kind === 'call' || fact.kind === 'rewind' || fact.kind === 'skipped';
+  if (fact.kind === 'prompt') return !fact.lacksText;
+  return fact.kind === 'call' || fact.kind === 'rewind' || fact.kind === 'skipped';
 }
 
 class Drafts {
@@ -45,6 +46,8 @@ class Drafts {
   private readonly unanswered = new Map<string, { draft: Draft; prompts: number }>();
   private readonly countByOffset = new Map<number, number>();
   private lastMs: number | null = null;
+  /** Nothing is under way that could be interrupted. A new file may begin by saying so, and an Esc may be told twice. */
+  private isAtRest: boolean;
   /** A compaction may write the records that it keeps again, with their old times. */
   private repeatsUntilMs = -Infinity;
 
@@ -52,12 +55,16 @@ class Drafts {
     private readonly part: Part,
     private readonly from: string,
     private readonly to: string,
-  ) {}
+    startsAtTop: boolean,
+  ) {
+    this.isAtRest = startsAtTop;
+  }
 
   add(said: Said): void {
     const { fact } = said;
     this.reached = Math.max(this.reached, fact.offset);
     if (fact.kind === 'result') return this.answer(fact);
+    if (fact.kind === 'turn' && fact.step === 'ended') this.endTurn(false);
     if (!isShown(fact)) return;
     const ms = 'ms' in fact ? fact.ms : null;
     if (ms !== null && !this.isNews(fact, ms)) return;
@@ -87,11 +94,11 @@ class Drafts {
   }
 
   private isNews(fact: Fact, ms: number): boolean {
-    // A new file may begin by saying that no turn is under way.
-    if (this.lastMs === null && isInterruption(fact) && fact.offset < MAX_DISORDER) return false;
+    if (this.isAtRest && isInterruption(fact)) return false;
     if (ms <= Math.max(this.part.copiedUntilMs, this.repeatsUntilMs)) return false;
     this.repeatsUntilMs = isCompaction(fact) ? Math.min(ms - 1, this.lastMs ?? -Infinity) : -Infinity;
     this.lastMs = ms;
+    this.isAtRest = isInterruption(fact);
     return true;
   }
 
@@ -111,9 +118,11 @@ class Drafts {
 
 /** A part's drafts in [from, to), in order and in batches. It reads past `to` for the results of their calls. */
 export async function* draftsIn(part: Part, from: string, to: string): AsyncGenerator<Draft[]> {
-  const drafts = new Drafts(part, from, to);
+  // Whether a fact is shown can depend on those just before it.
+  const start = transcriptOf(from) === part.number ? Math.max(0, offsetOf(from) - MAX_DISORDER) : 0;
+  const drafts = new Drafts(part, from, to, start === 0);
   const stop = transcriptOf(to) === part.number ? offsetOf(to) + MAX_DISORDER : Infinity;
-  for await (const batch of part.transcript.read(transcriptOf(from) === part.number ? offsetOf(from) : 0)) {
+  for await (const batch of part.transcript.read(start)) {
     for (const said of batch) drafts.add(said);
     yield drafts.take(false);
     if (drafts.reached > stop && drafts.waiting.length === 0) return;

@@ -16,6 +16,7 @@ import { faultOf } from '../../tail/load.ts';
 import { endOfLines, LogTail } from '../../tail/log-tail.ts';
 import { type LineTest, lineTestOf } from '../../tail/marker.ts';
 import { storeOf } from '../providers.ts';
+import { WorkTimes } from './work-times.ts';
 
 const STEP_BYTES = 256 * 1024;
 const READ_KINDS = new Set<FileKind>([
@@ -40,16 +41,9 @@ class FileState {
   log?: { tail: LogTail; parse: LineParser; end: number };
   follow?: DocumentStore['read'];
   stamp: string | undefined;
-  /** When each turn was last at work, by the time of its prompt. */
-  readonly lastWorkMs = new Map<number, number>();
-  promptMs = -Infinity;
+  work = new WorkTimes();
   readonly startingCalls = new Set<string>();
 }
-
-const isWork = (fact: Fact): boolean =>
-  fact.kind === 'turn'
-    ? fact.step === 'reply' || fact.step === 'ended' || fact.step === 'interrupted'
-    : fact.kind === 'call' || fact.kind === 'result' || (fact.kind === 'event' && fact.type === 'error');
 
 /** A step at a time, between which the thread answers others. */
 async function* factsIn(
@@ -91,8 +85,8 @@ export class Ledger {
     return this.files.get(path)?.log?.end;
   }
 
-  lastWorkMs(path: string, promptMs: number): number | undefined {
-    return this.files.get(path)?.lastWorkMs.get(promptMs);
+  workMs(path: string, promptMs: number): number | undefined {
+    return this.files.get(path)?.work.of(promptMs);
   }
 
   /** False if a file has gone or been replaced, so that this ledger is of no more use. */
@@ -138,7 +132,7 @@ export class Ledger {
     if (poll.status === 'unreadable') this.problems.set(file.path, poll.cause);
     if (poll.status !== 'read') return poll.status === 'unreadable' || log.end === 0;
     for await (const { facts, to } of factsIn(file, log.parse, log.end, poll.value)) {
-      this.noteWork(facts, state);
+      state.work.add(facts);
       for (const fact of this.kept(facts, state)) this.facts.add(file, fact);
       log.end = to;
     }
@@ -152,25 +146,11 @@ export class Ledger {
     state.stamp = file.stamp;
     if (document?.kind === 'broken' && isTranscript(file)) this.problems.set(file.path, document.cause);
     if (document?.kind !== 'facts') return void (document && this.facts.setDocument(file, document));
-    if (!document.isAddition) {
-      const times = new Set(document.facts.flatMap((fact) => (fact.kind === 'prompt' ? fact.ms : [])));
-      if ([...state.lastWorkMs.keys()].some((ms) => !times.has(ms))) this.rewrites++;
-      state.lastWorkMs.clear();
-    }
-    this.noteWork(document.facts, state);
+    const before = state.work;
+    if (!document.isAddition) state.work = new WorkTimes();
+    state.work.add(document.facts);
+    if (!state.work.hasAllOf(before)) this.rewrites++;
     this.facts.setDocument(file, { ...document, facts: this.kept(document.facts, state) });
-  }
-
-  private noteWork(facts: Fact[], state: FileState): void {
-    const { lastWorkMs } = state;
-    for (const fact of facts) {
-      // A prompt that is written again, as by a compaction, starts no turn.
-      if (fact.kind === 'prompt' && !lastWorkMs.has(fact.ms))
-        lastWorkMs.set((state.promptMs = fact.ms), fact.ms);
-      const known = lastWorkMs.get(state.promptMs);
-      if (known !== undefined && isWork(fact) && 'ms' in fact)
-        lastWorkMs.set(state.promptMs, Math.max(known, fact.ms ?? known));
-    }
   }
 
   private kept(facts: Fact[], state: FileState): Fact[] {

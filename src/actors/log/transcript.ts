@@ -41,7 +41,7 @@ async function* readLog(
   end: number,
 ): AsyncGenerator<Said[]> {
   const start = withFile(file.path, (open) => runUpOf(open, Math.min(from, end)));
-  const parse = store.parser(file, false, start > 0);
+  const parse = store.parser(file, false, { skipsAhead: start > 0 });
   const readStep = (at: number, bytes: number): Said[] => {
     const said: Said[][] = [];
     withFile(file.path, (open) =>

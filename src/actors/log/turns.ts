@@ -78,11 +78,11 @@ export class Turns {
       const index = first + at;
       const start = this.starts[index];
       const startMs = start?.prompt.ms ?? NaN;
-      const workMs = start && this.lastWorkMsOf(start);
+      const workMs = start ? Math.round(this.workMsOf(start, lastMs)) : null;
       const usage = tally.usage();
       const is_inherited = copied > 0 && own === 0;
       // Work without a request means that the client has not recorded one.
-      const isUnknown = usage.requests === 0 && !is_inherited && (workMs ?? startMs) > startMs;
+      const isUnknown = usage.requests === 0 && !is_inherited && Boolean(workMs);
       const agents = unnamed.filter(
         ({ startMs: began }) => this.indexWhere(({ ms }) => ms <= began) === index,
       );
@@ -91,7 +91,7 @@ export class Turns {
         from: this.startOf(index + 1),
         to: this.starts[index + 1]?.cursor ?? null,
         started_at: isoOrNull(startMs),
-        duration_ms: start ? Math.round(Math.max(startMs, lastMs, workMs ?? startMs) - startMs) : null,
+        duration_ms: workMs,
         usage: isUnknown ? { ...usage, cost_usd: null } : usage,
         is_inherited,
         agents: this.described(agents),
@@ -151,6 +151,9 @@ export class Turns {
       const identity = `${ms}:${follows ?? offset}`;
       if (ms <= copiedUntilMs || seen.has(identity)) continue;
       seen.add(identity);
+      const before = this.starts.at(-1);
+      // An older client tells of a turn's start, and then of its prompt.
+      if (before?.prompt.lacksText && !prompt.lacksText && this.workMsOf(before, 0) === 0) this.starts.pop();
       last = { offset, nth: last.offset === offset ? last.nth + 1 : 0 };
       const depth = depths.get(follows ?? '\0') ?? branch.length;
       const rewound = branch.splice(depth).length;
@@ -160,10 +163,11 @@ export class Turns {
     }
   }
 
-  private lastWorkMsOf(start: Start): number | undefined {
+  /** Of a subagent that has no file of its own, only the last record and the requests are known. */
+  private workMsOf(start: Start, lastRequestMs: number): number {
     const { conversation, prompt } = start;
-    if (!conversation.file.part) return this.ledger.lastWorkMs(conversation.file.path, prompt.ms);
-    return start === this.starts.at(-1) ? conversation.lastMs : undefined;
+    if (!conversation.file.part) return this.ledger.workMs(conversation.file.path, prompt.ms) ?? 0;
+    return Math.max(0, (start === this.starts.at(-1) ? conversation.lastMs : lastRequestMs) - prompt.ms);
   }
 
   /** The index of the last turn that `hasBegun`. What precedes the first belongs to it. */
@@ -202,7 +206,7 @@ export class Turns {
         if (isPaid) turn.tally.add(credited, prices);
         if (holder.file.agent !== this.agent || (request.aside && !this.agent)) continue;
         turn[isPaid ? 'own' : 'copied']++;
-        if (holder.file.part) turn.lastMs = Math.max(turn.lastMs, request.ms);
+        turn.lastMs = Math.max(turn.lastMs, request.ms);
       }
     }
     return sums;

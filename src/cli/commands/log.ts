@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { InvalidArgumentError } from 'commander';
 import { type LogEntry, type LogPage, type LogTurn, MAX_PAGE_ENTRIES } from '../../model/schema/log.ts';
 import type { Connection } from '../../protocol/connection.ts';
-import { agentsOf, type Block, blockLines, blocksOf } from '../../ui/log/lines.ts';
-import { type Line, line, look } from '../../ui/paint/line.ts';
+import { agentLine, agentsOf, type Block, blockLines, blocksOf } from '../../ui/log/lines.ts';
+import { type Line, line, look, shorten } from '../../ui/paint/line.ts';
 import { colouredText } from '../coloured.ts';
 import { askAbout } from '../daemon/ask-about.ts';
 import type { Command } from '../program.ts';
@@ -59,8 +59,11 @@ async function* linesOf(reading: Reading, width: number, callers: string[] = [])
     const end = block.kind === 'turn' ? lines.splice(-1) : [];
     yield isFirst ? lines : [[], ...lines];
     isFirst = false;
-    for (const { id } of reading.open ? agentsOf(block) : []) {
+    const agents = reading.open ? agentsOf(block) : [];
+    for (const agent of agents) {
+      const { id } = agent;
       if (callers.includes(id)) continue;
+      if (agents.length > 1) yield [[], shorten([NESTED, agentLine(agent)], width)];
       const nested = linesOf({ ...reading, agent: id, turns: undefined }, width - NESTED.width, [
         ...callers,
         id,

@@ -69,7 +69,7 @@ export const LogTurn = z.object({
   from: LogCursor,
   to: LogCursor.nullable().describe('Where the next turn starts'),
   started_at: time,
-  duration_ms: count.describe('Up to its last reply, call or request'),
+  duration_ms: count.describe('How long it was at work, or waited for an answer'),
   usage: Usage.describe("With what subagents used in its time. All turns add up to the session's"),
   is_inherited: z.boolean().describe('A fork has copied it from the session that paid for it'),
   agents: z.array(LogAgent).describe('The subagents that began in it, and that no call names'),

@@ -197,7 +197,9 @@ const replyTexts = (content: unknown): string[] =>
         .flatMap(({ type, text }) => (type === 'text' ? (string(text) ?? []) : []));
 
 export const transcript: LogStore = {
-  parser: (file, usageOnly) => (record, offset) => transcriptFacts(record, offset, file, usageOnly),
+  // A fork marks the replies that it has copied but not their prompts, which would be shown without an answer.
+  parser: (file, usageOnly, shown) => (record, offset) =>
+    transcriptFacts(shown ? { ...record, requestSessionId: null } : record, offset, file, usageOnly),
   usageMarker: ['put_tokens', 'Title"', 'agentName"', 'summary"'],
   promptText: ({ message }) => typedText(textOf(object(message).content)),
   replyText: ({ message }) => replyTexts(object(message).content).join('\n\n'),

@@ -156,7 +156,7 @@ class Rollout {
         // A subagent's prompts are messages from other agents.
         return [
           { ...turn(at, 'attempt'), key: `${at.offset}` },
-          ...(this.file.agent ? [{ kind: 'prompt', ...at } as const] : []),
+          ...(this.file.agent ? [{ kind: 'prompt', ...at, lacksText: true } as const] : []),
         ];
       case 'task_complete':
         return payload.error
@@ -238,8 +238,8 @@ export const replyOf = ({ content }: Json): string =>
     .trim();
 
 export const rollout: LogStore = {
-  parser(file, usageOnly = false, skipsAhead = false) {
-    const reader = new Rollout(file, usageOnly, skipsAhead);
+  parser(file, usageOnly = false, shown) {
+    const reader = new Rollout(file, usageOnly, shown?.skipsAhead ?? false);
     return (record, offset) => reader.read(record, offset);
   },
   needsStart: true,

@@ -44,8 +44,8 @@ export const transcript: LogStore = {
   replyText: (line, reply) => textsOf(messageOf(line, reply).content).join(''),
   commandText: (line, call) => string(object(callsOf(messageOf(line, call))[call.block ?? 0]?.args).command),
   needsStart: true,
-  parser(file, usageOnly, skipsAhead) {
-    const parser = new ChatParser(file, usageOnly, skipsAhead);
+  parser(file, usageOnly, shown) {
+    const parser = new ChatParser(file, usageOnly, shown?.skipsAhead);
     return (line, offset) => lineFacts(parser, line, offset);
   },
 };

@@ -95,15 +95,14 @@ const hasFailed = ({ outcome }: LogCall): boolean =>
 
 function callLines(call: LogCall, width: number, { isOpen, project }: BlockOptions): Line[] {
   const { tool, target, command, outcome, cause, duration_ms: ms } = call;
-  const whole = isOpen ? command : null;
   const name = line(OUTCOMES[outcome], ' ', look.dim(tool), ' ');
   const took = line(isOpen && ms !== null && look.faint(` ${formatDuration(ms)}`));
-  const text = whole ? '' : relativeTo(project, target ?? '');
+  const text = relativeTo(project, target ?? '');
   const fits = !isOpen || lineWidth(line(name, text, took)) <= width;
-  const below = whole ?? (fits ? null : text);
+  const below = isOpen ? (command ?? (fits ? null : text)) : null;
   const why = [outcome !== 'error' && outcome, cause].filter(Boolean).join(': ');
   return [
-    shorten(below ? [name.slice(0, -1), took] : [name, text, took], width),
+    line(shorten([name, text], width - lineWidth(took)), took),
     ...(below ? codeLines(below, width - INDENT.length, {}).map((row) => line(INDENT, row)) : []),
     ...(hasFailed(call)
       ? hanging(INDENT, why || '?', width, { fg: outcome === 'error' ? 'error' : 'warn' })
