@@ -11,6 +11,8 @@ import type { SqliteApi } from './workers/sqlite.ts';
 const QUERY_MS = 30_000;
 
 let requests: BroadcastChannel | undefined;
+/** A tree's driver ends with that tree, as when a command has asked a daemon of its own. */
+let hasOwnDriver = false;
 
 async function run(driver: Actor, job: Job, isRepeat = false): Promise<Answer> {
   const { timeouts } = driver.health;
@@ -25,7 +27,8 @@ async function run(driver: Actor, job: Job, isRepeat = false): Promise<Answer> {
 
 /** Without a daemon's tree, it supervises a driver of its own. No process starts before the first query. */
 export function serveSqlite(tree?: Supervisor): void {
-  if (!tree && requests) return;
+  if (!tree && hasOwnDriver) return;
+  hasOwnDriver = !tree;
   const services = tree ?? new Supervisor(SERVICES);
   if (!tree) void services.start();
   const driver = services.actor('sqlite') as Actor;
