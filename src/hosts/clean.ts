@@ -3,6 +3,8 @@ import { maskCommand } from '../formats/secrets.ts';
 import { shellWord } from '../formats/shell.ts';
 import { identifier, plainText, visibleText } from '../formats/text.ts';
 import { farKey } from '../model/far.ts';
+import { commandOn } from './login/attach.ts';
+import { type Route, sshAddressOf } from './login/logins.ts';
 
 const MAX_LINE_CHARS = 4096;
 const MAX_TEXT_CHARS = 2 ** 18;
@@ -12,13 +14,17 @@ const MAX_DEPTH = 16;
 const LONG_KEYS = new Set(['text', 'command', 'diff', 'plan', 'question', 'description', 'value', 'cause']);
 /** A control character in these is drawn, since stripping a sequence could hide what a command does. */
 const COMMAND_KEYS = new Set(['command', 'target', 'input_excerpt']);
+/** Ids, names and paths are not masked, here as on this machine. It would break `token_usage:1`, or a window `secret:2`. */
+const NAME_KEYS = new Set(
+  'id name tool model project repository branch worktree transcript path renamed_from socket home'.split(' '),
+);
 /** A short text of this form holds no secret and nothing unsafe. Most are, and masking is most of the cost. */
 const HARMLESS = /^[\w-]{0,15}$/;
 
 /** Whose values they are, and how to read that host's clock. */
 export interface Origin {
   host: string;
-  ssh: string | null;
+  route: Route;
   clockAheadMs: number;
 }
 
@@ -27,6 +33,13 @@ export function ourTime(time: string, clockAheadMs: number): string {
     clockAheadMs === 0 && time.length === 24 ? time : new Date(Date.parse(time) - clockAheadMs).toISOString();
   // Outside the years 0 to 9999 it would take another form.
   return ours.length === 24 ? ours : time;
+}
+
+/** What runs a shell command on the host. Over ssh that takes a login shell, as agents are seldom on the plain PATH. */
+function runThere(route: Route, line: string): string | null {
+  const address = sshAddressOf(route)?.filter((word) => word !== '--');
+  if (!address) return commandOn(route, ['sh', '-c', line]);
+  return ['ssh', '-t', ...address, `$SHELL -lic ${shellWord(line)}`].map(shellWord).join(' ');
 }
 
 /**
@@ -40,8 +53,7 @@ export function cleaned<T>(schema: z.ZodType<T>, value: unknown, origin: Origin,
 
   function text(raw: string, key: string): string | null {
     if (key === 'session') return farKey(identifier(raw, MAX_KEY_CHARS) ?? '', origin.host);
-    // A mask would break an id such as `token_usage:1`.
-    if (key === 'id' || key.endsWith('_id')) return identifier(raw, MAX_KEY_CHARS) ?? '';
+    if (NAME_KEYS.has(key) || key.endsWith('_id')) return identifier(raw, MAX_KEY_CHARS) ?? '';
     const isCommandLine = key === 'resume' || key === 'attach';
     if (!isCommandLine && HARMLESS.test(raw)) return raw;
     const isLong = isReply && LONG_KEYS.has(key);
@@ -52,7 +64,7 @@ export function cleaned<T>(schema: z.ZodType<T>, value: unknown, origin: Origin,
       ? plainText(visibleText(maskCommand(head)).replaceAll('\n', ' ⏎ '))
       : maskCommand(plainText(head));
     // The user pastes these into a shell here, where no word of the host's may run.
-    return isCommandLine ? origin.ssh && `ssh -t ${shellWord(origin.ssh)} ${shellWord(line)}` : line;
+    return isCommandLine ? runThere(origin.route, line) : line;
   }
 
   function walk(node: z.core.$ZodType | null, raw: unknown, key: string, depth: number): unknown {

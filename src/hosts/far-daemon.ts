@@ -23,7 +23,7 @@ const CATCH_UP_MS = 600_000;
 const CLOCK_SAMPLES = 3;
 /** A daemon takes 32 requests at once from a client, and the link needs some of its own. */
 const MAX_FORWARDED = 16;
-const MAX_REPLY_CHARS = 8 * 2 ** 20;
+const MAX_REPLY_CHARS = 16 * 2 ** 20;
 const MAX_QUEUED_REQUESTS = 256;
 const FILTER = { local: true, brief: true };
 
@@ -56,7 +56,6 @@ export interface FarListener {
 /** Speaks the protocol with a host's daemon, for as long as one connection lasts. */
 export class FarDaemon {
   readonly connection: FarConnection;
-  readonly origin: Origin;
   /** Null while it has sent no state that has caught up. */
   private state: FarState | null = null;
   private about: z.infer<typeof FarAbout> | null = null;
@@ -72,11 +71,10 @@ export class FarDaemon {
   constructor(
     entry: HostEntry,
     command: string[],
-    knownAheadMs: number,
+    readonly origin: Origin,
     private wishes: Wishes,
     private readonly listener: FarListener,
   ) {
-    this.origin = { host: entry.name, ssh: entry.ssh, clockAheadMs: knownAheadMs };
     this.connection = new FarConnection(entry, command, {
       take: (frames) => this.take(frames),
       passOn: () => this.passOn(),

@@ -58,16 +58,16 @@ export class Link extends EventEmitter<{ state: []; retry: [] }> {
 
   async run(): Promise<void> {
     const { entry, since, signal, pollScale, known, screen } = this.options;
-    let aheadMs = known.clock_ahead_ms ?? 0;
+    // Each connection corrects the clock that the last one has left.
+    const origin = { host: entry.name, route: known, clockAheadMs: known.clock_ahead_ms ?? 0 };
     while (!signal.aborted) {
-      const daemon = new FarDaemon(entry, relayCommand(entry, since), aheadMs, this.wishes, {
+      const daemon = new FarDaemon(entry, relayCommand(entry, since), origin, this.wishes, {
         heard: (update, isCurrent) => this.heard(update, isCurrent),
         screen,
       });
       this.daemon = daemon;
       const cause = await daemon.connection.ended;
       if (signal.aborted) return;
-      aheadMs = daemon.origin.clockAheadMs;
       if (performance.now() - this.upSinceMs > STABLE_MS * pollScale) this.failures = 0;
       this.upSinceMs = Infinity;
       await this.setDown(cause);

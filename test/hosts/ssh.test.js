@@ -55,7 +55,7 @@ describe.skipIf(!hasSshd)('through a real sshd', () => {
     const row = () => client.state.sessions[`${session.id}@devbox`];
     expect(row()).toMatchObject({ status: 'busy', stale: false });
     expect(client.state.sessions[`${over.id}@devbox`].resume).toMatch(
-      /^ssh -t devbox '.*claude --resume [\w-]+'$/,
+      /^ssh -t devbox '\$SHELL -lic .*claude --resume/,
     );
     expect(readFileSync(sshd.file('environment'), 'utf8')).not.toMatch(/SSH_AUTH_SOCK|SSH_TTY/);
     expect(
