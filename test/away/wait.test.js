@@ -43,7 +43,7 @@ test('a whole turn is found that passed while the daemon was down, or before the
   const early = await waiting(home, '--no-autostart');
   daemon.kill('SIGKILL');
   await daemon;
-  // It has no word for "started", but opens its first file only after that.
+  // Without a daemon it says nothing, so this tells that its process has begun.
   const mark = home.write('mark.cjs', 'console.error("begun")');
   const late = await started(home, ['wait', '--no-autostart'], 'begun', {
     env: { NODE_OPTIONS: `-r ${mark}` },

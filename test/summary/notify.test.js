@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { notificationSequence } from '../../src/ui/notify/text.ts';
+import { agent } from '../away/support.js';
 import { ASKING, sessionWith } from '../detail/support.js';
 import { scratchHome } from '../support/home.js';
 import { openServer } from '../support/panes.js';
@@ -100,4 +101,22 @@ test.each([
   const sequence = notificationSequence(term, { title: '4;1', body });
   expect([sequence.slice(0, start.length + 2), sequence.slice(-2)]).toEqual([`\x1b]${start}`, '\x1b\\']);
   expect(sequence.slice(start.length + 2, -2)).toMatch(/^a b[\w \\]*‹b›e,f g$/);
+});
+
+test('--on chooses the kinds, and a finished turn is told only on request', async () => {
+  const home = scratchHome();
+  const [finisher, asker] = [agent(home, 'Finisher'), agent(home, 'Asker')];
+  await startDaemon(home);
+  const heard = [];
+  for (const flags of ['--notify', '--notify --on done,waiting']) {
+    const terminal = await openTerminal(home);
+    heard.push(await record(home, terminal, `bytes${heard.length}`));
+    await terminal.type(`env -u TMUX ${VIEWER} ${flags}\n`);
+    await terminal.waitFor('Finisher');
+  }
+  finisher.finish();
+  await heard[1].waitFor('Finisher: Done');
+  asker.ask('ls');
+  for (const each of heard) await each.waitFor('Asker');
+  expect(heard.map((each) => each.notes().length)).toEqual([1, 2]);
 });

@@ -1,5 +1,4 @@
 import type { Replica } from '../../protocol/replica.ts';
-import { stateWord } from '../../ui/model/state-word.ts';
 import { mayChangeOccasions } from '../../ui/notify/occasions.ts';
 import type { Verdict, Waiter } from './waiter.ts';
 
@@ -20,15 +19,6 @@ async function sync({ connection }: Replica): Promise<boolean> {
   );
 }
 
-/** Tells a person why it has not returned, as for a session whose background work goes on. */
-function progressOf({ state }: Replica, ids: string[]): string {
-  const named = ids.flatMap((id) => {
-    const session = state?.sessions[id];
-    return session ? `${session.title ?? id} (${stateWord(session)})` : [];
-  });
-  return `Waiting for ${named.join(', ') || 'a session'}.`;
-}
-
 /**
  * The first verdict that is sure, or that holds for a moment and through a fresh look at the disk. Null on the
  * timeout, which counts from the start of the process. Its timers keep no process alive.
@@ -37,7 +27,7 @@ export function awaitVerdict(replica: Replica, waiter: Waiter, timeoutMs?: numbe
   return new Promise((resolve) => {
     let verdict: Verdict | null = null;
     let confirmation: NodeJS.Timeout | undefined;
-    let isSynced = false;
+    let hasLooked = false;
     let isLate = false;
     let hasSaid = false;
 
@@ -50,7 +40,8 @@ export function awaitVerdict(replica: Replica, waiter: Waiter, timeoutMs?: numbe
     }
 
     function judge(): void {
-      if (!isSynced || replica.state?.catching_up !== false) return;
+      if (replica.state?.catching_up !== false) return;
+      hasLooked = true;
       const before = verdict;
       verdict = waiter.judge(replica.state);
       if (verdict?.isSure || (isLate && !verdict)) return resolve(verdict);
@@ -60,21 +51,16 @@ export function awaitVerdict(replica: Replica, waiter: Waiter, timeoutMs?: numbe
       }
       if (verdict || hasSaid) return;
       hasSaid = true;
-      console.error('%s', progressOf(replica, waiter.ids));
+      console.error('%s', waiter.progress(replica.state));
     }
 
     function timeOut(): void {
       isLate = true;
-      if (isSynced && !verdict) resolve(null);
+      if (!verdict && (hasLooked || !replica.connection)) resolve(null);
       else setTimeout(resolve, FIRST_LOOK_MS, null).unref();
     }
 
     replica.on('change', (paths) => mayChangeOccasions(paths) && judge());
-    // Until this is answered, a session that has just begun may be missing, and so may those of a host.
-    replica.on('connect', async () => {
-      isSynced ||= await sync(replica);
-      judge();
-    });
     if (timeoutMs !== undefined) setTimeout(timeOut, Math.max(0, timeoutMs - performance.now())).unref();
   });
 }

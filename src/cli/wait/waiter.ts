@@ -1,6 +1,7 @@
 import { findSession, sessionsNamed } from '../../model/find-session.ts';
 import type { HarnessState } from '../../model/schema/harness.ts';
 import type { Session } from '../../model/schema/session.ts';
+import { stateWord } from '../../ui/model/state-word.ts';
 import { type Occasion, Occasions } from '../../ui/notify/occasions.ts';
 
 export interface Goal {
@@ -39,6 +40,16 @@ const sessionsOf = ({ sessions }: HarnessState, { pid, host }: Pick<Session, 'pi
 const successorOf = (state: HarnessState, { open }: Target): string | undefined =>
   open && sessionsOf(state, open).find((id) => !open.siblings.includes(id));
 
+/** The session under whose id the same work goes on. */
+function heirOf(state: HarnessState, target: Target): string | undefined {
+  const { id, open } = target;
+  // In a home that two machines share, a session passes to its own machine once that is reached.
+  const moved = Object.keys(state.sessions).find((key) => key.startsWith(`${id}@`));
+  if (moved && !state.sessions[id ?? '']) return moved;
+  // A client may take its real id at the first prompt, and another for a plan that clears the context.
+  return open?.prompts === 0 || open?.hasPlan ? successorOf(state, target) : undefined;
+}
+
 /** Nothing is known of a host's sessions while its link is down, also where they are missing from the state. */
 function isOutOfReach({ hosts, sessions }: HarnessState, { id, wanted }: Target): boolean {
   const [, host = ''] = /@([^@]+)$/.exec(id ?? wanted) ?? [];
@@ -61,8 +72,15 @@ export class Waiter {
     this.targets = wanted.map((name) => ({ wanted: name, id: null }));
   }
 
-  get ids(): string[] {
-    return this.targets.flatMap(({ id }) => id ?? []);
+  /** Tells a person why it has not returned, as for a session whose background work goes on. */
+  progress({ sessions }: HarnessState): string {
+    const named = this.targets.map(({ id, wanted }) => {
+      const session = sessions[id ?? ''];
+      return session
+        ? `${session.title ?? id} (${stateWord(session)})`
+        : `${wanted} (its host is not reached yet)`;
+    });
+    return `Waiting for ${named.join(', ') || 'a session'}.`;
   }
 
   /** Takes a state that has caught up. Null to go on waiting. */
@@ -88,13 +106,14 @@ export class Waiter {
 
   private counts({ id, isNews, session }: Occasion): boolean {
     if (this.targets.length === 0) return isNews;
-    return this.ids.includes(id) && (isNews || session.status !== 'ended');
+    return this.targets.some((target) => target.id === id) && (isNews || session.status !== 'ended');
   }
 
   /**
-   * One from before our start may be over, if a prompt or an answer was typed just now. When background work ends, it
-   * wakes its session a moment later. A process may be seen to go before its last records are read. Which call asks may be
-   * learnt after the wait itself.
+   * - One from before our start may be over, if a prompt or an answer was typed just now.
+   * - When background work ends, it wakes its session a moment later.
+   * - A process may be seen to go before its last records are read.
+   * - Which call asks may be learnt after the wait itself.
    */
   private isSure(occasion: Occasion): boolean {
     const { isNews, kind, session } = occasion;
@@ -113,13 +132,7 @@ export class Waiter {
       const [found, another] = sessionsNamed(state.sessions, target.wanted);
       if (found && !another) target.id = found[0];
     } else if (this.hasEnded(state, target)) {
-      // The work goes on under another id after a client's first prompt, and after a plan that clears the context.
-      const successor = open?.prompts === 0 || open?.hasPlan ? successorOf(state, target) : undefined;
-      // In a home that two machines share, a session passes to its own machine once that is reached.
-      target.id =
-        successor ??
-        Object.keys(state.sessions).find((key) => !state.sessions[id] && key.startsWith(`${id}@`)) ??
-        id;
+      target.id = heirOf(state, target) ?? id;
     }
     const session = state.sessions[target.id ?? ''];
     if (!session || session.status === 'ended') return;

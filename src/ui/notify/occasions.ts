@@ -26,7 +26,9 @@ interface Memory {
   current?: Occasion;
   lastWait?: Occasion;
   lastEnd?: Occasion;
+  /** It has been busy since the last end of a turn. */
   hasWorked: boolean;
+  wasOpen: boolean;
   heardMs: number;
 }
 
@@ -65,7 +67,9 @@ function knownAs({ current, lastWait, lastEnd }: Memory, now: Sighting): Occasio
 
 function isNews(memory: Memory | undefined, { kind, since, session }: Sighting, startMs: number): boolean {
   const isAfterStart = (time: string | null): boolean => Date.parse(time ?? '') >= startMs;
-  if (isWait(kind) || kind === 'died') return memory !== undefined || isAfterStart(since);
+  if (isWait(kind)) return memory !== undefined || isAfterStart(since);
+  // A death dates from the last sign of life.
+  if (kind === 'died') return memory?.wasOpen === true || isAfterStart(since);
   // A resumed session shows the end of its last turn again.
   if (since < (session.opened_at ?? '')) return false;
   // A turn's end dates from its last reply, and hooks may keep the client busy for long after that.
@@ -95,11 +99,12 @@ export class Occasions {
 
   private track(id: string, session: Session, nowMs: number): Occasion | undefined {
     const before = this.memories.get(id);
-    const memory = before ?? { hasWorked: false, heardMs: nowMs };
+    const memory = before ?? { hasWorked: false, wasOpen: false, heardMs: nowMs };
     const now = sightingOf(session);
     this.memories.set(id, memory);
     memory.heardMs = nowMs;
     memory.hasWorked ||= session.status === 'busy';
+    memory.wasOpen ||= session.status !== 'ended';
     if (!now) return (memory.current = undefined);
     // The state is patched in place, and a wait is compared with what it was.
     now.session = { ...session, attention: session.attention && { ...session.attention } };
