@@ -74,12 +74,12 @@ const isSettled = ({ found }: Known): boolean => Date.now() - found.startedMs > 
  * WSL2 leaves the time for which the laptop slept out of the uptime, so a process from before a sleep seems younger
  * than it is. Its folder in /proc is stamped when it is first looked at, which cannot have been before its start.
  */
-function startOf(ticks: string, bootedMs: number, firstSeenMs = Infinity): number {
-  const startedMs = bootedMs + TICK_MS * Number(ticks);
+function startOf(ticks: string, firstSeenMs = Infinity): number {
+  const startedMs = bootTimeMs() + TICK_MS * Number(ticks);
   return Math.round(startedMs - firstSeenMs > CLOCK_JUMP_MS ? firstSeenMs - CLOCK_JUMP_MS : startedMs);
 }
 
-function read(pid: number, bootedMs: number): Known | null {
+function read(pid: number): Known | null {
   const stat = statOf(pid);
   // The command's name, in brackets, may hold anything.
   const nameEnd = stat.lastIndexOf(')');
@@ -99,7 +99,7 @@ function read(pid: number, bootedMs: number): Known | null {
   const folder = orNull(() => statSync(`/proc/${pid}`));
   const isOwn = folder?.uid === process.getuid?.();
   const argv = isOwn ? textOf(`/proc/${pid}/cmdline`).replace(/\0+$/, '').split('\0') : [];
-  const startedMs = before?.found.startedMs ?? startOf(ticks, bootedMs, folder?.ctimeMs);
+  const startedMs = before?.found.startedMs ?? startOf(ticks, folder?.ctimeMs);
   return { image, found: { pid, startedMs, startKey: ticks, argv, ...changing } };
 }
 
@@ -111,14 +111,13 @@ export const proc: System = {
   async list(maxAgeMs) {
     const names = orNull(() => readdirSync('/proc'));
     if (!names) throw new LookFailed('/proc cannot be listed');
-    const bootedMs = bootTimeMs();
     const checksAll = performance.now() - checkedAllMs > CHECK_ALL_MS[maxAgeMs === 0 ? 'fresh' : 'routine'];
     if (checksAll) checkedAllMs = performance.now();
     const all: Process[] = [];
     const pids = names.map(Number).filter((pid) => pid > 0);
     for (const pid of pids) {
       const seen = known.get(pid);
-      const now = seen && !checksAll && isSettled(seen) ? seen : read(pid, bootedMs);
+      const now = seen && !checksAll && isSettled(seen) ? seen : read(pid);
       if (now) all.push(now.found);
       if (!now) known.delete(pid);
       else if (now !== seen) known.set(pid, now);
@@ -131,7 +130,7 @@ export const proc: System = {
   },
 
   async one(pid) {
-    const found = read(pid, bootTimeMs())?.found ?? null;
+    const found = read(pid)?.found ?? null;
     if (!found && !statOf(pid) && pidExists(pid)) throw new LookFailed('/proc hides it');
     return found;
   },

@@ -20,6 +20,8 @@ import { StatusLines } from './status-lines.ts';
 
 /** Files are checked every time, and processes every second time. */
 const CHECK_EVERY_MS = 1000;
+/** While nothing changes, the watches are renewed once in so many checks, as for a new day's folder. */
+const RENEW_EVERY_CHECKS = 20;
 /** A full scan waits this many times as long as it took, within these bounds. */
 const SCAN_REST_FACTOR = 5000;
 const MAX_SCAN_REST_MS = 120_000;
@@ -45,6 +47,7 @@ export class SessionTracker {
   private readonly statusLines: StatusLines;
   private statusLinesDue = true;
   private modelsDue = true;
+  private watchesDue = true;
   private readonly held = new Map<string, Held>();
   private readonly due = new Map<string, Places>();
   private hot = new Set<string>();
@@ -155,7 +158,7 @@ export class SessionTracker {
       for (const [id, { found }] of this.held) if (found.hot) this.markDue(id);
     }
     this.lookout.want(this.finders, 'routine');
-    await this.send();
+    await this.send(!this.watch.failure && this.checks % RENEW_EVERY_CHECKS !== 0);
   }
 
   private changed(path: string, isEntryChange: boolean): void {
@@ -263,7 +266,8 @@ export class SessionTracker {
   }
 
   /** Resolves once what is due now has been sent. What falls due meanwhile waits, or a busy home would allow no end. */
-  private send(): Promise<void> {
+  private send(isRoutine = false): Promise<void> {
+    this.watchesDue ||= !isRoutine;
     return (this.nextRound ??= this.sending = this.sending.then(() => this.sendRound()));
   }
 
@@ -276,12 +280,10 @@ export class SessionTracker {
     if (this.statusLinesDue) this.context.sender.publish('statusLines', this.statusLines.read());
     this.statusLinesDue = false;
     const ids = [...this.due.keys()];
+    const renews = this.watchesDue || ids.length > 0;
+    this.watchesDue = false;
     while (ids.length > 0) await this.sendSome(ids.splice(0, SESSIONS_A_MESSAGE));
-    const hot = [...this.held.values()].filter(({ found }) => found.hot);
-    this.followed = new Map(hot.flatMap((held) => held.found.files.map(({ path }) => [path, held] as const)));
-    const watched = hot.flatMap(({ folders }) => folders);
-    this.watch.set([...this.rootFolders, ...this.recentFolders, ...watched]);
-    this.checkForMissed(hot);
+    if (renews) this.renewWatches();
     const ofFinders = this.finders.flatMap(({ problems = [], processes }) => [
       ...problems,
       ...(processes?.problems ?? []),
@@ -297,7 +299,11 @@ export class SessionTracker {
     ]);
   }
 
-  private checkForMissed(hot: Held[]): void {
+  private renewWatches(): void {
+    const hot = [...this.held.values()].filter(({ found }) => found.hot);
+    this.followed = new Map(hot.flatMap((held) => held.found.files.map(({ path }) => [path, held] as const)));
+    const watched = hot.flatMap(({ folders }) => folders);
+    this.watch.set([...this.rootFolders, ...this.recentFolders, ...watched]);
     const registries = this.finders.flatMap(({ processes }) => processes?.folder ?? []);
     this.missed.set([
       ...registries.map((path) => ({ path, isFolder: true, isUrgent: true })),
