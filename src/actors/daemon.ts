@@ -210,6 +210,10 @@ export class Daemon extends EventEmitter<{ stop: []; left: [peer: Peer]; aggrega
         return this.label(request.session, request.agent ?? null);
       case 'history':
         return this.history.ask(peer, (api, client) => api.search(this.config, client, request.query ?? ''));
+      case 'usage':
+        return this.history.ask(peer, (api, client) => api.usage(this.config, client, request));
+      case 'sessions':
+        return this.history.ask(peer, (api, client) => api.sessions(this.config, client, request));
       case 'history_more':
         return this.history.ask(peer, (api, client) => api.more(client));
       case 'history_stop':

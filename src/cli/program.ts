@@ -1,4 +1,4 @@
-import { Command as PlainCommand, CommanderError, InvalidArgumentError, Option } from 'commander';
+import { Command as PlainCommand, CommanderError, InvalidArgumentError } from 'commander';
 import { version } from '../../package.json';
 import { SocketPathError } from '../protocol/socket-path.ts';
 import { DaemonError } from '../protocol/wire.ts';
@@ -71,12 +71,6 @@ function neededCommands(
   const named = Object.entries(commands).find(([name]) => name === word);
   return named ? [named[1]] : Object.values(commands);
 }
-
-export const hostOption = (): Option =>
-  new Option(
-    '--host <name>',
-    'also watch this ssh destination, or this host of config.json; repeatable',
-  ).argParser((name, earlier: string[] = []) => [...earlier, name]);
 
 /** With the flags that every command takes. */
 export const programOf = (name: string): Command =>

@@ -1,6 +1,7 @@
 import { Option } from 'commander';
 import type { Config } from '../actors/config.ts';
 import { plainText } from '../formats/text.ts';
+import { farKey, splitKey } from '../model/far.ts';
 import { findSession } from '../model/find-session.ts';
 import type { Terminal } from '../model/schema/terminal.ts';
 import { AgentTtyLister, resolveHome, terminalFolder } from '../terminals/agent-tty/index.ts';
@@ -19,16 +20,22 @@ export const homeScope = (config: Config, home?: string): HomeScope => ({
   onlyHome: home !== undefined,
 });
 
-/** The pane with this id or key, such as `%3`, or that of the session with this id, prefix or title. */
+/** The pane with this id or key, such as `%3`, the terminal ID@HOST, or the pane of the session with this id, prefix or title. */
 async function requirePane(settings: Settings, wanted: string, notAgentTty: string): Promise<Terminal> {
   const state = await fetchState(settings, { anySince: true });
   if (wanted.startsWith('%')) {
-    const matches = Object.entries(state.panes).filter(([key, { id }]) => wanted === id || wanted === key);
+    const matches = Object.entries(state.panes).filter(
+      ([key, { id, host }]) => wanted === (host ? farKey(id, host) : id) || wanted === key,
+    );
     const [first, second] = matches;
     if (!first) throw new UserError(`no session runs in a pane with the id "${wanted}"`);
     if (second) throw new UserError(`"${wanted}" is ambiguous: ${matches.map(([key]) => key).join(', ')}`);
     return first[1];
   }
+  const far = splitKey(wanted);
+  const onHost = Object.values(state.terminals).filter(({ host }) => far && host === far.host);
+  const terminal = findTerminal(Object.fromEntries(onHost.map((each) => [each.id, each])), far?.id ?? '');
+  if (typeof terminal !== 'string') return terminal;
   const found = findSession(state.sessions, wanted);
   if (typeof found === 'string') throw new UserError(`${notAgentTty}\n${found}`);
   const [id, session] = found;

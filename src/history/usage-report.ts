@@ -1,22 +1,9 @@
 import { entryOf } from '../model/collections.ts';
-import { compareText } from '../model/files.ts';
 import type { History } from './history.ts';
 import type { PriceList } from '../prices/price-list.ts';
 import type { UsageReport } from '../model/schema/usage.ts';
+import { byGrouping, type Grouping, isPeriod, type Period } from '../model/usage/groupings.ts';
 import { Tally } from '../model/usage/tally.ts';
-
-export const GROUPINGS = [
-  'session',
-  'day',
-  'project',
-  'model',
-  'week',
-  'month',
-  'branch',
-  'repository',
-  'provider',
-] as const;
-export type Grouping = (typeof GROUPINGS)[number];
 
 export interface Question {
   by: Grouping;
@@ -26,9 +13,6 @@ export interface Question {
   prices: PriceList;
   repositoryOf(project: string): string | null;
 }
-
-type Period = 'day' | 'week' | 'month';
-const isPeriod = (by: Grouping): by is Period => by === 'day' || by === 'week' || by === 'month';
 
 /** The local day, the Monday of the week, or the month. */
 function periodOf(ms: number, period: Period): string {
@@ -80,8 +64,6 @@ export function usageReport(
       ? Object.entries(total.byModel())
       : [...tallies].map(([key, tally]) => [key, tally.usage()] as const);
   const rows = usages.map(([key, usage]) => ({ key, ...usage }));
-  rows.sort(
-    (a, b) => (isPeriod(by) ? 0 : (b.cost_usd ?? 0) - (a.cost_usd ?? 0)) || compareText(a.key, b.key),
-  );
+  rows.sort(byGrouping(by));
   return { rows, totals: total.usage() };
 }

@@ -4,6 +4,7 @@ import { SessionDetail } from '../model/schema/detail.ts';
 import { SessionDiff } from '../model/schema/diff.ts';
 import { EventRing } from '../model/schema/event.ts';
 import { LogPage } from '../model/schema/log.ts';
+import { SessionsAnswer, UsageAnswer } from '../model/schema/reports.ts';
 import type { Request } from '../protocol/requests.ts';
 
 export interface Forwarding {
@@ -17,6 +18,8 @@ export const FORWARDED: Record<string, Forwarding> = {
   diff: { reply: SessionDiff, deadlineMs: 30_000 },
   label: { reply: z.object({ text: z.string().nullable() }), deadlineMs: 10_000 },
   events: { reply: EventRing.nullable(), deadlineMs: 10_000 },
+  usage: { reply: UsageAnswer, deadlineMs: 600_000 },
+  sessions: { reply: SessionsAnswer, deadlineMs: 600_000 },
   log: { reply: LogPage, deadlineMs: 300_000 },
 };
 

@@ -1,3 +1,4 @@
+import { splitKey } from './far.ts';
 import type { Session } from './schema/session.ts';
 
 const MAX_CANDIDATES = 10;
@@ -14,12 +15,6 @@ type Titled = Pick<Session, 'title'>;
 
 const folded = (title: string): string => title.normalize().trim().replace(/\s+/g, ' ').toLowerCase();
 
-/** The key of a session on another machine is ID@HOST. */
-export function splitKey(key: string): [id: string, host: string | null] {
-  const at = key.lastIndexOf('@');
-  return at < 0 ? [key, null] : [key.slice(0, at), key.slice(at + 1)];
-}
-
 /**
  * The session with this id; failing that, those whose id starts so; failing that, those with this title in any case.
  * Each may be followed by @HOST.
@@ -30,14 +25,14 @@ export function sessionsNamed<T extends Titled>(sessions: Record<string, T>, wan
       ? []
       : [
           entries.filter(([key]) => key === name),
-          entries.filter(([key]) => splitKey(key)[0] === name),
+          entries.filter(([key]) => splitKey(key)?.id === name),
           entries.filter(([key]) => key.startsWith(name)),
           entries.filter(([, { title }]) => title !== null && folded(title) === folded(name)),
         ];
   const all = Object.entries(sessions);
-  const [name, host] = splitKey(wanted);
-  const onHost = host === null ? [] : all.filter(([key]) => splitKey(key)[1] === host);
-  const ways = [...waysAmong(all, wanted), ...waysAmong(onHost, name)];
+  const far = splitKey(wanted);
+  const onHost = all.filter(([key]) => splitKey(key)?.host === far?.host);
+  const ways = [...waysAmong(all, wanted), ...waysAmong(onHost, far?.id ?? '')];
   return ways.find((matches) => matches.length > 0) ?? [];
 }
 

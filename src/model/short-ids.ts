@@ -1,4 +1,4 @@
-import { splitKey } from './find-session.ts';
+import { farKey, splitKey } from './far.ts';
 
 const MIN_CHARS = 8;
 /** A stand-in for a session that has no id yet begins with its product, as in `opencode-1a2b3c4d`. */
@@ -18,7 +18,8 @@ export function shortenerOf(ids: Iterable<string>): (id: string) => string {
   );
   return (id) => {
     const least = MIN_CHARS + (PRODUCT.exec(id)?.[0].length ?? 0);
-    const [own, host] = splitKey(id);
-    return own.slice(0, Math.max(least, 1 + (shared.get(id) ?? 0))) + (host === null ? '' : `@${host}`);
+    const far = splitKey(id);
+    const short = (far?.id ?? id).slice(0, Math.max(least, 1 + (shared.get(id) ?? 0)));
+    return far ? farKey(short, far.host) : short;
   };
 }

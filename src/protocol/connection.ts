@@ -7,6 +7,7 @@ import type { EventRing } from '../model/schema/event.ts';
 import type { HarnessState } from '../model/schema/harness.ts';
 import type { LogPage } from '../model/schema/log.ts';
 import type { Ending, HistoryPage } from '../model/schema/history.ts';
+import type { SessionsAnswer, UsageAnswer } from '../model/schema/reports.ts';
 import type { Summary } from '../model/schema/summary.ts';
 import type { Filter } from '../state/store.ts';
 import type { About, Frame, Status } from './frames.ts';
@@ -24,6 +25,8 @@ type Results = {
   diff: SessionDiff;
   log: LogPage;
   label: { text: string | null };
+  usage: UsageAnswer;
+  sessions: SessionsAnswer;
   history: HistoryPage;
   history_more: HistoryPage;
   ending: Ending;

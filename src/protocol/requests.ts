@@ -1,6 +1,8 @@
 import * as z from 'zod';
 import { LogQuery } from '../model/schema/log.ts';
 import { MAX_QUERY_CHARS } from '../formats/query.ts';
+import { MAX_HISTORY_ROWS } from '../model/schema/history.ts';
+import { ReportQuestion, UsageQuestion } from '../model/schema/reports.ts';
 import { Attention } from '../model/schema/session.ts';
 import { TerminalKind } from '../model/schema/terminal.ts';
 import { TERMINAL_ID } from '../terminals/kind.ts';
@@ -85,6 +87,13 @@ export const Request = z.discriminatedUnion('op', [
     .describe(
       "Starts a search of all sessions on disk, in place of this client's last one. Replies with a page",
     ),
+  UsageQuestion.extend({ op: z.literal('usage'), id }).describe('Replies with the rows of `usage`'),
+  ReportQuestion.extend({
+    op: z.literal('sessions'),
+    id,
+    query: z.string().max(MAX_QUERY_CHARS).optional(),
+    limit: z.int().min(0).max(MAX_HISTORY_ROWS),
+  }).describe('Replies with the rows of `sessions`, all at once'),
   z.object({ op: z.literal('history_more'), id }).describe('Replies with the next page of that search'),
   z.object({ op: z.literal('history_stop'), id }).describe('Ends that search'),
   z

@@ -4,9 +4,11 @@ import { readEnding } from '../../history/read-ending.ts';
 import { entryOf, groupBy } from '../../model/collections.ts';
 import type { SessionFile } from '../../model/files.ts';
 import type { Ending, HistoryPage } from '../../model/schema/history.ts';
+import type { UsageQuestion } from '../../model/schema/reports.ts';
 import { FolderLister } from '../../tail/folder-lister.ts';
 import type { Config } from '../config.ts';
 import { Listing } from '../history/listing.ts';
+import { answerSessions, answerUsage, type SessionsQuestion } from '../history/reports.ts';
 import { findersOf } from '../providers.ts';
 
 /** What is under way for one client. A new search cancels it all, since it was about the rows of the last one. */
@@ -49,6 +51,10 @@ export default function start() {
       work.listing = new Listing(config, query, work.cancel.signal);
       return more(client);
     },
+    usage: (config: Config, client: number, question: UsageQuestion) =>
+      answerUsage(config, question, workOf(client).cancel.signal),
+    sessions: (config: Config, client: number, question: SessionsQuestion) =>
+      answerSessions(config, question, workOf(client).cancel.signal),
     async ending(config: Config, client: number, session: string): Promise<Ending> {
       const work = workOf(client);
       const files = (await (work.files ??= filesBySession(config))).get(session);

@@ -1,6 +1,8 @@
 import chalk from 'chalk';
 import { shortenerOf } from '../../model/short-ids.ts';
 import { plainText } from '../../formats/text.ts';
+import { farKey } from '../../model/far.ts';
+import type { HarnessState } from '../../model/schema/harness.ts';
 import type { Terminal } from '../../model/schema/terminal.ts';
 import {
   allTerminals,
@@ -25,13 +27,13 @@ interface ListOptions {
   home?: string;
 }
 
-function listText(terminals: Terminal[], sessionIds: string[]): string {
-  const shortId = shortenerOf(sessionIds);
+function listText(terminals: Terminal[], { sessions, hosts }: HarnessState): string {
+  const shortId = shortenerOf(Object.keys(sessions));
   const [header = '', ...rows] = table('llrllll', [
     ['id', 'status', 'age', 'name', 'driver', 'folder', 'command'],
     ...terminals.map((terminal) => [
-      terminal.id,
-      badge(terminal),
+      terminal.host ? farKey(terminal.id, terminal.host) : terminal.id,
+      terminal.host && hosts[terminal.host]?.state !== 'up' ? 'host down' : badge(terminal),
       formatElapsed(Date.now() - Date.parse(terminal.created_at ?? '')),
       terminal.name ?? '-',
       terminal.driver ? `${driverName(terminal)} in ${shortId(terminal.driver.session)}` : '-',
@@ -52,7 +54,7 @@ async function printList(settings: Settings, { all, panes, json, home }: ListOpt
   const terminals = known.filter(({ status }) => all || isActive(status)).sort(newestFirst);
   for (const problem of state.sources.terminals?.problems ?? []) console.error(plainText(problem));
   if (json) return printJson({ terminals });
-  if (terminals.length > 0) return console.log(listText(terminals, Object.keys(state.sessions)));
+  if (terminals.length > 0) return console.log(listText(terminals, state));
   const hint = known.length > 0 ? ` --all shows ${plural(known.length, 'ended session')}.` : '';
   console.error(`No ${all ? '' : 'active '}terminal sessions in ${describeHomes(homes)}.${hint}`);
   console.error('For the sessions of your agents, run: mishkan-watch ps');

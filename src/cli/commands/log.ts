@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { InvalidArgumentError } from 'commander';
 import { type LogEntry, type LogPage, type LogTurn, MAX_PAGE_ENTRIES } from '../../model/schema/log.ts';
+import type { Session } from '../../model/schema/session.ts';
 import type { Connection } from '../../protocol/connection.ts';
 import { agentLine, agentsOf, type Block, blockLines, blocksOf } from '../../ui/log/lines.ts';
 import { type Line, line, look, shorten } from '../../ui/paint/line.ts';
@@ -116,9 +117,10 @@ export function register(program: Command): void {
     .examples('mishkan-watch log 3f2a --turns 1', 'FORCE_COLOR=1 mishkan-watch log 3f2a --open | less -R')
     .run(async (settings, id: string, options: Options) => {
       const print = options.json ? printReport : printText;
-      await askAbout(settings, id, async (connection, session, { project }) => {
-        await print({ ...options, connection, session, project });
+      const read = async (connection: Connection, session: string, held?: Session): Promise<object> => {
+        await print({ ...options, connection, session, project: held?.project ?? null });
         return {};
-      });
+      };
+      await askAbout(settings, id, read, read);
     });
 }

@@ -1,11 +1,15 @@
+import { on } from 'node:events';
 import type { ScreenReport } from '../../model/schema/screen.ts';
 import type { Terminal } from '../../model/schema/terminal.ts';
+import type { Frame } from '../../protocol/frames.ts';
 import { eventLogPath, terminalFolder } from '../../terminals/agent-tty/index.ts';
 import { followerOf } from '../../terminals/followers.ts';
 import type { ScreenUpdate } from '../../terminals/kind.ts';
 import { loadRenderer } from '../../terminals/renderers/load.ts';
 import type { Renderer, RendererName } from '../../terminals/renderers/renderer.ts';
 import { patched, rowText } from '../../terminals/screen.ts';
+import { downText } from '../../ui/host-text.ts';
+import { caughtUpState, withDaemon } from '../daemon/fetch-state.ts';
 import { UserError } from '../errors.ts';
 import { type Command, printJson } from '../program.ts';
 import type { Settings } from '../settings.ts';
@@ -29,13 +33,37 @@ async function currentScreen(terminal: Terminal, renderer: Renderer): Promise<Sc
   return done.signal.reason as ScreenUpdate;
 }
 
+/** The same through the link to its host, whose daemon follows it. */
+function farScreen(settings: Settings, terminal: Terminal, renderer: RendererName): Promise<ScreenUpdate> {
+  const { host, kind, home, id, server_pid } = terminal;
+  return withDaemon(settings, true, async (connection) => {
+    const { hosts } = await caughtUpState(connection);
+    const link = hosts[host ?? ''];
+    if (link && link.state !== 'up') throw new UserError(`${host}: ${downText(link)}`);
+    const frames = on(connection, 'frames', { close: ['close'] }) as AsyncIterable<[Frame[]]>;
+    await connection.request({ op: 'follow', host, kind, home, terminal: id, server_pid, renderer });
+    for await (const [group] of frames) {
+      for (const frame of group) {
+        if (frame.type !== 'screen') continue;
+        if (frame.failure || frame.stale)
+          throw new UserError(`${host}: ${frame.failure ?? 'its screen is out of date'}`);
+        if (frame.log.status !== 'replaying') return frame;
+      }
+    }
+    throw new UserError('the daemon went away');
+  });
+}
+
 async function printScreen(settings: Settings, wanted: string, options: ScreenOptions): Promise<void> {
   const { renderer } = options;
   await requireRenderer(renderer);
   const terminal = await requireTerminal(settings, homeScope(settings.config, options.home), wanted);
-  const { kind, id, home } = terminal;
-  const source = kind === 'tmux' ? `pane ${id} at ${home}` : eventLogPath(terminalFolder(home, id));
-  const { log, patch } = await currentScreen(terminal, await loadRenderer(renderer));
+  const { host, kind, id, home } = terminal;
+  const place = kind === 'tmux' ? `pane ${id} at ${home}` : eventLogPath(terminalFolder(home, id));
+  const source = host ? `${place} on ${host}` : place;
+  const { log, patch } = host
+    ? await farScreen(settings, terminal, renderer)
+    : await currentScreen(terminal, await loadRenderer(renderer));
   const { status, seq, flaws } = log;
   if (status === 'pending') throw new UserError(`${id} has no Event Log yet`);
   if (status === 'collected') throw new UserError('Event Log collected — session no longer available');

@@ -1,7 +1,7 @@
-import { modelFileOf } from '../../actors/config.ts';
 import { MAX_QUERY_CHARS, parseQuery } from '../../formats/query.ts';
 import { plainText } from '../../formats/text.ts';
-import { findSessions } from '../../history/find-sessions.ts';
+import { findSessions, type FindOptions } from '../../history/find-sessions.ts';
+import type { SessionsAnswer } from '../../model/schema/reports.ts';
 import type { SessionsRow } from '../../model/schema/sessions-report.ts';
 import { UserError } from '../errors.ts';
 import {
@@ -12,6 +12,7 @@ import {
   providerOption,
   readPrices,
   unpricedNote,
+  noteHosts,
 } from '../history/common.ts';
 import { type Command, printJson } from '../program.ts';
 import type { Settings } from '../settings.ts';
@@ -39,6 +40,33 @@ function reportNothing(query: string, settings: Settings, provider: string | und
     console.error('Words in quotes are a phrase. Without quotes, they may be anywhere in a session.');
 }
 
+/** With `hitsText`, it prints the rows as they are found. */
+async function sessionsHere(
+  { config, flags }: Settings,
+  question: Pick<FindOptions, 'query' | 'provider' | 'limit'>,
+  hitsText: ((rows: SessionsRow[], width: number, isFirst: boolean) => string) | null,
+): Promise<SessionsAnswer> {
+  const { prices, problems: badPrices } = await readPrices(config.roots);
+  const showProgress = progressMeter();
+  const rows: SessionsRow[] = [];
+  const { count, problems } = await findSessions(config, {
+    ...question,
+    since: flags.since ?? 'all',
+    prices,
+    onProgress: showProgress,
+    onRows(found) {
+      const added = found.map(({ row }) => row);
+      if (hitsText) {
+        // This takes the meter off the line that the rows are about to use.
+        showProgress(0, 0);
+        console.log('%s', hitsText(added, outputWidth(), rows.length === 0));
+      }
+      rows.push(...added);
+    },
+  });
+  return { rows, count, problems: [...badPrices, ...problems] };
+}
+
 async function sessions(
   settings: Settings,
   words: string[],
@@ -46,39 +74,28 @@ async function sessions(
 ): Promise<void> {
   if (words.join(' ').length > MAX_QUERY_CHARS)
     throw new UserError(`the text is over the limit of ${MAX_QUERY_CHARS} characters`, 2);
-  const { config, flags } = settings;
+  const { flags } = settings;
   const query = queryOf(words);
-  const { prices, problems: badPrices } = await readPrices(config.roots);
   const text = json ? null : await import('../history/sessions-text.ts');
   // Hits are printed as they come. A plain list is there at once, and its columns can be fitted to it.
-  const streams = parseQuery(query).length > 0;
-  const showProgress = progressMeter();
-  const rows: SessionsRow[] = [];
-  const { count, problems } = await findSessions(config, {
+  const streams = parseQuery(query).length > 0 && !flags.host;
+  const question = {
     query,
-    since: flags.since ?? 'all',
     provider,
-    prices,
     limit: json || all || !process.stdout.isTTY ? Infinity : TERMINAL_ROWS,
-    onProgress: showProgress,
-    onRows(found) {
-      const added = found.map(({ row }) => row);
-      if (text && streams) {
-        // This takes the meter off the line that the rows are about to use.
-        showProgress(0, 0);
-        console.log('%s', text.hitsText(added, outputWidth(), rows.length === 0));
-      }
-      rows.push(...added);
-    },
-  });
+  };
+  if (!flags.host) await noteHosts(settings, json);
+  const { rows, count, problems } = flags.host
+    ? await (await import('../history/on-hosts.ts')).sessionsOnHosts(settings, question)
+    : await sessionsHere(settings, question, text && streams ? text.hitsText : null);
 
-  printProblems([...badPrices, ...problems]);
+  printProblems(problems);
   if (!text) return printJson({ rows });
   if (rows.length === 0) return reportNothing(query, settings, provider);
   if (!streams) console.log('%s', text.sessionsText(rows, outputWidth()));
   if (rows.length < count) console.log(`…and ${count - rows.length} older. --all lists them.`);
   const unpriced = [...new Set(rows.flatMap((row) => row.unpriced_models))];
-  if (unpriced.length > 0) console.log('\n%s', unpricedNote(unpriced, modelFileOf(config.roots)));
+  if (unpriced.length > 0) console.log('\n%s', unpricedNote(unpriced, settings));
 }
 
 export function register(program: Command): void {

@@ -1,6 +1,7 @@
 import { InvalidArgumentError, Option } from 'commander';
 import { spanMs } from '../../model/since.ts';
-import { serve } from '../daemon/serve.ts';
+import { serve, type ServeOptions } from '../daemon/serve.ts';
+import { hostOption } from '../host-option.ts';
 import type { Command } from '../program.ts';
 
 /** A timer cannot wait for much longer. */
@@ -21,8 +22,11 @@ export function register(program: Command): void {
       'exit after this long with no client, such as 10m (default: never)',
       idleMs,
     )
+    .addOption(hostOption('also watch this ssh destination; repeatable'))
     .addOption(new Option('--on-demand', 'exit after the last viewer').hideHelp())
     .addOption(new Option('--marks-beside <socket>', "share that socket's marks of what is read").hideHelp())
     .examples('mishkan-watchd start --since 7d')
-    .run(serve);
+    .run((settings, options: ServeOptions) =>
+      serve({ ...settings, config: { ...settings.config, hosts: settings.flags.host } }, options),
+    );
 }

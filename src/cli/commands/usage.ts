@@ -1,10 +1,10 @@
 import { InvalidArgumentError, Option } from 'commander';
-import { modelFileOf } from '../../actors/config.ts';
 import { repositoryRootOf } from '../../git/repository.ts';
 import type { PastSession } from '../../history/history.ts';
 import { readRequests } from '../../history/read-history.ts';
-import { type Grouping, GROUPINGS, usageReport } from '../../history/usage-report.ts';
+import { usageReport } from '../../history/usage-report.ts';
 import { cutoffMs, endMs } from '../../model/since.ts';
+import { type Grouping, GROUPINGS } from '../../model/usage/groupings.ts';
 import { UserError } from '../errors.ts';
 import {
   labelsOf,
@@ -15,6 +15,7 @@ import {
   providerOption,
   readPrices,
   unpricedNote,
+  noteHosts,
 } from '../history/common.ts';
 import { type Command, printJson } from '../program.ts';
 import type { Settings } from '../settings.ts';
@@ -31,11 +32,27 @@ interface UsageOptions {
   json?: boolean;
 }
 
-async function usage(settings: Settings, { by, until, provider, json }: UsageOptions): Promise<void> {
+async function usageElsewhere(settings: Settings, { json, ...options }: UsageOptions): Promise<void> {
+  const { usageOnHosts } = await import('../history/on-hosts.ts');
+  const { sessions, problems, ...report } = await usageOnHosts(settings, options);
+  printProblems(problems);
+  if (json) return printJson(report);
+  if (report.rows.length === 0) return console.error(nothingFound('requests', settings, options));
+  const { usageText } = await import('../history/usage-text.ts');
+  const names = new Map(sessions.map((session) => [session.id, session]));
+  console.log('%s', usageText(report, options.by, names, outputWidth()));
+  const unpriced = report.totals.unpriced_models;
+  if (unpriced.length > 0) console.log('\n%s', unpricedNote(unpriced, settings));
+}
+
+async function usage(settings: Settings, options: UsageOptions): Promise<void> {
+  const { by, until, provider, json } = options;
   const { config, flags } = settings;
   const sinceMs = cutoffMs(flags.since ?? 'all', Date.now());
   const untilMs = until ? endMs(until, Date.now()) : Infinity;
   if (untilMs <= sinceMs) throw new UserError(`--until ${until} is not after --since ${flags.since}`, 2);
+  if (flags.host) return usageElsewhere(settings, options);
+  await noteHosts(settings, json);
   const { prices, problems: badPrices } = await readPrices(config.roots);
   const { history, problems } = await readRequests(config, sinceMs, {
     provider,
@@ -58,7 +75,7 @@ async function usage(settings: Settings, { by, until, provider, json }: UsageOpt
     sessions.set(id, { ...(sessions.get(id) as PastSession), title });
   console.log('%s', usageText(report, by, sessions, outputWidth()));
   const unpriced = report.totals.unpriced_models;
-  if (unpriced.length > 0) console.log('\n%s', unpricedNote(unpriced, modelFileOf(config.roots)));
+  if (unpriced.length > 0) console.log('\n%s', unpricedNote(unpriced, settings));
 }
 
 export function register(program: Command): void {

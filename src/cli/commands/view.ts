@@ -6,8 +6,9 @@ import type { ViewerOptions } from '../../ui/run.ts';
 import { openDialer } from '../daemon/dialer.ts';
 import { keepHosts } from '../daemon/hosts.ts';
 import { UserError } from '../errors.ts';
+import { hostOption } from '../host-option.ts';
 import { onOption } from '../notify/on-option.ts';
-import { type Command, settingsFor, hostOption } from '../program.ts';
+import { type Command, settingsFor } from '../program.ts';
 import { startFolder } from '../start-folder.ts';
 
 /** A small heap and a cheap compiler. Without them, an idle viewer is over its budget of CPU. */
@@ -58,7 +59,11 @@ export function register(program: Command): void {
     .option('--notify', 'ring and send a desktop notification when a session comes to need you')
     .addOption(onOption('what --notify tells of (default: waiting,failed)'))
     .option('--no-autostart', 'start no daemon: the viewer and tail wait for one, and summary fails')
-    .addOption(hostOption().conflicts('demo'))
+    .addOption(
+      hostOption(
+        'also watch this ssh destination or host of config.json; repeatable. usage and sessions report on it instead',
+      ).conflicts('demo'),
+    )
     .addOption(
       new Option('--theme <name>', "the viewer's colours").choices(['dark', 'light']).env('MISHKAN_THEME'),
     )

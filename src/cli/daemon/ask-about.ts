@@ -1,18 +1,25 @@
 import { plainText } from '../../formats/text.ts';
+import { splitKey } from '../../model/far.ts';
 import { isTranscript } from '../../model/files.ts';
 import { ambiguity, findSession, sessionsNamed } from '../../model/find-session.ts';
 import type { Session } from '../../model/schema/session.ts';
 import type { Connection } from '../../protocol/connection.ts';
 import { MISSED, within } from '../../supervisor/deadline.ts';
 import { FolderLister } from '../../tail/folder-lister.ts';
+import { periodOf } from '../../ui/format.ts';
+import { downText } from '../../ui/host-text.ts';
 import { UserError } from '../errors.ts';
 import type { Settings } from '../settings.ts';
 import { caughtUpState, withDaemon, withEmbeddedDaemon } from './fetch-state.ts';
+import { downLines } from './hosts.ts';
 
 const DAEMON_WAIT_MS = 1000;
 
 /** What a command asks of a daemon that holds the session. */
 type Question<T extends object> = (connection: Connection, id: string, session: Session) => Promise<T>;
+
+/** The same of an ID@HOST that is too old for that host's daemon to hold. */
+type FarQuestion<T extends object> = (connection: Connection, id: string) => Promise<T>;
 
 /** The session in a daemon's state, or why there is none. */
 async function ask<T extends object>(
@@ -20,12 +27,20 @@ async function ask<T extends object>(
   wanted: string,
   question: Question<T>,
   state = caughtUpState(connection),
+  ofUnheld?: FarQuestion<T>,
 ): Promise<T | string> {
-  const { sessions } = await state;
+  const { sessions, hosts } = await state;
   const found = findSession(sessions, wanted);
   if (typeof found !== 'string') return question(connection, ...found);
   if (sessionsNamed(sessions, wanted).length > 1) throw new UserError(found);
-  return found;
+  const name = splitKey(wanted)?.host ?? '';
+  const host = Object.hasOwn(hosts, name) && hosts[name];
+  if (!host) return [found, ...downLines(hosts)].join('\n');
+  if (host.state !== 'up') throw new UserError(`${name}: ${downText(host)}`);
+  if (ofUnheld) return ofUnheld(connection, wanted);
+  throw new UserError(
+    `${found}\n${name} holds only recent sessions (${periodOf(host.period ?? '?')}). "log" reads older ones by their whole id.`,
+  );
 }
 
 /** The ids on disk that `wanted` may stand for. */
@@ -61,10 +76,11 @@ async function askOrReadFiles<T extends object>(
   connection: Connection,
   wanted: string,
   question: Question<T>,
+  ofUnheld?: FarQuestion<T>,
 ): Promise<T | string> {
   const state = caughtUpState(connection);
   // Only one of the two is asked, as a question may print while it goes.
-  const askDaemon = (): Promise<T | string> => ask(connection, wanted, question, state);
+  const askDaemon = (): Promise<T | string> => ask(connection, wanted, question, state, ofUnheld);
   if ((await within(DAEMON_WAIT_MS, () => state)) !== MISSED) return askDaemon();
   const inFiles = { ...settings, config: { ...settings.config, skipsDatabases: true } };
   const [id, another] = await idsOnDisk(inFiles, wanted);
@@ -76,10 +92,11 @@ export async function askAbout<T extends object>(
   settings: Settings,
   typed: string,
   question: Question<T>,
+  ofUnheld?: FarQuestion<T>,
 ): Promise<T> {
   const wanted = plainText(typed);
   const recent = await withDaemon(settings, true, (connection) =>
-    askOrReadFiles(settings, connection, wanted, question),
+    askOrReadFiles(settings, connection, wanted, question, ofUnheld),
   );
   if (typeof recent !== 'string') return recent;
   const byId = await idsOnDisk(settings, wanted);

@@ -55,9 +55,9 @@ export async function withEmbeddedDaemon<T>(
   const daemon = await startEmbeddedDaemon(settings);
   const connection = new Connection(daemon.connect());
   connection.send({ op: 'subscribe', state: false });
-  return askForHosts(connection, settings)
-    .then(() => use(connection))
-    .finally(() => daemon.stop());
+  // A daemon for one session of this machine links to nothing.
+  const linked = settings.config.onlySession ? Promise.resolve() : askForHosts(connection, settings);
+  return linked.then(() => use(connection)).finally(() => daemon.stop());
 }
 
 /** The state once all that is on disk has been read. */

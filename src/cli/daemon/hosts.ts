@@ -2,12 +2,15 @@ import type { Host } from '../../model/schema/host.ts';
 import type { Connection } from '../../protocol/connection.ts';
 import type { Replica } from '../../protocol/replica.ts';
 import { downText, hostsDown } from '../../ui/host-text.ts';
+import { THIS_MACHINE } from '../host-option.ts';
 import type { Settings } from '../settings.ts';
 
 /** Has the daemon link to each `--host` for as long as this connection lasts. Resolves to their names. */
 export async function askForHosts(connection: Connection, { flags }: Settings): Promise<string[]> {
   const replies = await Promise.all(
-    (flags.host ?? []).map((name) => connection.request({ op: 'host', name })),
+    (flags.host ?? [])
+      .filter((name) => name !== THIS_MACHINE)
+      .map((name) => connection.request({ op: 'host', name })),
   );
   return [...new Set(replies.map(({ name }) => name))];
 }

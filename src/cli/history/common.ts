@@ -1,4 +1,6 @@
+import { existsSync } from 'node:fs';
 import { Option } from 'commander';
+import { modelFileOf } from '../../actors/config.ts';
 import { readModels } from '../../actors/model-file.ts';
 import { plainText } from '../../formats/text.ts';
 import { PROVIDERS } from '../../providers/index.ts';
@@ -42,8 +44,20 @@ export const outputWidth = (): number => process.stdout.columns || Number(proces
 export const costCell = (usage: Pick<Usage, 'cost_usd' | 'unpriced_models'>): string =>
   formatUsd(usage.cost_usd) + (usage.unpriced_models.length > 0 ? '*' : ' ');
 
-export const unpricedNote = (models: string[], modelFile: string): string =>
-  `* Leaves out unpriced requests to ${models.join(', ')}.\n  Add prices in ${plainText(modelFile)}.`;
+export function unpricedNote(models: string[], { config, flags }: Settings): string {
+  const file = flags.host ? "the host's own mishkan/models.json" : plainText(modelFileOf(config.roots));
+  return `* Leaves out unpriced requests to ${models.join(', ')}.\n  Add prices in ${file}.`;
+}
+
+/** The viewer's totals have the hosts of config.json in them, so a report without those says so. A script is not told. */
+export async function noteHosts({ config: { configFile } }: Settings, json = false): Promise<void> {
+  if ((json && !process.stderr.isTTY) || !existsSync(configFile)) return;
+  const { ConfigFile } = await import('../../tail/config-file.ts');
+  const { hostsIn } = await import('../../hosts/entries.ts');
+  const [host] = hostsIn(new ConfigFile(configFile));
+  if (host)
+    console.error(`This machine only. --host ${host.name} asks that one, and --host . adds this one to it.`);
+}
 
 /** Says where nothing was found, and with which flags. */
 export function nothingFound(
@@ -55,7 +69,8 @@ export function nothingFound(
     .filter(([id]) => id === (provider ?? id))
     .map(([, paths]) => paths.projects ?? paths.root);
   const period = [flags.since && ` --since ${flags.since}`, until && ` --until ${until}`].join('');
-  return plainText(`No ${what} found in ${folders.join(', ')}${period && ` with${period}`}.`);
+  const where = flags.host ? `on ${flags.host.join(', ')}` : `in ${folders.join(', ')}`;
+  return plainText(`No ${what} found ${where}${period && ` with${period}`}.`);
 }
 
 export const providerOption = (): Option =>

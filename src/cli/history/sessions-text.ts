@@ -1,6 +1,7 @@
 import chalk from 'chalk';
 import type { Match, SessionsRow } from '../../model/schema/sessions-report.ts';
-import { baseName, formatDate, jumpCommandOf, pad } from '../../ui/format.ts';
+import { formatDate, jumpCommandOf, pad, pathOn } from '../../ui/format.ts';
+import { nameOfProject } from '../../ui/model/projects.ts';
 import { headOf } from '../../ui/text.ts';
 import { type Column, fitColumns } from '../table.ts';
 import { costCell } from './common.ts';
@@ -16,7 +17,7 @@ const columnsOf = (rows: SessionsRow[]): Column[] => [
     cells: ['title', ...rows.map((row) => (row.open ? '(open) ' : '') + (row.title ?? row.label ?? '?'))],
     least: 18,
   },
-  { cells: ['project', ...rows.map((row) => baseName(row.project))], least: 8 },
+  { cells: ['project', ...rows.map((row) => nameOfProject(pathOn(row.host, row.project)))], least: 8 },
   { cells: ['branch', ...rows.map((row) => row.branch ?? '?')], least: 7 },
   { cells: ['cost ', ...rows.map(costCell)], align: 'right' },
 ];

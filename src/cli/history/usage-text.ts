@@ -2,17 +2,20 @@ import chalk from 'chalk';
 import { shortenerOf } from '../../model/short-ids.ts';
 import type { PastSession } from '../../history/history.ts';
 import type { Usage, UsageReport } from '../../model/schema/usage.ts';
-import type { Grouping } from '../../history/usage-report.ts';
-import { baseName, formatCount, formatTokens } from '../../ui/format.ts';
+import type { Grouping } from '../../model/usage/groupings.ts';
+import { formatCount, formatTokens } from '../../ui/format.ts';
 import { widthOf } from '../../ui/text.ts';
 import { type Column, fitColumns, leastWidth } from '../table.ts';
 import { costCell } from './common.ts';
 import { allTokens, cacheWrites } from '../../model/usage/tokens.ts';
+import { nameOfProject } from '../../ui/model/projects.ts';
+
+type Names = Map<string, Pick<PastSession, 'title' | 'project'>>;
 
 const MIN_BAR = 8;
 const MAX_BAR = 24;
 
-function nameColumns(keys: string[], by: Grouping, sessions: Map<string, PastSession>): Column[] {
+function nameColumns(keys: string[], by: Grouping, sessions: Names): Column[] {
   if (by !== 'session') {
     const isPath = by === 'project' || by === 'repository';
     return [{ cells: [by === 'week' ? 'week from' : by, ...keys, 'total'], least: isPath ? 24 : 30, isPath }];
@@ -21,7 +24,7 @@ function nameColumns(keys: string[], by: Grouping, sessions: Map<string, PastSes
   return [
     { cells: [by, ...keys.map(shortId), 'total'] },
     { cells: ['title', ...keys.map((id) => sessions.get(id)?.title ?? '?')], least: 20 },
-    { cells: ['project', ...keys.map((id) => baseName(sessions.get(id)?.project))], least: 10 },
+    { cells: ['project', ...keys.map((id) => nameOfProject(sessions.get(id)?.project ?? null))], least: 10 },
   ];
 }
 
@@ -55,7 +58,7 @@ function bar(share: number, width: number): string {
 export function usageText(
   { rows, totals }: UsageReport,
   by: Grouping,
-  sessions: Map<string, PastSession>,
+  sessions: Names,
   width: number,
 ): string {
   const names = nameColumns(

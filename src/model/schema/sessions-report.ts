@@ -15,6 +15,7 @@ export const SessionsReport = z.object({
   rows: z.array(
     z.object({
       id: z.string(),
+      host: z.string().optional().describe('Set if it is on another machine. Its id is then ID@HOST'),
       provider: z.string().nullable(),
       title: z.string().nullable(),
       label: z.string().nullable().describe('The start of its first prompt, if it has no title'),

@@ -6,6 +6,7 @@ import { formatCount, formatPercent, plural } from '../format.ts';
 import type { View } from '../model/view.ts';
 import { type AppApi, type Binding, type Layout, type Page, presentParts, type Widget } from '../page.ts';
 import { dotted, line, look, type Part, spread } from '../paint/line.ts';
+import { hasHosts } from '../widgets/hosts.ts';
 import { ListPanel } from '../widgets/list.ts';
 import { jsonInfo } from '../widgets/row-info.ts';
 import { edited, textField } from '../widgets/text-field.ts';
@@ -39,7 +40,7 @@ export class HistoryPage implements Page {
   readonly list: ListPanel<SessionsRow> = new ListPanel({
     title: 'HISTORY',
     badge: () => this.count(),
-    note: () => this.problems(),
+    note: (view) => dotted(this.problems(), hasHosts(view) && look.dim('this machine only')),
     items: () => this.search.rows,
     key: ({ id }) => id,
     header: (_, width) => [historyTable.header(width)],

@@ -6,6 +6,8 @@ import { type Line, look, type Part } from '../paint/line.ts';
 import { SYMBOL } from './symbols.ts';
 import { TextPanel } from './text-panel.ts';
 
+export const hasHosts = ({ state }: View): boolean => Object.keys(state.hosts).length > 0;
+
 /** For the status bar. */
 export function hostsNote({ state }: View): Part {
   const [first, ...others] = hostsDown(state.hosts);

@@ -6,6 +6,7 @@ import { perView, type View } from '../../model/view.ts';
 import { dotted, fit, type Line, line, look, type Part } from '../../paint/line.ts';
 import { formatWait, type ShownWindow } from '../../quota-text.ts';
 import { gauge } from '../../widgets/charts.ts';
+import { hasHosts } from '../../widgets/hosts.ts';
 import { TextPanel } from '../../widgets/text-panel.ts';
 
 const MAX_SPENDERS = 5;
@@ -83,6 +84,7 @@ export const quotaLines = perView((view): Line[] => {
 export const createQuota = (): TextPanel =>
   new TextPanel({
     title: 'QUOTA',
+    badge: (view) => hasHosts(view) && look.dim('as this machine has seen it'),
     note({ state: { quota }, nowMs }) {
       const [oldest] = Object.values(quota)
         .map(({ seen_at }) => seen_at)

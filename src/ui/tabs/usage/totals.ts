@@ -14,6 +14,7 @@ import {
 import type { View } from '../../model/view.ts';
 import { fit, type Line, line, look, type Part, span, spread } from '../../paint/line.ts';
 import { columnChart, gauge, meter } from '../../widgets/charts.ts';
+import { hasHosts } from '../../widgets/hosts.ts';
 import { TextPanel } from '../../widgets/text-panel.ts';
 
 const CHART_MINUTES = 60;
@@ -105,6 +106,7 @@ export function totalLines(view: View): Line[] {
 export const createTotals = (): TextPanel =>
   new TextPanel({
     title: 'TOTALS',
+    badge: (view) => hasHosts(view) && look.dim('with hosts'),
     note: ({ state: { since } }) =>
       look.dim(since === 'all' ? periodOf(since) : `whole sessions, ${periodOf(since)}`),
     sources: ['transcripts'],

@@ -1,0 +1,127 @@
+// `usage` and `sessions` with `--host`. Each host reads its own files, and answers through its link.
+import { groupBy } from '../../model/collections.ts';
+import { farKey } from '../../model/far.ts';
+import { compareText } from '../../model/files.ts';
+import { MAX_HISTORY_ROWS } from '../../model/schema/history.ts';
+import type {
+  ReportQuestion,
+  SessionsAnswer,
+  UsageAnswer,
+  UsageQuestion,
+} from '../../model/schema/reports.ts';
+import { byGrouping } from '../../model/usage/groupings.ts';
+import type { Connection } from '../../protocol/connection.ts';
+import { pathOn } from '../../ui/format.ts';
+import { sumUsage } from '../../ui/model/usage.ts';
+import { caughtUpState, withDaemon } from '../daemon/fetch-state.ts';
+import { askForHosts, downLines } from '../daemon/hosts.ts';
+import { UserError } from '../errors.ts';
+import { THIS_MACHINE } from '../host-option.ts';
+import type { Settings } from '../settings.ts';
+
+/** With the host that gave it; none for this machine. */
+type Answered<T> = T & { host: string | undefined };
+
+/** It fails unless every host answers: a sum without one would pass for the whole. */
+function askEach<T extends { problems: string[] }>(
+  settings: Settings,
+  provider: string | undefined,
+  ask: (connection: Connection, question: ReportQuestion) => Promise<T>,
+): Promise<Answered<T>[]> {
+  const { config, flags } = settings;
+  const since = flags.since ?? 'all';
+  // TZ may be a rule that has no name, or a file that only this machine has.
+  const time_zone = /^[\w<]/.test(process.env.TZ ?? '')
+    ? process.env.TZ
+    : Intl.DateTimeFormat().resolvedOptions().timeZone;
+  // The daemon only passes the question on, so any will do, and one in this process need read nothing.
+  const relaying = { ...settings, config: { ...config, since: '1s' }, flags: { ...flags, since: undefined } };
+  return withDaemon(relaying, true, async (connection) => {
+    const names = await askForHosts(connection, settings);
+    const { hosts } = await caughtUpState(connection);
+    const down = downLines(
+      Object.fromEntries(Object.entries(hosts).filter(([name]) => names.includes(name))),
+    );
+    if (down.length > 0) throw new UserError(down.join('\n'));
+    const asked = [...(flags.host?.includes(THIS_MACHINE) ? [undefined] : []), ...names];
+    return Promise.all(
+      asked.map(async (host) => {
+        const answer = await ask(connection, { host, since, provider, time_zone });
+        return {
+          ...answer,
+          host,
+          problems: answer.problems.map((text) => (host ? `${host}: ${text}` : text)),
+        };
+      }),
+    );
+  });
+}
+
+const keyOn = (host: string | undefined, id: string): string => (host ? farKey(id, host) : id);
+
+/** Machines that share a home tell of the same sessions. */
+function withoutRepeats(answers: Answered<UsageAnswer>[]): Answered<UsageAnswer>[] {
+  const counted = new Set<string>();
+  return answers.flatMap((answer) => {
+    const repeated = answer.sessions.filter(({ id }) => counted.has(id)).length;
+    for (const { id } of answer.sessions) counted.add(id);
+    if (repeated === 0) return answer;
+    const twice = `${answer.host}: ${repeated} of its sessions are on another of these machines too, and count twice`;
+    return repeated === answer.sessions.length ? [] : { ...answer, problems: [...answer.problems, twice] };
+  });
+}
+
+export async function usageOnHosts(
+  settings: Settings,
+  { by, until, provider }: Pick<UsageQuestion, 'by' | 'until' | 'provider'>,
+): Promise<UsageAnswer> {
+  const answers = withoutRepeats(
+    await askEach(settings, provider, (connection, question) =>
+      connection.request({ op: 'usage', ...question, by, until }),
+    ),
+  );
+  const keyOf = (host: string | undefined, key: string): string =>
+    by === 'session'
+      ? keyOn(host, key)
+      : (by === 'project' || by === 'repository') && host
+        ? `${host}:${key}`
+        : key;
+  const keyed = answers.flatMap(({ host, rows }) =>
+    rows.map((row) => ({ ...row, key: keyOf(host, row.key) })),
+  );
+  return {
+    rows: [...groupBy(keyed, ({ key }) => key)]
+      .map(([key, rows]) => ({ key, ...sumUsage(rows) }))
+      .sort(byGrouping(by)),
+    totals: sumUsage(answers.map(({ totals }) => totals)),
+    sessions: answers.flatMap(({ host, sessions }) =>
+      sessions.map(({ id, title, project }) => ({
+        id: keyOn(host, id),
+        title,
+        project: pathOn(host, project),
+      })),
+    ),
+    problems: answers.flatMap(({ problems }) => problems),
+  };
+}
+
+export async function sessionsOnHosts(
+  settings: Settings,
+  { query, provider, limit = Infinity }: { query?: string; provider?: string; limit?: number },
+): Promise<SessionsAnswer> {
+  const most = Math.min(limit, MAX_HISTORY_ROWS);
+  const answers = await askEach(settings, provider, (connection, question) =>
+    connection.request({ op: 'sessions', ...question, query, limit: most }),
+  );
+  const all = answers.flatMap(({ host, rows }) => rows.map((row) => ({ ...row, host })));
+  // Of machines that share a home, only the one that runs a session knows that it is open.
+  const rows = [...groupBy(all, ({ id }) => id).values()]
+    .flatMap((copies) => copies.find(({ open }) => open) ?? copies.slice(0, 1))
+    .map((row) => ({ ...row, id: keyOn(row.host, row.id) }))
+    .sort((a, b) => compareText(b.last_record_at ?? '', a.last_record_at ?? ''));
+  const problems = answers.flatMap((answer) => answer.problems);
+  const count = answers.reduce((sum, answer) => sum + answer.count, 0) - (all.length - rows.length);
+  if (limit > most && count > rows.length)
+    problems.push(`only the newest ${most} sessions of a host are listed`);
+  return { rows: rows.slice(0, limit), count, problems };
+}
