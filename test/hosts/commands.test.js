@@ -35,7 +35,7 @@ test('far sessions are named by their host, and are stale and not done while it 
   expect((await watch('ps')).stdout).toMatch(
     /done • .* box:shop +Same title +All is far\.[^]* busy .* shop /,
   );
-  expect((await watch('summary')).stdout).toMatch(/^✓ 1 ● 2 \$[\d.]+$/);
+  expect((await watch('summary')).stdout).toBe('✓ 1 ● 2 <$0.01');
   expect((await watch('show', 'same title')).stderr).toContain('fits 2 sessions');
   for (const name of [done.id, `${done.id.slice(0, 6)}@box`, 'same title@box'])
     expect((await watch('show', name)).stdout).toMatch(/All is far\.[^]*box:\/work\/shop/);
@@ -49,7 +49,7 @@ test('far sessions are named by their host, and are stale and not done while it 
     ['box', 'stale', false, 'last seen: busy'],
     ['box', 'stale', false, 'last seen: done'],
   ]);
-  expect((await watch('summary')).stdout).toMatch(/^● 1 ⟳ 2 \(box\) \$[\d.]+\+\?$/);
+  expect((await watch('summary')).stdout).toBe('● 1 ⟳ 2 (box) <$0.01+?');
   expect((await watch('show', done.id)).stdout).toMatch(/^Same title · stale\n[^]*box was last heard/);
   for (const args of [
     ['screen', inPane.id],

@@ -27,5 +27,7 @@ test('the viewer tells a far project from the same path here, and shows a lost l
   expect(await viewer.tab('Agents')).toMatch(/box:shop[^]*⟳ Far work[^]*⟳ Explore/);
   plugIn();
   await viewer.waitFor(/● Far work/);
-  expect(await viewer.tab('Live')).not.toMatch(/stale|down/i);
+  expect(await viewer.after('1', /Running .*npm run build|Running .*\n.*npm run build/)).not.toMatch(
+    /stale|down/i,
+  );
 });

@@ -6,7 +6,10 @@ import { SessionsReport } from './sessions-report.ts';
 import { UsageReport } from './usage.ts';
 
 const when = (timeMs: typeof cutoffMs) =>
-  z.string().max(100).refine((value) => !Number.isNaN(timeMs(value, Date.now())), 'not a span or a date');
+  z
+    .string()
+    .max(100)
+    .refine((value) => !Number.isNaN(timeMs(value, Date.now())), 'not a span or a date');
 
 export const ReportQuestion = z.object({
   host: z.string().optional().describe('Without it, this machine answers'),

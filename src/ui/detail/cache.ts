@@ -27,8 +27,8 @@ interface Entry extends Fetched {
 
 const NOTHING: Fetched = { detail: null, problem: null };
 
-const attentionKeyOf = ({ attention }: Session): string =>
-  attention ? `${attention.kind} ${attention.since} ${attention.call_id}` : '';
+const attentionKeyOf = ({ attention, stale }: Session): string =>
+  stale ? 'stale' : attention ? `${attention.kind} ${attention.since} ${attention.call_id}` : '';
 
 /** The status can reach us before the reply's record does, so a later record counts as a new turn. */
 const turnOf = (session: Session): string => `${attentionKeyOf(session)} ${session.last_record_at}`;
