@@ -42,7 +42,7 @@ function factsOf({ id, timestamp, prompt, reply, output, command, exit, onceAllo
 }
 
 const texts = { promptText: ({ prompt }) => prompt, replyText: ({ reply }) => reply };
-const rowsOf = ({ path, session }) => readJson(path.split('#')[0])[session];
+const rowsOf = ({ path, session }) => readJson(path.split('#')[0])[session] ?? [];
 
 function finder({ root }, lister) {
   const [days, db] = [join(root, 'days'), join(root, 'db.json')];

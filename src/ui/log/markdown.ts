@@ -158,7 +158,10 @@ function blockOf(token: MarkedToken, width: number): Line[] {
     case 'heading':
       return wrapped(inline(token.tokens, { fg: 'bright', bold: true }), width);
     case 'code':
-      return under('  ', width, (room) => codeLines(token.text, room));
+      return under('  ', width, (room) => [
+        ...(token.lang ? codeLines(token.lang, room, { fg: 'faint' }) : []),
+        ...codeLines(token.text, room),
+      ]);
     case 'blockquote':
       return under(look.faint('│ '), width, (room) => blocks(token.tokens, room), look.faint('│ '));
     case 'list':
