@@ -251,6 +251,8 @@ const DURING_TURN = [
   changes,
   reply,
 ];
+/** Under the table there may be four rows, and "what did I ask this one?" should take no key. The prompt has one of them. */
+const BRIEFLY_DURING_TURN = [prompt, ...DURING_TURN.filter((section) => section !== prompt)];
 
 const staleness: Section = ({ session, width, nowMs }) =>
   hanging(
@@ -275,7 +277,8 @@ export function explanation(entry: AgentEntry, { detail, problem }: Fetched, opt
     .filter(({ id }) => status !== 'ended' || id === current?.call_id);
   const context = { ...entry, ...options, detail, calls };
   const inTurn = status === 'busy' || status === 'waiting';
-  const sections = entry.session.stale ? WHILE_STALE : inTurn ? DURING_TURN : AFTER_TURN;
+  const duringTurn = options.full ? DURING_TURN : BRIEFLY_DURING_TURN;
+  const sections = entry.session.stale ? WHILE_STALE : inTurn ? duringTurn : AFTER_TURN;
   const parts = sections.map((section) => section(context));
   if (problem) parts.push(paragraph(`No detail: ${problem}`, options.width, { fg: 'warn' }));
   const filled = parts.filter((part) => part.length > 0);

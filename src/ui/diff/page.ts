@@ -22,7 +22,7 @@ export class DiffPage implements Page {
     ),
     this.scrolls({ g: 'home', G: 'end', home: 'home', end: 'end' }, { label: 'g/G', help: 'Top or end' }),
     { keys: ['r'], help: 'Read the diff again', hint: 'reload', run: () => void this.fetch() },
-    { keys: ['esc', 'd', 'q'], help: 'Back to the tabs', hint: 'back', run: () => this.app.show(null) },
+    { keys: ['esc', 'd', 'q'], help: 'Back', hint: 'back', run: () => this.app.back() },
   ];
   private diff: SessionDiff | null = null;
   private problem: string | null = null;

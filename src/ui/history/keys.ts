@@ -5,6 +5,8 @@ import type { Motion, Panel } from '../widgets/panel.ts';
 export interface HistoryMode {
   isTyping: boolean;
   readonly list: Panel;
+  read(view: View): void;
+  goToPane(view: View): void;
   copy(view: View): void;
   reload(): void;
   back(): void;
@@ -21,6 +23,12 @@ export function historyKeys(page: HistoryMode): Binding[] {
     },
   });
   return [
+    {
+      keys: ['enter', 'L'],
+      help: 'Read the conversation, from the match if there is one',
+      hint: 'read',
+      run: (view) => page.read(view),
+    },
     {
       ...moves({ down: 1, up: -1, j: 1, k: -1 }),
       label: '↓/↑ j/k',
@@ -51,6 +59,7 @@ export function historyKeys(page: HistoryMode): Binding[] {
       },
       run: (view) => page.copy(view),
     },
+    { keys: ['o'], help: 'Go to the tmux pane of an open session', run: (view) => page.goToPane(view) },
     { keys: ['/'], help: 'Type a search', hint: 'search', run: () => (page.isTyping = true) },
     {
       keys: ['tab', 'shift+tab'],

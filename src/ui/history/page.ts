@@ -3,6 +3,8 @@ import { plainText } from '../../formats/text.ts';
 import type { SessionsRow } from '../../model/schema/sessions-report.ts';
 import { copyCommand } from '../copy.ts';
 import { formatCount, formatPercent, plural } from '../format.ts';
+import { goToPane } from '../jump.ts';
+import { type LogOptions, LogPage } from '../log/page.ts';
 import type { View } from '../model/view.ts';
 import { type AppApi, type Binding, type Layout, type Page, presentParts, type Widget } from '../page.ts';
 import { dotted, line, look, type Part, spread } from '../paint/line.ts';
@@ -27,6 +29,17 @@ import { HistorySearch } from './search.ts';
 /** In a lower terminal the list has all the room. */
 const SELECTION_FROM_ROWS = 20;
 const SEARCH_HINT = 'words or "a phrase" in prompts, replies, commands, titles and files';
+
+/** A session is found by words that may lie far apart, so one place with them all is only the first thing to look for. */
+function queriesFor(query: string, { matches }: SessionsRow): string[] {
+  const said = matches.filter((match) =>
+    ['prompt', 'reply', 'command', 'file', 'pull_request'].includes(match.in),
+  );
+  const ofMatches = said.map(({ snippet, ranges }) =>
+    ranges.map((range) => `"${snippet.slice(...range)}"`).join(' '),
+  );
+  return said.length > 0 ? [query, ...ofMatches] : [];
+}
 
 /** What `H` opens: every session on disk, under a field that searches them. The keys go to one of the two. */
 export class HistoryPage implements Page {
@@ -74,7 +87,10 @@ export class HistoryPage implements Page {
     },
   };
 
-  constructor(private readonly app: AppApi) {
+  constructor(
+    private readonly app: AppApi,
+    private readonly options: LogOptions,
+  ) {
     this.endings = new Endings(app);
     this.search = new HistorySearch(app, () => {
       this.list.reset();
@@ -124,6 +140,22 @@ export class HistoryPage implements Page {
 
   leave(): void {
     this.app.back();
+  }
+
+  read(view: View): void {
+    const row = this.list.selected(view);
+    if (!row) return this.app.notify('Select a session first');
+    // The selection stays on it, whatever arrives meanwhile.
+    this.list.move(view, 0);
+    const subject = { session: row.id, agent: null, names: [titleOf(row)], project: row.project };
+    this.app.push(new LogPage(this.app, this.options, subject, queriesFor(this.search.answered ?? '', row)));
+  }
+
+  goToPane(view: View): void {
+    const listed = this.list.selected(view);
+    const session = listed && view.state.sessions[listed.id];
+    if (listed && !session) this.app.notify('It has ended: c copies the command that resumes it');
+    else goToPane(this.app, this.options.jump, session);
   }
 
   copy(view: View): void {

@@ -109,6 +109,12 @@ export function tabKeys(tabs: Navigation): Binding[] {
       run: (view) => tabs.goToPane(view),
     },
     {
+      keys: ['L'],
+      help: "Read the selected agent's conversation",
+      hint: 'read',
+      run: (view) => tabs.openLog(view),
+    },
+    {
       keys: ['d'],
       help: "The diff of the selected agent's session",
       hint: 'diff',

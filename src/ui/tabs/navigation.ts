@@ -2,6 +2,7 @@ import { copyCommand } from '../copy.ts';
 import { RowDetailPanel } from '../detail/row-panel.ts';
 import { DiffPage } from '../diff/page.ts';
 import { HistoryPage } from '../history/page.ts';
+import { LogPage, type LogOptions, subjectOf } from '../log/page.ts';
 import { Dashboard, type DashboardOptions, terminalFor } from '../mirror/dashboard.ts';
 import { goToPane } from '../jump.ts';
 import { projectOf } from '../model/projects.ts';
@@ -81,8 +82,20 @@ export class Navigation {
     this.app.show(new DiffPage(this.app, session));
   }
 
+  /** The page marks the session as read, once it has learnt where the unread part begins. */
+  openLog(view: View): void {
+    const ref = this.current.rowInfo(view)?.agent;
+    if (!ref) return this.app.notify('Select a row of a session first');
+    this.current.focus(view)?.move(view, 0);
+    this.app.show(new LogPage(this.app, this.logOptions, subjectOf(view, ref)));
+  }
+
+  private get logOptions(): LogOptions {
+    return { demo: this.options.demo ?? false, jump: this.options.dashboard?.jump };
+  }
+
   openHistory(): void {
-    this.app.show(new HistoryPage(this.app));
+    this.app.show(new HistoryPage(this.app, this.logOptions));
   }
 
   goToPane(view: View): void {
