@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, readFileSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { Notification } from '../../src/model/schema/notification.ts';
@@ -42,6 +42,26 @@ test('each occasion once, across restarts and dialogs; nothing for history, a re
   expect(box.lines()).toEqual(['shop · First: Done', 'shop · Missed: Done', 'shop · Last: Approve: Bash ls']);
   expect(Notification.parse(box.notes()[0])).toMatchObject({ session: first.id, kind: 'done', host: null });
   expect(JSON.stringify(box.notes())).not.toContain('SECRET');
+});
+
+test('a run that finishes and exits is told of, and a session that is quit afterwards is not again', async () => {
+  const home = scratchHome();
+  const [told, read, script, last] = ['Told', 'Read', 'Script', 'Last'].map((title) => agent(home, title));
+  const { client } = await startDaemon(home);
+  const box = inbox(home);
+  await notifying(home, '--exec', box.command);
+  read.finish();
+  const { since } = await until(() => client.state.sessions[read.id].attention);
+  await client.request({ op: 'seen', session: read.id, kind: 'done', since });
+  told.finish();
+  await box.waitFor('Told');
+  script.finish();
+  for (const { slot } of [told, read, script]) rmSync(home.path(`.claude/sessions/${slot}.json`));
+  await box.waitFor('Script');
+  last.ask('ls');
+  await box.waitFor('Last');
+  expect(client.state.sessions[script.id].status).toBe('ended');
+  expect(box.lines()).toEqual(['shop · Told: Done', 'shop · Script: Done', 'shop · Last: Approve: Bash ls']);
 });
 
 test('a storm is coalesced and loses nothing', async () => {

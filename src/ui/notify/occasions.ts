@@ -57,9 +57,14 @@ function isSameWait(before: Sighting, now: Sighting): boolean {
   return now.session.status_guessed && a === b;
 }
 
+/** A session that has exited has no attention, and so no time by its own machine's clock. */
+const isSameEnd = (before: Sighting, now: Sighting): boolean =>
+  before.kind === now.kind &&
+  (now.session.attention ? before.stamp === now.stamp : before.session.prompts === now.session.prompts);
+
 /** The known occasion that this is, if it is one. */
 function knownAs({ current, lastWait, lastEnd }: Memory, now: Sighting): Occasion | null {
-  if (!isWait(now.kind)) return lastEnd?.kind === now.kind && lastEnd.stamp === now.stamp ? lastEnd : null;
+  if (!isWait(now.kind)) return lastEnd && isSameEnd(lastEnd, now) ? lastEnd : null;
   if (!lastWait) return null;
   if (lastWait === current) return isSameWait(lastWait, now) ? lastWait : null;
   return lastWait.stamp === now.stamp && lastWait.callId === now.callId ? lastWait : null;

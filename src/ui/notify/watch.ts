@@ -28,17 +28,13 @@ export interface Notifier {
 const hasAgentsAtWork = ({ session: { agents, workflows } }: Occasion): boolean =>
   [...Object.values(agents), ...Object.values(workflows)].some(({ status }) => status === 'running');
 
-function isWorthTelling(occasion: Occasion): boolean {
-  const { attention, outcome } = occasion.session;
-  if (!occasion.isNews || !attention || attention.seen) return false;
-  return attention.kind !== 'done' || outcome.asks || !hasAgentsAtWork(occasion);
-}
-
 /** Tells of each new occasion once, one notification at a time. */
 export class OccasionWatch {
   private readonly occasions: Occasions;
   private readonly hostStarts = new Map<string | null, number>();
   private readonly settled = new WeakSet<Occasion>();
+  /** Those that were read, or held back, while their session was open. Its user has quit it, if it ends. */
+  private readonly passedOver = new WeakSet<Occasion>();
   /** The occasions that stand and are still to be told, and when, by `performance.now`. */
   private due = new Map<Occasion, number>();
   private sentMs: number[] = [];
@@ -64,14 +60,21 @@ export class OccasionWatch {
     const { state } = this.replica;
     if (!state || state.catching_up || !mayChangeOccasions(paths)) return;
     this.noteHosts(state);
-    const untold = this.occasions
-      .update(state)
-      .filter(
-        (each) => !this.settled.has(each) && isWorthTelling(each) && isOfKinds(this.notifier.kinds, each),
-      );
+    const untold = this.occasions.update(state).filter((each) => this.isToBeTold(each));
     this.due = new Map(untold.map((each) => [each, this.due.get(each) ?? performance.now() + DELAY_MS]));
     this.schedule();
   };
+
+  private isToBeTold(occasion: Occasion): boolean {
+    if (!occasion.isNews || this.settled.has(occasion) || !isOfKinds(this.notifier.kinds, occasion))
+      return false;
+    const { attention, outcome } = occasion.session;
+    // A run from a script exits as soon as its turn is over.
+    if (!attention) return !this.passedOver.has(occasion);
+    const goesOn = attention.kind === 'done' && !outcome.asks && hasAgentsAtWork(occasion);
+    if (attention.seen || goesOn) this.passedOver.add(occasion);
+    return !attention.seen && !goesOn;
+  }
 
   /** All that a host has when it is first reached is history. One with stale rows was reached before we started. */
   private noteHosts({ hosts, sessions }: HarnessState): void {
@@ -114,6 +117,7 @@ export class OccasionWatch {
 
   private async hold(occasion: Occasion): Promise<void> {
     const holdMs = await this.notifier.holdMs(occasion);
+    if (holdMs > 0) this.passedOver.add(occasion);
     if (holdMs === Infinity) this.settle(occasion);
     else if (holdMs > 0 && this.due.has(occasion)) this.due.set(occasion, performance.now() + holdMs);
   }
