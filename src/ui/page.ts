@@ -59,6 +59,8 @@ export interface Binding {
   help: string;
   /** A word or two for the footer. Without one, the keys are only in the help. */
   hint?: string;
+  /** Its hint is among the first to go from a footer that is too narrow. */
+  isMinor?: boolean;
   when?(view: View): boolean;
   run(view: View, key: string): void;
 }

@@ -17,12 +17,20 @@ export const bindingFor = (bindings: Binding[], key: string, view: View): Bindin
 
 /** The hints of the keys that work now. The last two, as a rule help and quit, are kept when the others do not all fit. */
 export function footer(bindings: Binding[], view: View, width: number, isTyping = false): Line {
-  const hints = bindings
+  const shown = bindings
     .filter(({ keys: [key = ''] }) => !isTyping || key.length > 1)
-    .filter((binding) => binding.hint && bindingFor(bindings, binding.keys[0] ?? '', view) === binding)
-    .map((binding) => line(look.key(labelOf(binding).split(' ')[0] ?? ''), look.dim(` ${binding.hint}`)));
-  while (hints.length > 2 && lineWidth(dotted(...hints)) > width - 2) hints.splice(-3, 1);
-  return line(' ', dotted(...hints));
+    .filter((binding) => binding.hint && bindingFor(bindings, binding.keys[0] ?? '', view) === binding);
+  const hints = (): Line =>
+    dotted(
+      ...shown.map((binding) =>
+        line(look.key(labelOf(binding).split(' ')[0] ?? ''), look.dim(` ${binding.hint}`)),
+      ),
+    );
+  while (shown.length > 2 && lineWidth(hints()) > width - 2) {
+    const minor = shown.findLastIndex(({ isMinor }) => isMinor);
+    shown.splice(minor >= 0 ? minor : -3, 1);
+  }
+  return line(' ', hints());
 }
 
 type AppActions = Record<'help' | 'quit' | 'resync' | 'suspend' | 'switchTheme' | 'switchMouse', () => void>;

@@ -65,6 +65,9 @@ export function historyKeys(page: HistoryMode): Binding[] {
       keys: ['tab', 'shift+tab'],
       label: 'tab',
       help: 'Between the search field and the list',
+      get hint() {
+        return page.isTyping ? 'list' : undefined;
+      },
       run: () => (page.isTyping = !page.isTyping),
     },
     { keys: ['r', 'ctrl+r'], help: 'Read the history again', run: () => page.reload() },

@@ -72,7 +72,9 @@ export class LogPage implements Page {
     id: 'search',
     draw: (_, { width }) => {
       const field = textField(this.draft ?? this.finder.query, this.isTyping, width >> 1);
-      const note = look.dim(this.isTyping ? 'enter searches · esc cancels' : 'esc clears');
+      const note = this.isTyping
+        ? look.dim('enter searches · esc cancels')
+        : !this.wasOpenedAtMatch && look.dim('esc clears');
       return [line(' ', spread(field, note, width - 2))];
     },
   };

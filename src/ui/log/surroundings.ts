@@ -1,6 +1,7 @@
 // What stands around a conversation's text: its heading, the prompt that has scrolled away, and what it does now.
 import { plainText } from '../../formats/text.ts';
 import { baseName } from '../format.ts';
+import { titleOrLabel } from '../model/agents.ts';
 import type { View } from '../model/view.ts';
 import type { AppApi, Widget } from '../page.ts';
 import type { Heading } from '../paint/borders.ts';
@@ -44,10 +45,12 @@ export function headingOf(view: View, subject: Subject, reader: Reader, isSearch
   const { isFollowing } = reader.viewport;
   const turn = isFollowing ? about?.turn_count : reader.topTurn?.number;
   const status = view.state.sessions[subject.session]?.status ?? 'ended';
+  // A session may get its title while it is being read.
+  const names = subject.names.with(0, titleOrLabel(view, subject.session) ?? subject.names[0] ?? '');
   // Each name gets its share, so that the last, which is the one on show, is never cut off.
-  const cells = Math.max(8, Math.floor((view.size.width * 0.6) / subject.names.length));
+  const cells = Math.max(8, Math.floor((view.size.width * 0.6) / names.length));
   return {
-    title: subject.names.map((name) => clip(label(name), cells)).join(' › '),
+    title: names.map((name) => clip(label(name), cells)).join(' › '),
     badge: about && problem ? look.error(problem) : subject.project && look.dim(baseName(subject.project)),
     note: dotted(
       isSearching && look.warn('⟳ searching'),

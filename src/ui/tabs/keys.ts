@@ -27,6 +27,7 @@ export function tabKeys(tabs: Navigation): Binding[] {
       label: `1-${numbers.length}`,
       help: 'Go to a tab',
       hint: 'tabs',
+      isMinor: true,
       run: (_, key) => tabs.go(Number(key) - 1),
     },
     {
@@ -57,6 +58,7 @@ export function tabKeys(tabs: Navigation): Binding[] {
       keys: ['tab', 'shift+tab'],
       help: 'Next or previous panel',
       hint: 'pane',
+      isMinor: true,
       when: (view) => tabs.current.panels(view).length > 1,
       run: (view, key) => tabs.current.cycle(view, key === 'tab' ? 1 : -1),
     },
@@ -145,12 +147,14 @@ export function tabKeys(tabs: Navigation): Binding[] {
       keys: ['p'],
       help: 'This project only, or all of them',
       hint: 'project',
+      isMinor: true,
       run: (view) => tabs.toggleProject(view),
     },
     {
       keys: ['t'],
       help: 'Newest or oldest event first',
       hint: 'order',
+      isMinor: true,
       when: (view) => tabs.current.streams(view).length > 0,
       run: (view) => tabs.current.streams(view).forEach((stream) => stream.reverse()),
     },
@@ -158,6 +162,7 @@ export function tabKeys(tabs: Navigation): Binding[] {
       keys: ['z'],
       help: 'Zoom the panel or the detail',
       hint: 'zoom',
+      isMinor: true,
       run: () => (tabs.zoomed = !tabs.zoomed),
     },
   ];
