@@ -66,12 +66,13 @@ export default async function ({ scratch, report }) {
       page = (await client.request({ op: 'log', session: session.id, ...query })).result;
     };
     const restingMb = rssMb(daemon.pid);
+    const cpuBefore = cpuMs(daemon.pid);
 
     report(`${name}, ${BYTES / 1e6} MB: the newest page, from cold`, await timedMs(ask), 'ms', {
       atMost: 200,
     });
     if (page.entries.length !== 100) throw new Error('the page is not full');
-    const cpuBefore = cpuMs(daemon.pid);
+    report('    CPU', cpuMs(daemon.pid) - cpuBefore, 'ms');
     let countMs;
     const counting = timedMs(() => ask({ counted: true })).then((ms) => (countMs = ms));
     const peak = peakRssMb(daemon.pid, counting);
@@ -85,7 +86,7 @@ export default async function ({ scratch, report }) {
     }
     if (page.turn_count !== turns) throw new Error(`${page.turn_count} of ${turns} turns were counted`);
     report(`  counting its ${turns} turns`, countMs, 'ms');
-    report('    CPU', cpuMs(daemon.pid) - cpuBefore, 'ms');
+    report('    CPU, with that page', cpuMs(daemon.pid) - cpuBefore, 'ms');
     report('    the growth of the daemon at its peak', (await peak) - restingMb, 'MB');
     report('    a live line to a client meanwhile, p95', percentile(liveMs, 0.95), 'ms', { atMost: 50 });
 

@@ -149,6 +149,15 @@ test('rows of a database page both ways, and a prompt that was typed ahead is th
     expect(outline(entries)).toEqual(expected);
     expect(turns).toHaveLength(78);
   }
+
+  const { follow, generation } = await page(session);
+  session.prompt('regret');
+  await expect
+    .poll(async () => outline((await page(session, { from: follow })).entries).at(-1))
+    .toBe('regret');
+  expect(await page(session)).toMatchObject({ generation, turn_count: 79 });
+  session.removeMessage(session.promptId);
+  await expect.poll(() => page(session)).toMatchObject({ generation: generation + 1, turn_count: 78 });
 });
 
 test('texts are masked, stripped and bounded, go to no one else, and a bad line costs only itself', async () => {
@@ -177,7 +186,7 @@ test('finds the nearest entry with all the words, either way, and jumps to a tur
   for (const n of STEPS)
     session.append(
       session.prompt(`ask ${n}`, at()),
-      says(session, `${n % 15 ? 'plain' : 'Café toggle'} ${n} ${BULK}`, at()),
+      says(session, `${n % 15 ? 'plain' : 'Café toggle'} ${n} ${BULK.repeat(3)}`, at()),
     );
   const hit = async (query) => {
     const { found, entries } = await page(session, { find: 'TOGGLE cafe\u0301', limit: 4, ...query });

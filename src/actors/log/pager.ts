@@ -5,16 +5,10 @@ import { type Draft, draftsIn, type Part } from './drafts.ts';
 import { charsOf } from './entry.ts';
 
 const FIRST_WINDOW = 128 * 1024;
-const MAX_WINDOW = 8 * 2 ** 20;
+const MAX_WINDOW = 2 * 2 ** 20;
 /** Having gone back this far, a page that has any entry is sent as it is. */
 const FAR_BACK = 2 * 2 ** 20;
 const MAX_PAGE_CHARS = 500_000;
-
-export interface Wanted {
-  limit: number;
-  fits?(draft: Draft): boolean;
-  signal?: AbortSignal;
-}
 
 /** Drafts in order, and the place from which there may be more in the direction of reading. */
 export interface Stretch {
@@ -29,50 +23,42 @@ function pageLength(drafts: Draft[], limit: number): number {
   return over < 0 ? drafts.length : over;
 }
 
-async function* fitting(part: Part, from: string, to: string, wanted: Wanted): AsyncGenerator<Draft[]> {
-  for await (const batch of draftsIn(part, from, to)) {
-    wanted.signal?.throwIfAborted();
-    yield wanted.fits ? batch.filter(wanted.fits) : batch;
-  }
-}
-
-export async function readFrom(parts: Part[], from: string, wanted: Wanted): Promise<Stretch> {
+export async function readFrom(parts: Part[], from: string, limit: number): Promise<Stretch> {
   let drafts: Draft[] = [];
   for (const part of parts.slice(transcriptOf(from))) {
-    for await (const batch of fitting(part, from, END, wanted)) {
+    for await (const batch of draftsIn(part, from, END)) {
       drafts = drafts.concat(batch);
-      const length = pageLength(drafts, wanted.limit);
+      const length = pageLength(drafts, limit);
       const next = drafts[length];
       if (next) return { drafts: drafts.slice(0, length), next: next.cursor };
-      // A search has no use for the place of a second hit.
-      if (wanted.fits && length === wanted.limit) return { drafts, next: null };
     }
   }
   return { drafts, next: null };
 }
 
 /** The newest drafts in [from, to): one more than the limit, which tells that there are more. */
-async function newestIn(part: Part, from: string, to: string, wanted: Wanted): Promise<Draft[]> {
+async function newestIn(part: Part, from: string, to: string, limit: number): Promise<Draft[]> {
   let drafts: Draft[] = [];
-  for await (const batch of fitting(part, from, to, wanted))
-    drafts = drafts.concat(batch).slice(-wanted.limit - 1);
+  for await (const batch of draftsIn(part, from, to)) drafts = drafts.concat(batch).slice(-limit - 1);
   return drafts;
 }
 
-/** Goes back in windows that double, each of which is read forwards. */
-export async function readBefore(parts: Part[], before: string, wanted: Wanted): Promise<Stretch> {
+/** Goes back in windows, each of which is read forwards. */
+export async function readBefore(parts: Part[], before: string, limit: number): Promise<Stretch> {
   let drafts: Draft[] = [];
   let distance = 0;
   for (const part of parts.slice(0, transcriptOf(before) + 1).reverse()) {
     const { end } = part.transcript;
     let to = [before, cursorAt(part.number, end ?? Infinity)].sort(compareText)[0] as string;
     for (let offset = offsetOf(to); to > cursorAt(part.number, 0);) {
-      const window = Math.min(MAX_WINDOW, FIRST_WINDOW + distance);
+      // As far again as the entries so far suggest, since each window costs a run-up.
+      const needed = (distance * (limit + 1 - drafts.length)) / Math.max(1, drafts.length);
+      const window = Math.min(MAX_WINDOW, FIRST_WINDOW + Math.ceil(needed));
       offset = end === null ? 0 : Math.max(0, offset - window);
       distance += window;
       const from = cursorAt(part.number, offset);
-      drafts = (await newestIn(part, from, to, wanted)).concat(drafts);
-      const page = drafts.slice(drafts.length - pageLength(drafts.toReversed(), wanted.limit));
+      drafts = (await newestIn(part, from, to, limit)).concat(drafts);
+      const page = drafts.slice(drafts.length - pageLength(drafts.toReversed(), limit));
       if (page.length < drafts.length) return { drafts: page, next: page[0]?.cursor ?? before };
       if (from > START && page.length > 0 && distance >= FAR_BACK) return { drafts, next: from };
       to = from;

@@ -12,7 +12,8 @@ import { subagentsOf } from '../../state/session/subagents.ts';
 import { MISSED, within } from '../../supervisor/deadline.ts';
 import { END, START, transcriptOf } from './cursor.ts';
 import type { Draft, Part } from './drafts.ts';
-import { entryOf, hasTerms } from './entry.ts';
+import { entryOf } from './entry.ts';
+import { find } from './find.ts';
 import { Ledger } from './ledger.ts';
 import type { OnDisk } from './on-disk.ts';
 import { readBefore, readFrom } from './pager.ts';
@@ -23,6 +24,8 @@ const DEFAULT_LIMIT = 100;
 /** A first page does not wait for more than this to be counted, nor for longer. */
 const QUICK_BYTES = 8 * 2 ** 20;
 const QUICK_MS = 100;
+/** Enough to find one with a time, which a bad record lacks. */
+const LAST_ENTRIES = 8;
 
 type FilePart = Part & { file: FileOrigin };
 
@@ -44,10 +47,10 @@ interface Filled {
 
 async function fill(parts: Part[], from: string | undefined, before: string, limit: number): Promise<Filled> {
   if (from !== undefined) {
-    const { drafts, next } = await readFrom(parts, from, { limit });
+    const { drafts, next } = await readFrom(parts, from, limit);
     return { drafts, from, to: next ?? END };
   }
-  const { drafts, next } = await readBefore(parts, before, { limit });
+  const { drafts, next } = await readBefore(parts, before, limit);
   return { drafts, from: next ?? START, to: before };
 }
 
@@ -90,14 +93,10 @@ export class SessionLog {
     const counted = await (mustWait || !counting ? counting : within(QUICK_MS, () => counting));
     const ledger = counted === MISSED ? null : counted;
     const parts = own.length > 0 ? await this.partsOf(own, ledger) : await this.sidechainsOf(agent, ledger);
-    const turnsOf = (): Turns | null => ledger && new Turns(ledger, agent, parts);
-    const from = query.turn === undefined ? query.from : turnsOf()?.startOf(query.turn);
+    const turns = ledger && new Turns(ledger, agent, parts);
+    const from = query.turn === undefined ? query.from : turns?.startOf(query.turn);
 
-    const terms = parseQuery(query.find ?? '');
-    const search = { limit: 1, fits: (draft: Draft) => hasTerms(draft, terms), signal };
-    const seek = () =>
-      from === undefined ? readBefore(parts, before, search) : readFrom(parts, from, search);
-    const found = terms.length > 0 ? ((await seek()).drafts[0]?.cursor ?? null) : null;
+    const found = await find(parts, { terms: parseQuery(query.find ?? ''), from, before, signal });
     const filled: Filled = found
       ? await around(parts, found, limit)
       : query.find === undefined
@@ -106,7 +105,6 @@ export class SessionLog {
     // A long session is counted only now, so that its first page has the thread to itself.
     if (!counting) this.count(known).catch(() => {});
 
-    const turns = turnsOf();
     const entries = this.entriesOf(filled, turns, known.hasEnded, parts.length - 1);
     const typedMs = turns?.lastPromptMs ?? filled.drafts.findLast(({ fact }) => fact.kind === 'prompt')?.ms;
     const isUnreadKnown = !agent && (!known.hasEnded || known.readMs !== null);
@@ -173,9 +171,9 @@ export class SessionLog {
   private async lastMsOf({ path, stamp }: SessionFile, part: Part): Promise<number> {
     const known = this.lastTimes.get(path);
     if (known?.stamp === stamp) return known.ms;
-    const { drafts } = await readBefore([part], END, { limit: 1, fits: ({ ms }) => ms !== null });
+    const { drafts } = await readBefore([part], END, LAST_ENTRIES);
     // One in which nothing has been said yet is the newest.
-    const ms = drafts[0]?.ms ?? Number.MAX_VALUE;
+    const ms = drafts.findLast((draft) => draft.ms !== null)?.ms ?? Number.MAX_VALUE;
     this.lastTimes.set(path, { stamp, ms });
     return ms;
   }

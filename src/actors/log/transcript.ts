@@ -4,8 +4,9 @@ import type { FileOrigin } from '../../model/files.ts';
 import type { LogStore } from '../../providers/provider.ts';
 import { type Said, saidInLine } from '../../providers/said.ts';
 import { type OpenFile, withFile } from '../../tail/file.ts';
-import { lastLineEnd, LINE_TOO_LONG, readLines } from '../../tail/lines.ts';
+import { lastLineEnd, LINE_TOO_LONG, readLines, readSpans } from '../../tail/lines.ts';
 import { endOfLines } from '../../tail/log-tail.ts';
+import type { LineTest } from '../../tail/marker.ts';
 import { storeOf } from '../providers.ts';
 
 const STEP_BYTES = 128 * 1024;
@@ -23,6 +24,8 @@ export interface Transcript {
   isRewritten: boolean;
   /** In batches, from this offset or an earlier one. */
   read(from: number): AsyncIterable<Said[]>;
+  /** For a log: whether a line that starts in this range passes the test. */
+  hasLine?(from: number, to: number, test: LineTest): boolean;
 }
 
 function runUpOf(open: OpenFile, from: number): number {
@@ -72,7 +75,20 @@ export async function openTranscript(file: FileOrigin, knownEnd?: number): Promi
     return { end, isRewritten: true, read: (from) => paced(store.said?.(file, from) ?? []) };
   }
   const end = knownEnd ?? withFile(file.path, (open) => endOfLines(open, 0, 0));
-  return { end, isRewritten: false, read: (from) => paced(readLog(file, store, from, end)) };
+  return {
+    end,
+    isRewritten: false,
+    read: (from) => paced(readLog(file, store, from, end)),
+    hasLine(from, to, test) {
+      let passes = false;
+      withFile(file.path, (open) =>
+        readSpans(open, { from, to: Math.min(to, end), end }, (bytes, start, stop) => {
+          passes ||= bytes !== null && test(bytes, start, stop);
+        }),
+      );
+      return passes;
+    },
+  };
 }
 
 /** The conversation of a subagent whose records lie in another's log, between two offsets, and descend from `root`. */
