@@ -43,6 +43,7 @@ export class FarConnection {
   private readonly waiting = new Map<unknown, Waiter>();
   private failure: HostFailure | null = null;
   private readonly closed = new AbortController();
+  private partial = '';
   private lastId = 0;
   private noiseChars = 0;
   private savedMs = MAX_SAVED_MS;
@@ -109,28 +110,33 @@ export class FarConnection {
 
   private async read(): Promise<void> {
     const { signal } = this.closed;
-    let partial = '';
     for await (const chunk of this.chunks()) {
-      const startMs = performance.now();
+      if (signal.aborted) return;
       this.quietChecks = 0;
       this.heardMs = Date.now();
       this.isHeldBack = true;
-      const lines = chunk.split('\n');
-      lines[0] = partial + lines[0];
-      partial = lines.pop() ?? '';
-      if (partial.length > MAX_FAR_FRAME_CHARS)
-        throw new LinkError('invalid', `it sent a line of over ${MAX_FAR_FRAME_CHARS / 2 ** 20} MiB`);
-      const frames = lines.flatMap((line) => this.frameIn(line));
-      if (frames.length > 0) await this.receiver.take(frames);
-      const restMs = this.charge(performance.now() - startMs);
-      if (signal.aborted) return;
-      await this.receiver.passOn();
-      for (const frame of frames) this.settle(frame);
+      const restMs = await this.take(chunk);
       if (restMs > 0) await pause(restMs, null, { signal }).catch(() => {});
       this.isHeldBack = false;
     }
     await pause(EXIT_MS, null, { signal }).catch(() => {});
     this.fail(new LinkError(this.hasAnswered ? 'lost' : 'failed', 'the command has closed its output'));
+  }
+
+  /** Gives how long to read nothing afterwards. Within the loop above, a snapshot could stay in memory while that waits. */
+  private async take(chunk: string): Promise<number> {
+    const startMs = performance.now();
+    const lines = chunk.split('\n');
+    lines[0] = this.partial + lines[0];
+    this.partial = lines.pop() ?? '';
+    if (this.partial.length > MAX_FAR_FRAME_CHARS)
+      throw new LinkError('invalid', `it sent a line of over ${MAX_FAR_FRAME_CHARS / 2 ** 20} MiB`);
+    const frames = lines.flatMap((line) => this.frameIn(line));
+    if (frames.length > 0) await this.receiver.take(frames);
+    const restMs = this.charge(performance.now() - startMs);
+    if (frames.length > 0 && this.isOpen) await this.receiver.passOn();
+    for (const frame of frames) this.settle(frame);
+    return restMs;
   }
 
   /** They end, and do not fail, when the stream breaks: how the command ended says more. */

@@ -48,7 +48,7 @@ export interface Wishes {
 }
 
 export interface FarListener {
-  /** It is called after every chunk. `isCurrent`: the updates so far give the host's present state. */
+  /** It is called whenever frames have come. `isCurrent`: the updates so far give the host's present state. */
   heard(update: FarUpdate, isCurrent: boolean): Promise<void>;
   screen(channel: number, update: FarScreenUpdate): Promise<void>;
 }

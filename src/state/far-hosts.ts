@@ -247,6 +247,14 @@ export class FarHosts {
 const isPast = ({ status, last_record_at }: Session, cutoff: number): boolean =>
   status === 'ended' && Date.parse(last_record_at ?? '') < cutoff;
 
+/** Events repeat their session, project and type, and each has a copy of its own when it has just been parsed. */
+function withSharedTexts<T extends Record<string, unknown>>(record: T, texts: Map<string, string>): T {
+  const fields: Record<string, unknown> = record;
+  for (const [key, value] of Object.entries(fields))
+    if (typeof value === 'string') fields[key] = entryOf(texts, value, () => value);
+  return record;
+}
+
 /** A time that was shown once stays, also if the host's clock is then set. Else an old wait would pass for a new one. */
 function copyOf(
   { hasProcess, statusSince, isWholeRing, events }: FarSession,
@@ -255,8 +263,9 @@ function copyOf(
 ): Copy {
   let ring: Session['recent_events'] = (!isWholeRing && before?.view.recent_events) || NO_EVENTS;
   if (events.length > 0) ring = { ...ring };
+  const texts = new Map<string, string>();
   for (const [id, event] of events) {
-    if (event) ring[id] = event;
+    if (event) ring[id] = Object.assign(withSharedTexts(event, texts), { id });
     else delete ring[id];
   }
   const earlier = before?.view.attention;

@@ -141,7 +141,7 @@ export class Aggregator {
     this.hostPorts.delete(name);
     const failure = { kind: 'lost', cause: error ?? 'its link is being restarted', remedy: null } as const;
     const since = this.hosts()[name]?.state === 'up' ? { since: isoTime(Date.now()) } : {};
-    this.updateHost(name, { link: { state: 'down', failure, ...since } });
+    void this.updateHost(name, { link: { state: 'down', failure, ...since } });
   }
 
   hosts(): Record<string, Host> {
@@ -223,9 +223,10 @@ export class Aggregator {
     await this.publisher.flush();
   }
 
-  private updateHost(name: string, update: FarUpdate): void {
+  /** A snapshot goes out by itself, and its link waits for that. */
+  private updateHost(name: string, update: FarUpdate): void | Promise<void> {
     this.store.updateHost(name, update);
-    this.publisher.changed();
+    return update.isWhole ? this.publisher.flush() : this.publisher.changed();
   }
 
   private async settleAll(refresh: boolean): Promise<void> {

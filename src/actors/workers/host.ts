@@ -1,8 +1,11 @@
+import { once } from 'node:events';
 import type { MessagePort } from 'node:worker_threads';
+import pLimit from 'p-limit';
 import type { HostEntry } from '../../hosts/entries.ts';
 import type { Wishes } from '../../hosts/far-daemon.ts';
 import type { FarScreenUpdate } from '../../hosts/far-screen.ts';
 import { CHECK_MS, Link } from '../../hosts/link.ts';
+import type { FarUpdate } from '../../model/far.ts';
 import type { Host } from '../../model/schema/host.ts';
 import type { Request } from '../../protocol/requests.ts';
 import type { ActorContext } from '../../supervisor/context.ts';
@@ -12,6 +15,12 @@ import type { HostFeed } from '../aggregator/api.ts';
 
 /** A busy host takes longer than a shorter period to answer a ping. */
 const MIN_CHECK_MS = 500;
+
+/**
+ * The hosts of a thread pass on their snapshots one by one. The allocator keeps what messages have once taken: with 20
+ * full ones on their way together, an idle daemon stays 25 MB larger.
+ */
+const inTurn = pLimit(1);
 
 export interface HostArgs extends Pick<Config, 'since' | 'pollScale'> {
   entry: HostEntry;
@@ -28,10 +37,14 @@ export interface ScreenTaker {
 export default function start(actor: ActorContext<HostArgs, ScreenTaker>) {
   const { port, ...options } = actor.args;
   const aggregator = connectTo<HostFeed>(port);
+  // A call over a port that has closed never settles, and would keep its turn.
+  const stopped = once(actor.signal, 'abort').then(() => {});
+  const send = (update: FarUpdate): Promise<void> => aggregator.update(JSON.stringify(update));
   const link = new Link({
     ...options,
     signal: actor.signal,
-    publish: (update) => aggregator.update(JSON.stringify(update)),
+    publish: (update) =>
+      update.isWhole ? inTurn(() => Promise.race([send(update), stopped])) : send(update),
     screen: (channel, update) => actor.host.screen(channel, update),
   });
   actor.signal.addEventListener('abort', () => port.close());
