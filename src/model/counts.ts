@@ -4,8 +4,8 @@ import type { Session } from './schema/session.ts';
 /** What a session is counted as. Each session is in exactly one group. */
 export type SessionGroup = 'waiting' | 'failed' | 'done' | 'busy' | 'idle' | 'stale' | 'ended';
 
-export interface Counts extends Record<SessionGroup, number> {
-  /** Running subagents, of sessions in any group but `stale`. */
+export interface Counts extends Record<Exclude<SessionGroup, 'stale'>, number> {
+  /** Running subagents, of sessions in any group. */
   subagents: number;
 }
 
@@ -24,22 +24,19 @@ export function groupOf(session: Session): SessionGroup {
 
 /** Every count that is shown anywhere comes from here, so that they all agree. */
 export function countSessions(sessions: Iterable<Session>): Counts {
-  const counts: Counts = {
-    waiting: 0,
-    failed: 0,
-    done: 0,
-    busy: 0,
-    idle: 0,
-    stale: 0,
-    ended: 0,
-    subagents: 0,
-  };
+  const counts: Counts = { waiting: 0, failed: 0, done: 0, busy: 0, idle: 0, ended: 0, subagents: 0 };
   for (const session of sessions) {
-    counts[groupOf(session)]++;
-    if (!session.stale) counts.subagents += runningSubagents(session);
+    const group = groupOf(session);
+    if (group === 'stale') continue;
+    counts[group]++;
+    counts.subagents += runningSubagents(session);
   }
   return counts;
 }
+
+/** Those that `countSessions` leaves out, as their state is not known. */
+export const countStale = (sessions: Session[]): number =>
+  sessions.filter((session) => groupOf(session) === 'stale').length;
 
 /** Why a session calls for the user, most urgent first. The table, `n`, `jump` and `summary` all rank by it. */
 export const NEEDS = ['waiting', 'asks', 'failed', 'done'] as const;

@@ -1,4 +1,4 @@
-import { countSessions, isUnread, type Need, needOf } from '../model/counts.ts';
+import { countSessions, isUnread, type Need, needOf, countStale } from '../model/counts.ts';
 import type { Host } from '../model/schema/host.ts';
 import type { Session } from '../model/schema/session.ts';
 import type { Summary } from '../model/schema/summary.ts';
@@ -9,7 +9,8 @@ type Shared = Pick<Summary, 'unreadable' | 'quota' | 'since' | 'catching_up'> & 
 
 /** The figures of a status bar. */
 export function summaryOf(sessions: Session[], { hosts, ...shared }: Shared): Summary {
-  const { waiting, failed, done, busy, idle, stale, subagents } = countSessions(sessions);
+  const { waiting, failed, done, busy, idle, subagents } = countSessions(sessions);
+  const stale = countStale(sessions);
   const usages = sessions.map(({ usage }) => usage);
   const someKnown = usages.some(({ cost_usd, requests }) => cost_usd !== null && requests > 0);
   const someUnknown = shared.unreadable > 0 || usages.some(({ cost_usd }) => cost_usd === null);

@@ -2,6 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { scratchHome } from '../support/home.js';
 import { byCommand, farHome, nameHosts, unplug } from '../support/hosts.js';
+import { openServer } from '../support/panes.js';
 import { lacks, liveSession, openViewer, spawnAgent, tableRows } from '../ui/support.js';
 
 test('the viewer tells a far project from the same path here, and shows a lost link and its return', async () => {
@@ -30,4 +31,17 @@ test('the viewer tells a far project from the same path here, and shows a lost l
   expect(await viewer.after('1', /Running .*npm run build|Running .*\n.*npm run build/)).not.toMatch(
     /stale|down/i,
   );
+});
+
+test('in 80 columns, a long host leaves room for the project, and `o` shows its whole command', async () => {
+  const scratch = scratchHome();
+  const far = farHome(scratch);
+  const host = 'build-17.eu.example';
+  nameHosts(scratch, { [host]: byCommand(far) });
+  const server = await openServer(far);
+  const agent = await server.agent({ title: 'Far work' });
+  const viewer = await openViewer(scratch, { cols: 80, rows: 24 });
+  await viewer.waitFor(/ build-…:shop +Far work[^]*work:1/);
+  const text = await viewer.after('o', `on ${host}, run:\n tmux -S`);
+  expect(text.replace(/\s/g, '')).toContain(`${server.socket}attach-t${agent.paneId}`);
 });

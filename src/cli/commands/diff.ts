@@ -5,9 +5,11 @@ import { type Command, printJson } from '../program.ts';
 import type { Settings } from '../settings.ts';
 
 async function diff(settings: Settings, wanted: string, json: boolean): Promise<void> {
-  const answer = await askAbout(settings, wanted, (connection, session) =>
-    connection.request({ op: 'diff', session }),
-  );
+  const answer = await askAbout(settings, wanted, async (connection, session, { host }) => {
+    const answer = await connection.request({ op: 'diff', session });
+    // A script must not take it for a folder of this machine.
+    return host ? { ...answer, worktree: `${host}:${answer.worktree}` } : answer;
+  });
   if (json) return printJson(answer);
   const rows = diffLines(answer, Infinity).map(colouredText);
   console.log('%s', rows.join('\n'));

@@ -15,7 +15,7 @@ import { FrameScheduler } from './frame-scheduler.ts';
 import type { Input } from './input.ts';
 import { appKeys, bindingFor, footer, FOOTER_FROM_ROWS } from './keys.ts';
 import { type Placement, placementOf } from './layout.ts';
-import { banner, connectingMessage, linkWarning, tooSmallMessage } from './notices.ts';
+import { banner, connectingMessage, linkWarning, tooSmallMessage, noticeLines } from './notices.ts';
 import type { Tty } from './tty.ts';
 
 const IDLE_MS = 250;
@@ -225,16 +225,16 @@ export class App implements AppApi {
   private layout(view: View): Layout {
     const row = (id: string, draw: Widget['draw']): Layout => ({ widget: { id, draw }, size: 1 });
     const warning = linkWarning(this.replica.link, view);
-    const notice = view.isBefore(this.notice.untilMs) && this.notice.text;
-    const hasFooter = notice || this.openPages.length > 0 || view.size.height >= FOOTER_FROM_ROWS;
+    const notice = view.isBefore(this.notice.untilMs) ? noticeLines(this.notice.text, view.size.width) : [];
+    const hasFooter = this.openPages.length > 0 || view.size.height >= FOOTER_FROM_ROWS;
     return {
       column: presentParts(
         this.page.layout(view),
         !!warning && row('link', (_, { width }) => [banner(warning, width)]),
-        !!hasFooter &&
-          row('footer', (_, { width }) => [
-            notice ? banner(notice, width) : footer(this.bindings, view, width, this.page.isTyping),
-          ]),
+        notice.length > 0
+          ? { widget: { id: 'footer', draw: () => notice }, size: notice.length }
+          : hasFooter &&
+              row('footer', (_, { width }) => [footer(this.bindings, view, width, this.page.isTyping)]),
       ),
     };
   }

@@ -4,10 +4,12 @@ import type { View } from '../model/view.ts';
 import type { MessageContent } from '../page.ts';
 import { blank, fit, type Line, line, lineWidth, paragraph, span, tint } from '../paint/line.ts';
 import type { Size } from '../paint/painter.ts';
+import { widthOf, wrap } from '../text.ts';
 
 const MIN_SIZE: Size = { width: 40, height: 12 };
 /** Most connections are made sooner, and loading Ink would delay their first screen. */
 const QUIET_START_MS = 800;
+const MAX_NOTICE_ROWS = 5;
 
 /** A few sentences in the middle of an empty area. */
 export function centred(sentences: string[], { width, height }: Size): Line[] {
@@ -32,6 +34,15 @@ export function connectingMessage({ status, error }: Link): MessageContent | nul
 
 export const banner = (text: string, width: number): Line =>
   tint(fit(span(` ${text}`, { fg: 'warn', bold: true }), width), 'warnTint');
+
+/** A notice may end in a command to copy. So it is wrapped and not cut, and first after its reason. */
+export function noticeLines(text: string, width: number): Line[] {
+  const clauses = widthOf(text) < width ? [text] : text.replace('run: ', 'run:\n').split('\n');
+  return clauses
+    .flatMap((clause) => wrap(clause, width - 1))
+    .slice(0, MAX_NOTICE_ROWS)
+    .map((row) => banner(row, width));
+}
 
 /** Says why nothing updates. Null while the daemon answers. */
 export function linkWarning({ status, sinceMs, error }: Link, view: View): string | null {

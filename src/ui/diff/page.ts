@@ -51,6 +51,7 @@ export class DiffPage implements Page {
     const shared = session?.git?.shared;
     return dotted(
       session && sessionTitle({ id: this.session, session }, view),
+      session?.host && look.info(`on ${session.host}`),
       !!shared && look.warn(`shares its worktree with ${plural(shared, 'other session')}`),
     );
   }

@@ -1,7 +1,8 @@
 // What stands around a conversation's text: its heading, the prompt that has scrolled away, and what it does now.
 import { plainText } from '../../formats/text.ts';
-import { baseName } from '../format.ts';
+import { pathOn } from '../format.ts';
 import { titleOrLabel } from '../model/agents.ts';
+import { nameOfProject } from '../model/projects.ts';
 import type { View } from '../model/view.ts';
 import type { AppApi, Widget } from '../page.ts';
 import type { Heading } from '../paint/borders.ts';
@@ -44,15 +45,17 @@ export function headingOf(view: View, subject: Subject, reader: Reader, isSearch
   const { about, problem } = reader.pages;
   const { isFollowing } = reader.viewport;
   const turn = isFollowing ? about?.turn_count : reader.topTurn?.number;
-  const status = view.state.sessions[subject.session]?.status ?? 'ended';
+  const { status = 'ended', host, stale } = view.state.sessions[subject.session] ?? {};
+  const project = subject.project && nameOfProject(pathOn(host, subject.project));
   // A session may get its title while it is being read.
   const names = subject.names.with(0, titleOrLabel(view, subject.session) ?? subject.names[0] ?? '');
   // Each name gets its share, so that the last, which is the one on show, is never cut off.
   const cells = Math.max(8, Math.floor((view.size.width * 0.6) / names.length));
   return {
     title: names.map((name) => clip(label(name), cells)).join(' › '),
-    badge: about && problem ? look.error(problem) : subject.project && look.dim(baseName(subject.project)),
+    badge: about && problem ? look.error(problem) : project && look.dim(project),
     note: dotted(
+      stale && look.warn('⟳ stale'),
       isSearching && look.warn('⟳ searching'),
       about?.is_counted === false && look.warn('⟳ counting turns'),
       !!about?.problems.length && look.warn('costs may be low'),

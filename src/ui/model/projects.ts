@@ -2,19 +2,23 @@ import { dirname } from 'node:path';
 import type { Event } from '../../model/schema/event.ts';
 import type { Session } from '../../model/schema/session.ts';
 import { baseName, pathOn } from '../format.ts';
+import { clip, widthOf } from '../text.ts';
 import type { View } from './view.ts';
 
 /** The worktrees and subfolders of a repository are one project. */
 export const projectOf = ({ host, repository, project }: Session): string | null =>
   pathOn(host, repository ?? project);
 
-/** `shop` for `/src/shop`, and `devbox:shop` for `devbox:/src/shop`. */
-export function nameOfProject(project: string | null): string {
+/** `shop` for `/src/shop`, and `devbox:shop` for `devbox:/src/shop`. In few `cells`, a long host leaves half to the folder. */
+export function nameOfProject(project: string | null, cells = Infinity): string {
   const [, host, path] = /^([^/]+):(\/.*)$/s.exec(project ?? '') ?? [];
-  return host ? `${host}:${baseName(path)}` : baseName(project);
+  if (!host) return baseName(project);
+  const folder = baseName(path);
+  return `${clip(host, Math.max(cells - 1 - widthOf(folder), Math.floor(cells / 2)))}:${folder}`;
 }
 
-export const projectName = (session: Session): string => nameOfProject(projectOf(session));
+export const projectName = (session: Session, cells?: number): string =>
+  nameOfProject(projectOf(session), cells);
 
 export function projectOfEvent(
   { session: id, project }: Event,

@@ -168,9 +168,9 @@ function tookCell(event: Event, view: View): Part {
   return look.running(formatElapsed(view.msSince(isCurrent ? call.since : event.ts)));
 }
 
-function projectCell(event: Event, view: View): Part {
+function projectCell(event: Event, view: View, width: number): Part {
   const project = projectOfEvent(event, view);
-  return project && look.dim(nameOfProject(project));
+  return project && look.dim(nameOfProject(project, width));
 }
 
 export const EVENT_COLUMN = {

@@ -22,7 +22,7 @@ function linesOf(host: NamedHost, view: View, width: number): Line[] {
     SYMBOL.stale,
     ' ',
     look.strong(host.name),
-    look.dim(` ${formatAge(view.msSince(host.since))} `),
+    look.dim(` (${formatAge(view.msSince(host.since))}) `),
   ];
   const remedy = host.failure?.remedy;
   return [

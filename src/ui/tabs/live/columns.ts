@@ -83,7 +83,7 @@ function timeCell({ session }: Row, view: View): Part {
 
 /** In a narrow cell, a branch loses a prefix such as `feature/`, and the name gives way too. */
 function projectCell(session: Session, view: View, width: number): Line {
-  const name = projectName(session);
+  const name = projectName(session, width);
   const whole = worktreeBranch(view, session);
   if (whole === null) return line(name);
   const fits = widthOf(name) + 2 + widthOf(whole) <= width;

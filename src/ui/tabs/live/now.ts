@@ -90,6 +90,7 @@ function shellsText({ background_commands: shells }: Session): Part {
 
 /** What the state holds of a stale session. Its reply is on its host. */
 function lastSeenText(row: AgentEntry): Line {
+  if (row.agent) return line(look.aside(`last seen: ${row.agent.status}`));
   const { attention, current_tool } = row.session;
   const { tool, target = null } = attention ?? current_tool ?? {};
   const what = tool ? `${toolName(tool)} ${shortPath(row, target ?? '')}` : target;

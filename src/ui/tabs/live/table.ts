@@ -1,4 +1,4 @@
-import { groupOf, isInNeed, needOf } from '../../../model/counts.ts';
+import { groupOf, isInNeed, needOf, countStale } from '../../../model/counts.ts';
 import { plural } from '../../format.ts';
 import {
   agentKey,
@@ -40,7 +40,8 @@ function tintOf({ session, agent }: Row, view: View): Tone | false {
 }
 
 function countsText(view: View): Part {
-  const { waiting, failed, done, busy, idle, stale, subagents } = listedCounts(view);
+  const { waiting, failed, done, busy, idle, subagents } = listedCounts(view);
+  const stale = countStale(listedSessions(view).map(({ session }) => session));
   const asks = listedSessions(view).filter(({ session }) => needOf(session) === 'asks').length;
   return dotted(
     waiting > 0 && look.warn(`${waiting} waiting`),

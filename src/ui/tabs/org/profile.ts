@@ -18,7 +18,7 @@ const runColumns = table<SubagentEntry>([
     width: 8,
     cell: ({ agent }, view) => look.dim(formatWhen(agent.started_at, view.nowMs)),
   },
-  { title: 'project', width: 14, from: 56, cell: ({ session }) => projectName(session) },
+  { title: 'project', width: 14, from: 56, cell: ({ session }, _, width) => projectName(session, width) },
   { title: 'task', cell: (entry, view) => taskOf(entry, view) ?? '?' },
   numberColumn('time', 6, ({ agent, session }, view) => formatElapsed(runTimeMs(view, agent, session))),
   numberColumn('cost', 8, ({ agent }) => costText(agent.usage)),

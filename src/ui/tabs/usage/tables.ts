@@ -59,7 +59,7 @@ const sessionColumns = table<SessionRow>([
     title: 'project',
     width: 14,
     from: 70,
-    cell: ({ entry }) => entry && look.dim(projectName(entry.session)),
+    cell: ({ entry }, _, width) => entry && look.dim(projectName(entry.session, width)),
   },
   {
     title: 'model',
