@@ -17,11 +17,13 @@ const SCHEMAS = {
   'screen-report': ['ScreenReport', 'src/model/schema/screen.ts'],
   'session-detail': ['SessionDetail', 'src/model/schema/detail.ts'],
   'session-diff': ['SessionDiff', 'src/model/schema/diff.ts'],
+  'sessions-answer': ['SessionsAnswer', 'src/model/schema/reports.ts'],
   'sessions-report': ['SessionsReport', 'src/model/schema/sessions-report.ts'],
   'show-report': ['ShowReport', 'src/model/schema/show-report.ts'],
   snapshot: ['Snapshot', 'src/model/schema/harness.ts'],
   state: ['HarnessState', 'src/model/schema/harness.ts'],
   summary: ['Summary', 'src/model/schema/summary.ts'],
+  'usage-answer': ['UsageAnswer', 'src/model/schema/reports.ts'],
   'usage-report': ['UsageReport', 'src/model/schema/usage.ts'],
 };
 
