@@ -90,7 +90,7 @@ test('a session that the daemon does not hold reads the same', async () => {
   const { client } = await startDaemon(home, ['--since', '2100-01-01']);
   const old = Object.entries(shared.client.state.sessions).filter(([id]) => !client.state.sessions[id]);
   const oneOfEach = new Map(old.map(([id, { provider }]) => [provider, id]));
-  expect(oneOfEach.size).toBeGreaterThan(0);
+  expect(oneOfEach.size).toBe(6);
   for (const session of oneOfEach.values())
     expect(await wholeLog(client, { session })).toEqual(await wholeLog(shared.client, { session }));
 });

@@ -51,7 +51,7 @@ const LONG_TURNS = {
       thread
         .exec(`c${n}`, script(shell(`step ${n}`)))
         .request()
-        .ran(`step ${n}`)
+        .ran(`step ${n}`, 1)
         .output(`c${n}`, `Script completed\n${BULK}`);
     return thread.finish();
   },
@@ -82,7 +82,9 @@ test.each(Object.keys(LONG_TURNS))(
     const { usage } = await shared.read({ id: session });
     for (const backwards of [false, true]) {
       const { entries, turns } = await wholeLog(shared.client, { session, limit: 7 }, { backwards });
-      expect(outline(entries)).toEqual(['Go', ...STEPS.map((n) => `step ${n} ok`), 'Done.']);
+      // Codex tells of a failure apart from the call's output.
+      const outcome = name === 'codex' ? 'error' : 'ok';
+      expect(outline(entries)).toEqual(['Go', ...STEPS.map((n) => `step ${n} ${outcome}`), 'Done.']);
       expect(turns).toMatchObject([{ number: 1, usage }]);
     }
   },

@@ -17,5 +17,8 @@ export const rankBefore = (nth: number): number => 2 * nth;
 export const transcriptOf = (cursor: string): number => Number.parseInt(cursor.slice(0, 3), RADIX);
 export const offsetOf = (cursor: string): number => Number.parseInt(cursor.slice(3, 13), RADIX);
 
+export const placeBefore = (entry: string): string =>
+  cursorAt(transcriptOf(entry), offsetOf(entry), Number.parseInt(entry.slice(13), RADIX) - 1);
+
 export const START = cursorAt(0, 0);
 export const END = cursorAt(Infinity, Infinity, Infinity);

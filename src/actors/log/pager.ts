@@ -7,7 +7,7 @@ import { charsOf } from './entry.ts';
 const FIRST_WINDOW = 128 * 1024;
 const MAX_WINDOW = 2 * 2 ** 20;
 /** Having gone back this far, a page that has any entry is sent as it is. */
-const FAR_BACK = 2 * 2 ** 20;
+const FAR_BACK = 512 * 1024;
 const MAX_PAGE_CHARS = 500_000;
 
 /** Drafts in order, and the place from which there may be more in the direction of reading. */
@@ -53,7 +53,8 @@ export async function readBefore(parts: Part[], before: string, limit: number): 
     for (let offset = offsetOf(to); to > cursorAt(part.number, 0);) {
       // As far again as the entries so far suggest, since each window costs a run-up.
       const needed = (distance * (limit + 1 - drafts.length)) / Math.max(1, drafts.length);
-      const window = Math.min(MAX_WINDOW, FIRST_WINDOW + Math.ceil(needed));
+      const room = drafts.length > 0 ? Math.max(1, FAR_BACK - distance) : MAX_WINDOW;
+      const window = Math.min(room, FIRST_WINDOW + Math.ceil(needed));
       offset = end === null ? 0 : Math.max(0, offset - window);
       distance += window;
       const from = cursorAt(part.number, offset);

@@ -102,10 +102,10 @@ export class SessionLog {
       : query.find === undefined
         ? await fill(parts, from, before, limit)
         : { drafts: [], from: from ?? before, to: from ?? before };
-    // A long session is counted only now, so that its first page has the thread to itself.
-    if (!counting) this.count(known).catch(() => {});
+    // A long session is counted only once its first page has gone out.
+    if (!counting) setImmediate(() => this.count(known).catch(() => {}));
 
-    const entries = this.entriesOf(filled, turns, known.hasEnded, parts.length - 1);
+    const entries = this.entriesOf(filled, turns, known.hasEnded, parts);
     const typedMs = turns?.lastPromptMs ?? filled.drafts.findLast(({ fact }) => fact.kind === 'prompt')?.ms;
     const isUnreadKnown = !agent && (!known.hasEnded || known.readMs !== null);
     return {
@@ -127,12 +127,19 @@ export class SessionLog {
     };
   }
 
-  private entriesOf(filled: Filled, turns: Turns | null, hasEnded: boolean, lastPart: number): LogEntry[] {
-    const entries = filled.drafts.map((draft) => {
-      const isOver = hasEnded || transcriptOf(draft.cursor) < lastPart;
-      const entry = entryOf(isOver ? { ...draft, isGivenUp: true } : draft);
-      return entry.kind === 'call' && turns ? { ...entry, agents: turns.agentsOf(entry.id) } : entry;
-    });
+  private entriesOf(filled: Filled, turns: Turns | null, hasEnded: boolean, parts: Part[]): LogEntry[] {
+    // A database may have a prompt that the ledger has yet to hear of.
+    const isRepeat = ({ fact, cursor }: Draft): boolean =>
+      fact.kind === 'prompt' &&
+      !parts[transcriptOf(cursor)]?.transcript.isRewritten &&
+      turns?.beginsWith(cursor) === false;
+    const entries = filled.drafts
+      .filter((draft) => !isRepeat(draft))
+      .map((draft) => {
+        const isOver = hasEnded || transcriptOf(draft.cursor) < parts.length - 1;
+        const entry = entryOf(isOver ? { ...draft, isGivenUp: true } : draft);
+        return entry.kind === 'call' && turns ? { ...entry, agents: turns.agentsOf(entry.id) } : entry;
+      });
     const rewinds = turns?.rewindsBetween(filled.from, filled.to) ?? [];
     return [...entries, ...rewinds].sort((a, b) => compareText(a.cursor, b.cursor));
   }

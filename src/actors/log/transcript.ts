@@ -9,11 +9,11 @@ import { endOfLines } from '../../tail/log-tail.ts';
 import type { LineTest } from '../../tail/marker.ts';
 import { storeOf } from '../providers.ts';
 
-const STEP_BYTES = 128 * 1024;
+const STEP_BYTES = 64 * 1024;
 /** What a parser needs of a log's beginning, such as its header, starts within these bytes. */
 const HEAD_BYTES = 1024;
 /** Beyond that, it needs only the last few records, such as the earlier writings of a reply. So much is parsed again. */
-const RUN_UP_BYTES = 256 * 1024;
+const RUN_UP_BYTES = 64 * 1024;
 const RUN_UP_LINES = 16;
 const MAX_RUN_UP_BYTES = 16 * 2 ** 20;
 

@@ -7,7 +7,7 @@ import type { LogAgent, LogEntry, LogTurn } from '../../model/schema/log.ts';
 import { Tally } from '../../model/usage/tally.ts';
 import type { Conversation } from '../../state/session/conversation.ts';
 import { type Subagent, subagentsOf } from '../../state/session/subagents.ts';
-import { cursorAt, rankBefore, START } from './cursor.ts';
+import { cursorAt, placeBefore, rankBefore, START } from './cursor.ts';
 import type { Part } from './drafts.ts';
 import type { Ledger } from './ledger.ts';
 
@@ -63,6 +63,12 @@ export class Turns {
   startOf(number: number): string {
     const index = Math.min(this.count - 1, number < 0 ? this.count + number : number - 1);
     return index > 0 ? (this.starts[index] as Start).cursor : START;
+  }
+
+  /** False for a prompt that only repeats an earlier one, which a page that begins among such repeats cannot tell. */
+  beginsWith(prompt: string): boolean {
+    const place = placeBefore(prompt);
+    return this.starts[this.indexWhere(({ cursor }) => cursor <= place)]?.cursor === place;
   }
 
   /** Those that a stretch of the conversation touches, with the one that ends just where it begins. */

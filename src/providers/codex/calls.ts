@@ -65,7 +65,11 @@ export class Calls {
   private writesItems = false;
   private asksUser = true;
 
-  constructor(private readonly thread: string) {}
+  constructor(
+    private readonly thread: string,
+    /** The line that began the turn may have been skipped. */
+    private readonly skipsAhead: boolean,
+  ) {}
 
   startTurn(turn: unknown): void {
     this.turn = turn;
@@ -132,8 +136,9 @@ export class Calls {
     }
     // An interrupted command runs on, and its item may come in the middle of a later script.
     const startedMs = amount(started_at_ms) ?? at.ms;
+    const isOfTurn = this.skipsAhead || turn_id === this.turn;
     const scripts = [...this.open.values()].filter(
-      ({ scriptMs }) => scriptMs !== null && turn_id === this.turn && scriptMs - START_SLACK_MS <= startedMs,
+      ({ scriptMs }) => scriptMs !== null && isOfTurn && scriptMs - START_SLACK_MS <= startedMs,
     );
     const named = scripts.find(({ left }) => left.some((use) => isItemOf(item, use)));
     const call = this.open.get(identifier(item.id) ?? '') ?? named ?? scripts[0];

@@ -59,7 +59,7 @@ class Rollout {
   ) {
     this.thread = file.agent ?? file.session;
     this.requests = new Requests(this.thread);
-    this.calls = new Calls(this.thread);
+    this.calls = new Calls(this.thread, skipsAhead);
   }
 
   read(record: Json, offset: number): Fact[] {
