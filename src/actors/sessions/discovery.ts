@@ -83,7 +83,7 @@ export class Discovery {
     const forks = [...all].flatMap(([id, onDisk]) =>
       this.isCurrent(id, onDisk) ? this.possibleForks(onDisk) : [],
     );
-    const origins = forks.flatMap((fork) => files.filter((file) => this.recency.mayStemFrom(fork, file)));
+    const origins = this.recency.originsAmong(files, forks);
     this.forkOrigins = new Set(origins.map((file) => file.session));
     return { all, costMs: costMs + performance.now() - sliceStartMs };
   }

@@ -1,19 +1,18 @@
-import { dirname } from 'node:path';
 import { Recency } from '../../actors/sessions/recency.ts';
 import type { Term } from '../../formats/query.ts';
-import { groupBy } from '../../model/collections.ts';
 import type { SessionFile } from '../../model/files.ts';
 import type { Match } from '../../model/schema/sessions-report.ts';
 import type { HeldSessions } from '../held-sessions.ts';
 import type { History, PastSession } from '../history.ts';
 import type { ScanOptions } from '../scan.ts';
 import { type Dated, inOrder, newestFirst } from './order.ts';
+import { Relatives } from './relatives.ts';
 import { type Result, search } from './search.ts';
 
-/** The first hits are outlined at once. Later ones wait for more, since one large scan costs less than many small ones. */
+/** The first hits are outlined at once. Later ones wait ever longer, since each large scan starts threads of its own. */
 const FIRST_BATCH = 2;
-const GROWTH = 4;
-const MAX_WAIT_MS = 250;
+const GROWTH = 16;
+const FIRST_WAIT_MS = 100;
 
 export interface Hit extends PastSession {
   matches: Match[];
@@ -23,22 +22,6 @@ export interface Hit extends PastSession {
 
 const sizeOf = (files: SessionFile[]): number => files.reduce((bytes, { size }) => bytes + size, 0);
 
-/** Finds the files of other sessions without which a session's row would be wrong. */
-function relatives(held: HeldSessions, recency: Recency): (result: Result) => SessionFile[] {
-  const isMain = ({ kind, agent }: SessionFile): boolean => kind === 'transcript' && agent === null;
-  const mains = held.sessions.flatMap(({ files }) => files.filter(isMain));
-  const byFolder = groupBy(mains, ({ path }) => dirname(path));
-  // A fork may hold unmarked copies of the requests that its origin has paid for.
-  return ({ files, isTitledApart }) =>
-    files
-      .filter(isMain)
-      .flatMap((file) =>
-        (byFolder.get(dirname(file.path)) ?? []).filter(
-          (other) => isTitledApart || recency.mayStemFrom(file, other),
-        ),
-      );
-}
-
 /** The sessions that have all the terms, newest first, as they are found. Only they and their relatives are outlined. */
 export async function* hitsOf(
   held: HeldSessions,
@@ -46,12 +29,9 @@ export async function* hitsOf(
   { signal, onProgress }: Omit<ScanOptions, 'cache'>,
 ): AsyncGenerator<Hit[]> {
   const recency = new Recency();
-  const relativesOf = relatives(held, recency);
+  const relatives = new Relatives(held.sessions, recency);
   const outline = async (results: Result[]): Promise<Hit[]> => {
-    const files = new Set<SessionFile>();
-    for (const result of results)
-      for (const file of [...result.files, ...relativesOf(result)]) files.add(file);
-    const history = await held.outline([...files]);
+    const history = await held.outline([...results.flatMap(({ files }) => files), ...relatives.of(results)]);
     const sessions = history.sessions();
     return results.flatMap(({ id, findings }) => {
       const session = sessions.get(id);
@@ -67,6 +47,7 @@ export async function* hitsOf(
   /** Outlined, but a session that is still to come may be newer. */
   let hits: Hit[] = [];
   let batch = FIRST_BATCH;
+  let waitMs = FIRST_WAIT_MS;
   let dueMs = 0;
   let searched: Dated | undefined;
   async function* release(isLast: boolean): AsyncGenerator<Hit[]> {
@@ -75,7 +56,7 @@ export async function* hitsOf(
         const taken = candidates.splice(0, batch);
         hits = hits.concat(await outline(taken)).sort(newestFirst);
         if (taken.length === batch) batch *= GROWTH;
-        dueMs = performance.now() + MAX_WAIT_MS;
+        dueMs = performance.now() + (waitMs *= 2);
       }
       const next = candidates[0] ?? (isLast ? undefined : searched);
       const older = next ? hits.findIndex((hit) => newestFirst(hit, next) > 0) : -1;

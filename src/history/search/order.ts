@@ -19,7 +19,7 @@ function lastMsOf(files: SessionFile[], recency: Recency): number {
   let lastMs = 0;
   for (const file of files.toSorted((a, b) => b.modifiedMs - a.modifiedMs)) {
     if (file.modifiedMs < lastMs) break;
-    const peekedMs = file.kind === 'transcript' ? recency.spanOf(file)[1] : Infinity;
+    const peekedMs = file.kind === 'transcript' ? recency.lastMsOf(file) : Infinity;
     if (isTranscript(file) || file.kind === 'side_requests')
       lastMs = Math.max(lastMs, peekedMs < Infinity ? peekedMs : file.modifiedMs);
   }
