@@ -20,6 +20,7 @@ const MAX_LETTERS = 24;
 /** Every record has words such as `type` and `content` in its keys. */
 const NOT_IN_KEY = String.raw`(?!\w{0,40}":(?<="\w{1,80}":))`;
 const MARK = /\p{M}/u;
+const ESCAPE = /\\u/;
 const DOT_ABOVE = '\u0307';
 const MAY_CHANGE = /[\p{Changes_When_NFKC_Casefolded}\p{Changes_When_Casemapped}]/gu;
 /** Unicode's letters and symbols, without the large blocks of Han and Hangul, which folding leaves alone. */
@@ -82,7 +83,9 @@ export function filterOf(spellings: Spelling[]): LineTest {
   return (bytes, start, stop) => {
     const text = bytes.toString('latin1', start, stop);
     return (
-      words.test(text) || escapes.test(text) || (!isAscii(bytes.subarray(start, stop)) && unusual.test(text))
+      words.test(text) ||
+      (ESCAPE.test(text) && escapes.test(text)) ||
+      (!isAscii(bytes.subarray(start, stop)) && unusual.test(text))
     );
   };
 }

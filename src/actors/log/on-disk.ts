@@ -31,13 +31,12 @@ export class OnDisk {
   async originsOf(files: SessionFile[]): Promise<SessionFile[]> {
     const recency = new Recency();
     const forks = recency.begunBefore(files, Infinity);
-    const isOrigin = (other: SessionFile): boolean =>
-      forks.some(
-        (fork) =>
-          other.session !== fork.session &&
-          compareOrigins(other, fork) < 0 &&
-          recency.mayStemFrom(fork, other),
+    const isOrigin = (other: SessionFile): boolean => {
+      const younger = forks.filter(
+        (fork) => other.session !== fork.session && compareOrigins(other, fork) < 0,
       );
+      return recency.originsAmong([other], younger).length > 0;
+    };
     return forks[0] ? this.list(forks[0].provider, isOrigin) : [];
   }
 

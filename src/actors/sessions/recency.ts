@@ -13,7 +13,9 @@ const timesIn = (text: string): number[] =>
 
 /** The first time in a log. If that cannot be told, it is as early as can be. */
 const firstMsOf = (path: string): number =>
-  orElse(-Infinity, () => withFile(path, (file) => timesIn(file.read(0, PEEK_BYTES, peeked).toString('latin1'))[0] || -Infinity));
+  orElse(-Infinity, () =>
+    withFile(path, (file) => timesIn(file.read(0, PEEK_BYTES, peeked).toString('latin1'))[0] || -Infinity),
+  );
 
 /** The newest time near a log's end. If that cannot be told, it is as late as can be. */
 const lastMsOf = (path: string): number =>
@@ -57,7 +59,9 @@ export class Recency {
 
   /** The main transcripts from which any of `forks` could have copied its beginning: in its folder, and of that time. */
   originsAmong(files: SessionFile[], forks: SessionFile[]): SessionFile[] {
-    const starts = forks.map((fork) => ({ fork, ms: this.firstMsOf(fork) })).filter(({ ms }) => ms > -Infinity);
+    const starts = forks
+      .map((fork) => ({ fork, ms: this.firstMsOf(fork) }))
+      .filter(({ ms }) => ms > -Infinity);
     const byFolder = groupBy(starts, ({ fork }) => dirname(fork.path));
     return files.filter((file) => {
       const near = isMain(file) ? (byFolder.get(dirname(file.path)) ?? []) : [];

@@ -10,7 +10,7 @@ import { eventFact, type Line, timeOf } from './line.ts';
 import { mcpServersIn } from './outside-calls.ts';
 import { copiedFrom, finalCountsOf, requestOf } from './request.ts';
 import { callFact } from './tool-call.ts';
-import { taskEndsIn, typedText, userFacts } from './user-record.ts';
+import { queuedFacts, taskEndsIn, typedText, userFacts } from './user-record.ts';
 
 const FINAL_STOP_REASONS = new Set<unknown>(['end_turn', 'stop_sequence', 'refusal']);
 /** Requests from other sources, such as for a title, are no part of the turn. */
@@ -87,7 +87,7 @@ function systemFacts(line: Line): Fact[] {
 
 function attachmentFacts(line: Line): Fact[] {
   const attachment = object(line.record.attachment);
-  if (attachment.type === 'queued_command') return taskEndsIn(textOf(attachment.prompt), line, false);
+  if (attachment.type === 'queued_command') return queuedFacts(attachment, line);
   if (attachment.type !== 'deferred_tools_delta') return [];
   return [{ kind: 'mcp', offset: line.offset, ms: line.ms, servers: mcpServersIn(attachment) }];
 }
@@ -201,7 +201,8 @@ export const transcript: LogStore = {
   parser: (file, usageOnly, shown) => (record, offset) =>
     transcriptFacts(shown ? { ...record, requestSessionId: null } : record, offset, file, usageOnly),
   usageMarker: ['put_tokens', 'Title"', 'agentName"', 'summary"'],
-  promptText: ({ message }) => typedText(textOf(object(message).content)),
+  promptText: ({ message, attachment }) =>
+    typedText(textOf(object(message).content ?? object(attachment).prompt)),
   replyText: ({ message }) => replyTexts(object(message).content).join('\n\n'),
   commandText: ({ message }, { block = 0 }) =>
     string(object(object(list(object(message).content)[block]).input).command),

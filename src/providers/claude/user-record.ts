@@ -1,5 +1,5 @@
 import { crc32 } from 'node:zlib';
-import { list, object, parseObject, string, textOf, time } from '../../formats/json.ts';
+import { type Json, list, object, parseObject, string, textOf, time } from '../../formats/json.ts';
 import { identifier, summary } from '../../formats/text.ts';
 import type { Fact, TaskEndFact } from '../../model/facts.ts';
 import { labelDigest } from '../../model/label-digest.ts';
@@ -80,6 +80,15 @@ function mailedEnds(text: string, line: Line, queued: boolean): TaskEndFact[] {
 export const taskEndsIn = (text: string, line: Line, queued: boolean): TaskEndFact[] =>
   (MAIL.test(text) ? mailedEnds : notifiedEnds)(text, line, queued);
 
+/** What reaches a turn that is under way: the end of a task, mail, or a prompt that the user has typed meanwhile. */
+export function queuedFacts({ prompt, commandMode, origin, isMeta }: Json, line: Line): Fact[] {
+  const { record, file, offset, ms } = line;
+  const text = textOf(prompt);
+  const isTyped = commandMode === 'prompt' && (object(origin).kind ?? 'human') === 'human' && isMeta !== true;
+  if (!isTyped || MAIL.test(text)) return taskEndsIn(text, line, false);
+  return copiedFrom(record, file) ? [] : [{ kind: 'prompt', offset, ms }];
+}
+
 export function userFacts(line: Line): Fact[] {
   const { record, file, offset, ms } = line;
   if (copiedFrom(record, file)) return [];
@@ -96,6 +105,8 @@ export function userFacts(line: Line): Fact[] {
   if (taskEnds.length > 0 || (!typed && !file.agent && MAIL.test(text)))
     return [...taskEnds, turn(line, 'woken')];
   if (record.isMeta === true || record.isCompactSummary === true) return [];
+  // A notice that is only filed, as of the session that a fork stems from, starts no turn.
+  if (record.queueTranscriptOnly === true && !typed) return [];
   if (text.startsWith('[Request interrupted')) return [turn(line, 'interrupted')];
   const follows = record.parentUuid === null ? '' : (identifier(record.parentUuid) ?? undefined);
   // A typed skill starts a turn, and a built-in command does not. Older clients tell them by the order of the tags.
