@@ -1,6 +1,6 @@
 // Finds the nearest entry that has some words. Of a log, it parses only the stretches whose bytes have one of them.
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Term } from '../../formats/query.ts';
+import { parseQuery, type Term } from '../../formats/query.ts';
 import { filterOf, spellingOf } from '../../search/spelling.ts';
 import type { LineTest } from '../../tail/marker.ts';
 import { cursorAt, offsetOf, START } from './cursor.ts';
@@ -11,7 +11,7 @@ const STRETCH_BYTES = 2 * 2 ** 20;
 /** A failure's cause is in its result, which may lie this far past its call. */
 const RESULT_BYTES = 256 * 1024;
 
-export interface Search {
+interface Search {
   terms: Term[];
   /** It goes forwards from this place, or else backwards from `before`. */
   from: string | undefined;
@@ -53,7 +53,12 @@ async function findInPart(part: Part, search: Search, mayHaveTerms: LineTest): P
 }
 
 /** The cursor of the entry. */
-export async function find(parts: Part[], search: Search): Promise<string | null> {
+export async function find(
+  parts: Part[],
+  query: string,
+  where: Omit<Search, 'terms'>,
+): Promise<string | null> {
+  const search = { ...where, terms: parseQuery(query) };
   const [longest] = search.terms.toSorted((a, b) => b.length - a.length);
   if (longest === undefined) return null;
   const mayHaveTerms = filterOf([spellingOf(longest)]);

@@ -6,7 +6,8 @@ import { summary } from '../../formats/text.ts';
 import { entryOf } from '../../model/collections.ts';
 import type { Document, Fact } from '../../model/facts.ts';
 import { type FileKind, isTranscript, type SessionFile } from '../../model/files.ts';
-import type { PriceList } from '../../prices/price-list.ts';
+import type { ModelTable } from '../../prices/model.ts';
+import { PriceList } from '../../prices/price-list.ts';
 import type { DocumentStore, LogStore } from '../../providers/provider.ts';
 import { Indexes } from '../../state/session/indexes.ts';
 import { SessionFacts } from '../../state/session/session-facts.ts';
@@ -76,8 +77,8 @@ export class Ledger {
   rewrites = 0;
   private readonly files = new Map<string, FileState>();
 
-  constructor(session: string, prices: PriceList) {
-    this.facts = factsOf(session, new Indexes(prices));
+  constructor(session: string, models: ModelTable) {
+    this.facts = factsOf(session, new Indexes(new PriceList(models)));
   }
 
   /** How far a log has been read. */

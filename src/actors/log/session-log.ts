@@ -1,24 +1,21 @@
-// Answers the `log` requests about one session.
+// Answers the `log` requests about one session. What a first page can do without is loaded later.
 import pLimit from 'p-limit';
-import { parseQuery } from '../../formats/query.ts';
 import { pathText, summary } from '../../formats/text.ts';
 import { isoOrNull } from '../../model/events.ts';
 import { compareText, type FileOrigin, isTranscript, type SessionFile } from '../../model/files.ts';
 import { sameJson } from '../../model/patch.ts';
 import type { LogEntry, LogPage, LogQuery } from '../../model/schema/log.ts';
 import type { ModelTable } from '../../prices/model.ts';
-import { PriceList } from '../../prices/price-list.ts';
 import { subagentsOf } from '../../state/session/subagents.ts';
 import { MISSED, within } from '../../supervisor/deadline.ts';
 import { END, START, transcriptOf } from './cursor.ts';
 import type { Draft, Part } from './drafts.ts';
 import { entryOf } from './entry.ts';
-import { find } from './find.ts';
-import { Ledger } from './ledger.ts';
+import type { Ledger } from './ledger.ts';
 import type { OnDisk } from './on-disk.ts';
 import { readBefore, readFrom } from './pager.ts';
 import { openTranscript, sidechainOf } from './transcript.ts';
-import { Turns } from './turns.ts';
+import type { Turns } from './turns.ts';
 
 const DEFAULT_LIMIT = 100;
 /** A first page does not wait for more than this to be counted, nor for longer. */
@@ -93,10 +90,12 @@ export class SessionLog {
     const counted = await (mustWait || !counting ? counting : within(QUICK_MS, () => counting));
     const ledger = counted === MISSED ? null : counted;
     const parts = own.length > 0 ? await this.partsOf(own, ledger) : await this.sidechainsOf(agent, ledger);
-    const turns = ledger && new Turns(ledger, agent, parts);
+    const turns = ledger && new (await import('./turns.ts')).Turns(ledger, agent, parts);
     const from = query.turn === undefined ? query.from : turns?.startOf(query.turn);
 
-    const found = await find(parts, { terms: parseQuery(query.find ?? ''), from, before, signal });
+    const found = query.find
+      ? await (await import('./find.ts')).find(parts, query.find, { from, before, signal })
+      : null;
     const filled: Filled = found
       ? await around(parts, found, limit)
       : query.find === undefined
@@ -151,7 +150,7 @@ export class SessionLog {
       if (old && sameJson(models, oldModels) && (await old.update(files))) return old;
       if (old) this.replacements += 1 + old.rewrites;
       this.ledger = undefined;
-      const ledger = new Ledger(this.session, new PriceList(models));
+      const ledger = new (await import('./ledger.ts')).Ledger(this.session, models);
       await ledger.update(files);
       for (const origin of await this.onDisk.originsOf(files)) await ledger.addOrigin(origin);
       this.ledger = { value: ledger, models };
