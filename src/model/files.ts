@@ -65,6 +65,8 @@ export interface FoundSession {
   sighting: Sighting | null;
   /** Whether its provider finds every running client, so that no process means that it has ended. */
   listsProcesses: boolean;
+  /** That holds only for the clients in this machine's process table. */
+  mayRunUnseen?: boolean;
   /** Active enough to be worth watches. */
   hot: boolean;
   /** Not among the few newest. Once it has ended, its events go only to the clients that ask for them. */

@@ -112,6 +112,8 @@ export interface Processes {
   provider: string;
   /** Set by whoever loads it: whether a client keeps its sessions in this root. The table shows it no others. */
   isOwn?(found: Process): Promise<boolean>;
+  /** Its registry also tells of the clients in other containers and on other machines that share the root. */
+  seesElsewhere?: true;
   /** A change in this folder is worth a look at once. */
   folder?: string;
   /** The files that running clients rewrite. */

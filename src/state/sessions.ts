@@ -78,7 +78,7 @@ export class Sessions {
       if (this.views.has(archived.found.id)) this.views.set(archived.found.id, wholeViewOf(archived));
     });
     this.dirty = this.held.dirty;
-    this.evidence = new EvidenceGatherer(this.held.factsById, this.dirty);
+    this.evidence = new EvidenceGatherer(this.held.factsById, this.dirty, options.now());
     this.periods = periodsOf({}, options.now());
   }
 

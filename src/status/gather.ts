@@ -12,8 +12,10 @@ import type {
   PaneWatch,
   TerminalClient,
   RelayedCall,
+  SessionProcess,
 } from './evidence.ts';
 import { Pairings, type Unpaired } from './pairings.ts';
+import { UnseenClients } from './unseen-clients.ts';
 
 const PAIRING_PROMPTS = 3;
 
@@ -46,6 +48,7 @@ export class EvidenceGatherer {
   /** By session: those whose files leave their status in doubt. */
   readonly watches = new Map<string, PaneWatch>();
   private readonly pairings = new Pairings();
+  private readonly unseen: UnseenClients;
   /** The panes' titles, on their way to the providers. */
   titles: PaneTitles = {};
   private clients: Clients = { all: [], lookedMs: -Infinity };
@@ -57,7 +60,10 @@ export class EvidenceGatherer {
     private readonly factsById: ReadonlyMap<string, SessionFacts>,
     /** The sessions that are to be decided again. */
     private readonly dirty: Set<string>,
-  ) {}
+    nowMs: number,
+  ) {
+    this.unseen = new UnseenClients(nowMs);
+  }
 
   get hasChanges(): boolean {
     return this.clientsChanged;
@@ -94,6 +100,7 @@ export class EvidenceGatherer {
     const leads = new Set(changed.map(({ found }) => found.sighting?.lead?.session ?? found.id));
     for (const { found } of this.sighted)
       if (leads.has(found.sighting?.lead?.session ?? found.id)) dirty.add(found.id);
+    for (const id of dirty) this.noteProcess(id, nowMs);
   }
 
   /** Takes each session's verdict, or none for one that has gone. */
@@ -116,7 +123,7 @@ export class EvidenceGatherer {
     const asked = isLeadAsking ? decide(lead, this.of(lead, nowMs), nowMs).attention : null;
     return {
       cwd: sighting?.cwd ?? paired?.terminals[0]?.cwd ?? null,
-      process: sighting?.process ?? paired?.process,
+      process: this.processOf(facts),
       stated: sighting?.stated,
       logged: sighting?.logged,
       patterns: sighting?.patterns,
@@ -127,6 +134,22 @@ export class EvidenceGatherer {
       team: sighting?.stated && this.teamOf(id),
       asksAtLead: asked?.kind === 'permission' && asked.agent_id === sighting?.lead?.agentId,
     };
+  }
+
+  private seenProcess({ id, sighting }: SessionFacts['found']): SessionProcess | undefined {
+    return sighting?.process ?? this.pairings.of(id)?.process;
+  }
+
+  private noteProcess(id: string, nowMs: number): void {
+    const found = this.factsById.get(id)?.found;
+    if (!found?.mayRunUnseen) this.unseen.forget(id);
+    else this.unseen.note(id, this.seenProcess(found)?.state === 'alive', nowMs);
+  }
+
+  private processOf({ found, mains, writtenMs }: SessionFacts): SessionProcess | undefined {
+    const turn = mains.at(-1)?.turn;
+    const isUnseen = turn && this.unseen.has(found.id, turn, writtenMs);
+    return isUnseen ? { state: 'uncheckable', pid: null, startedMs: null } : this.seenProcess(found);
   }
 
   private unpaired(facts: SessionFacts): Unpaired | [] {

@@ -109,6 +109,9 @@ export class Discovery {
       files,
       sighting,
       listsProcesses,
+      mayRunUnseen: [...onDisk.places.values()].some(
+        ({ processes }) => processes && !processes.seesElsewhere,
+      ),
       hot: hot || mayBeOpen(sighting),
       isOld,
     };

@@ -60,6 +60,7 @@ const outranks = (a: Sighting, b: Sighting): boolean =>
 /** The pid registry: which sessions have a process, and what each says it is doing. */
 export class Registry implements Processes {
   readonly provider = 'claude';
+  readonly seesElsewhere = true;
   readonly folder: string;
   problems: string[] = [];
   isOwn?: Processes['isOwn'];
