@@ -22,6 +22,12 @@ const VENDORS = {
 /** Models that bill more than text, and open ones whose figures are some host's, as their makers do not sell them. */
 const LEFT_OUT = /audio|realtime|live|image|tts|transcri|voice|voxtral|omni|embed|^ft:|gpt-oss|gemma/;
 
+/**
+ * DeepSeek has billed weekends off-peak since then, for the models after V3. The list says so only in its comments.
+ * Their peak hours fall on the same day in UTC as in Beijing.
+ */
+const OFF_PEAK_WEEKENDS = { ids: /^deepseek-(?!chat|reasoner)/, fromMs: Date.parse('2026-08-23') };
+
 const RATE_KEYS = {
   input: 'input_mtok',
   output: 'output_mtok',
@@ -66,7 +72,14 @@ function periodsOf(id, conditionalPrices) {
     if (constraint.start_date) fromMs = Date.parse(constraint.start_date);
     const hoursMs = constraint.start_time && [msOfDay(constraint.start_time), msOfDay(constraint.end_time)];
     if (hoursMs && !(hoursMs[0] < hoursMs[1])) throw new Error(`${id} has hours that span midnight`);
-    return { fromMs, hoursMs, ...ratesOf(prices, baseOf), long_context: longContextOf(id, prices) };
+    const weekdaysFromMs = hoursMs && OFF_PEAK_WEEKENDS.ids.test(id) ? OFF_PEAK_WEEKENDS.fromMs : undefined;
+    return {
+      fromMs,
+      hoursMs,
+      weekdaysFromMs,
+      ...ratesOf(prices, baseOf),
+      long_context: longContextOf(id, prices),
+    };
   });
 }
 

@@ -17,6 +17,8 @@ export interface Period extends TieredRates {
   fromMs?: number;
   /** Only between these times of each day, counted from midnight in UTC. */
   hoursMs?: [number, number];
+  /** From this time on, only from Monday to Friday in UTC. */
+  weekdaysFromMs?: number;
 }
 
 interface Traits {

@@ -7,6 +7,7 @@ const US_ONLY_MULTIPLIER = 1.1;
 const WEB_SEARCH_NANO_USD = 1e7;
 
 const DAY_MS = 86_400_000;
+const WEEKEND = [6, 0];
 
 /** All that decides a request's cost during one period. */
 type Terms = Period & Omit<Model, 'periods'>;
@@ -14,8 +15,9 @@ type Terms = Period & Omit<Model, 'periods'>;
 export const promptTokens = (charge: Charge): number =>
   charge.input + charge.cacheRead + charge.cacheWrite5m + charge.cacheWrite1h;
 
-function holdsAt({ fromMs, hoursMs }: Period, ms: number): boolean {
+function holdsAt({ fromMs, hoursMs, weekdaysFromMs = Infinity }: Period, ms: number): boolean {
   if (fromMs !== undefined && ms < fromMs) return false;
+  if (ms >= weekdaysFromMs && WEEKEND.includes(new Date(ms).getUTCDay())) return false;
   return !hoursMs || (ms % DAY_MS >= hoursMs[0] && ms % DAY_MS < hoursMs[1]);
 }
 

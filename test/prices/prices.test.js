@@ -193,6 +193,13 @@ describe('the table', () => {
     expect(usd('gpt-5.5', long, { overrides: { 'gpt-5.5': { fast_multiplier: 3 } } })).toBe(30);
   });
 
+  test('weekends are off-peak since DeepSeek made them so', () => {
+    const days = ['08-22', '08-23', '08-28', '08-29', '08-30', '08-31'];
+    const costs = days.map((day) => usd('deepseek-v4-pro', { input: 1e6 }, { at: `2026-${day}T07:00Z` }));
+    expect(costs).toEqual([1.32, 0.66, 1.32, 0.66, 0.66, 1.32]);
+    expect(usd('deepseek-flash', { input: 1e6 }, { at: '2026-09-12T02:00Z' })).toBe(0.15);
+  });
+
   test('peak hours start with the price change that brought them', () => {
     const times = ['2026-08-16T02:00Z', '2026-08-17T02:00Z', '2026-08-17T04:00Z'];
     expect(times.map((at) => usd('deepseek-v4-pro', { input: 1e6 }, { at }))).toEqual([0.435, 1.32, 0.66]);
