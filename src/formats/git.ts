@@ -43,6 +43,8 @@ export interface GitStatus {
   /** Paths as they are on disk, which are not safe to show. */
   changed: string[];
   untracked: string[];
+  /** The changed files that differ only in their unstaged content, each with its blob in the index. */
+  edited: Map<string, string>;
 }
 
 /** How many fields stand before the path, for a changed, a renamed and an unmerged file. */
@@ -57,6 +59,7 @@ export function parseStatus(output: string): GitStatus {
   const headers = new Map<string | undefined, string>();
   const changed: string[] = [];
   const untracked: string[] = [];
+  const edited = new Map<string, string>();
   const entries = output.split('\0').values();
   for (const entry of entries) {
     const [kind = '', ...fields] = entry.split(' ');
@@ -64,6 +67,9 @@ export function parseStatus(output: string): GitStatus {
     if (kind === '#') headers.set(fields[0], fields.slice(1).join(' '));
     if (kind === '?') untracked.push(entry.slice(2));
     if (before) changed.push(fields.slice(before - 1).join(' '));
+    const [change, , , stagedMode, mode, , blob] = fields;
+    if (kind === '1' && change === '.M' && mode === stagedMode && blob)
+      edited.set(fields.slice(7).join(' '), blob);
     // The name that it had follows as an entry of its own.
     if (kind === '2') entries.next();
   }
@@ -78,5 +84,6 @@ export function parseStatus(output: string): GitStatus {
     behind,
     changed,
     untracked,
+    edited,
   };
 }

@@ -1,9 +1,10 @@
-import { rmSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { chmodSync, rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { restart, sessionIn } from '../pollers/support.js';
 import { DEAD_PID } from '../support/claude.js';
 import { scratchHome } from '../support/home.js';
-import { snapshot, startDaemon } from '../support/programs.js';
+import { json, snapshot, startDaemon } from '../support/programs.js';
 import { until } from '../support/until.js';
 import { folderIn, liveIn, repository, spyOnStatus } from './support.js';
 
@@ -115,4 +116,23 @@ test('a slow or failing git keeps the last values, as stale', async () => {
   session.is('idle');
   await until(() => client.state.sources.worktrees.problems.includes(`${shop.path}: fatal: no`));
   expect(client.state.sessions[session.id].git).toEqual({ ...CLEAN, dirty: 1, stale: true });
+});
+
+test('a Git LFS file counts only if its content has changed, though its filter never runs', async () => {
+  const home = scratchHome();
+  const oid = createHash('sha256').update('large').digest('hex');
+  const pointer = `version https://git-lfs.github.com/spec/v1\noid sha256:${oid}\nsize 5\n`;
+  const names = ['touched 1.bin', 'changed.bin', 'executable.bin'];
+  const shop = repository(home, 'shop', Object.fromEntries(names.map((name) => [name, pointer])));
+  shop.write({
+    'touched 1.bin': 'large',
+    'changed.bin': 'lArge',
+    'executable.bin': 'large',
+    '.git/lfs/tmp/a': '',
+  });
+  chmodSync(`${shop.path}/executable.bin`, 0o755);
+  const { id } = liveIn(home, shop.path);
+  expect((await snapshot(home)).sessions[id].git.dirty).toBe(2);
+  const { uncommitted } = await json(home, 'mishkan-watch', ['diff', id, '--json']);
+  expect(uncommitted.files.map(({ path }) => path)).toEqual(['changed.bin', 'executable.bin']);
 });
