@@ -61,6 +61,7 @@ test('the list follows a start, a dead host and a collection', async () => {
   scratch.onCleanup(() => host.kill());
   terminal.update({ hostPid: host.pid });
   await expect.poll(listed).toMatchObject({ status: 'running', starting: false });
+  terminal.output('its last words');
   host.kill('SIGKILL');
   await expect.poll(listed).toMatchObject({ status: 'failed', failure: 'the host died' });
   terminal.collect();

@@ -47,6 +47,18 @@ test.each([
   expect(readFileSync(`${folder}/session.json`, 'utf8')).toBe(JSON.stringify(manifest));
 });
 
+test('a terminal whose log grows without a host here runs elsewhere, until its manifest says otherwise', async () => {
+  const scratch = scratchHome();
+  const old = new FakeTerminal(scratch, { hostPid: DEAD_PID }).output('$ ');
+  const lister = count(scratch);
+  const badgeAfter = (terminal) => (lister.scan([], true), badge(lister.terminals[terminal.id]));
+  expect(badgeAfter(old)).toBe('failed');
+  await expect.poll(() => badgeAfter(old.output('more'))).toBe('running');
+  expect(badgeAfter(new FakeTerminal(scratch, { hostPid: DEAD_PID }).output('$ '))).toBe('running');
+  expect(badgeAfter(old.resize(100, 30))).toBe('running');
+  expect(badgeAfter(old.exit(3))).toBe('exited (code 3)');
+});
+
 test('default, registered and given homes are each listed once', () => {
   const scratch = scratchHome();
   const homes = ['.agent-tty', 'registered', 'given'];
