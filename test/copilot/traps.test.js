@@ -22,6 +22,17 @@ test('requests with the same counts all count, and once, whether the log, the da
   expect((await shared.read(session.row().row())).usage).toMatchObject({ requests: 3, cache_read: 180 });
 });
 
+test('a run that has given no sums yet, or never will, leaves the cost open', async () => {
+  const reply = { model: 'gpt-5.5', content: 'Done.', outputTokens: 7 };
+  const session = begun().add('assistant.message', reply);
+  const usage = async () => (await shared.read(session)).usage;
+  expect(await usage()).toMatchObject({ requests: 1, tokens_out: 7, cost_usd: null });
+  session.add('session.shutdown', sums(1, 100));
+  expect(await usage()).toMatchObject({ requests: 1, tokens_in: 100, unpriced_models: [] });
+  session.add('session.resume').add('assistant.message', reply).add('session.resume').request();
+  expect(await usage()).toMatchObject({ requests: 3, unpriced_models: ['?'] });
+});
+
 test.each([
   ['of their own runs add up', {}, { requests: 12, tokens_in: 1_200_000 }],
   ['that run on count by their growth', { eventsFileSizeBytes: 1 }, { requests: 7, tokens_in: 700_000 }],

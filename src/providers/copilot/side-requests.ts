@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
-import { type Json, object, parseObject, time } from '../../formats/json.ts';
-import type { Fact } from '../../model/facts.ts';
+import { amount, type Json, object, parseObject, time } from '../../formats/json.ts';
+import { type Fact, makeRequest } from '../../model/facts.ts';
 import type { SessionFile } from '../../model/files.ts';
 import { withFile } from '../../tail/file.ts';
 import { readLines } from '../../tail/lines.ts';
@@ -15,7 +15,10 @@ import { hasRunningSums, Requests } from './requests.ts';
 const LIVE_MS = 60_000;
 const INHERITED = "without the database, a fork's own usage cannot be told from what it has copied";
 
-/** Without the database, the runs that logged no requests are known only by the growth of their shutdowns' sums. */
+/**
+ * Without the database, the runs that logged no requests are known only by the growth of their shutdowns' sums. The
+ * replies of one that is open or was killed have no counts of their prompts, and so no price.
+ */
 function growthBetweenShutdowns({ path, session }: SessionFile): Fact[] {
   const requests = new Requests(session);
   const facts: Fact[] = [];
@@ -23,12 +26,26 @@ function growthBetweenShutdowns({ path, session }: SessionFile): Fact[] {
   let earlier: Json = {};
   let isLogged = false;
   let hasCopies = false;
+  let replies: Fact[] = [];
+  const closeWithoutSums = (): void => {
+    if (!isLogged) for (const reply of replies) facts.push(reply);
+    replies = [];
+  };
   const take = ({ type, data, timestamp }: Json, offset: number): void => {
     const ms = time(timestamp) ?? startMs;
     if (type === 'session.start') startMs = ms;
     if (type === 'session.usage_record') isLogged = true;
     if (type === 'assistant.message' && ms < startMs) hasCopies = true;
+    // A message that the client makes up has no model.
+    else if (type === 'assistant.message' && object(data).model) {
+      const counts = { input: 0, output: amount(object(data).outputTokens) ?? 0, cacheRead: 0 };
+      replies.push(
+        makeRequest({ id: `${session}:unsummed:${offset}`, offset, ms, aside: true, model: '?', ...counts }),
+      );
+    }
+    if (type === 'session.resume') closeWithoutSums();
     if (type !== 'session.shutdown') return;
+    replies = [];
     if (hasRunningSums(object(data)) && !isLogged && ms >= Math.max(0, startMs)) {
       if (hasCopies) facts.push({ kind: 'skipped', offset, cause: INHERITED });
       else facts.push(...requests.ofShutdown(object(data), earlier, { offset, ms }));
@@ -46,6 +63,7 @@ function growthBetweenShutdowns({ path, session }: SessionFile): Fact[] {
       });
     }),
   );
+  closeWithoutSums();
   return facts;
 }
 
