@@ -41,6 +41,8 @@ export interface RequestFact extends InLog, Charge {
   clientWindow?: number | null;
   /** The context window, where the client states it. */
   contextWindow?: number;
+  /** What the client takes off both the context and the window before it gives a percentage. */
+  contextBaseline?: number;
   /** Set where `output` is a placeholder: the key of the `FinalCountFact` that may give the real count. */
   finalKey?: string;
   /** Names its event, where `id` holds counts as well as the name that the record gives. */
@@ -153,6 +155,8 @@ export interface CallFact extends InLog {
   asksInAnyOrder?: boolean;
   /** Its client never asks for leave to make it, so no prompt is about it. */
   neverAsks?: boolean;
+  /** It may need approval, and no record tells when that was given. */
+  hidesWait?: boolean;
   /**
    * For a call that may need approval, what shows that it has that. One that `ends at once`, such as an edit, is not
    * running if it stays open. One that `asks` is itself a question to the user.
@@ -285,7 +289,10 @@ export interface PromptFact extends InLog {
  */
 export interface TurnFact extends InLog {
   kind: 'turn';
-  /** `deferred`: the client will go on by itself after its last error. `given up` takes that back. */
+  /**
+   * `deferred`: the client will go on by itself after its last error. `given up` takes that back. `withdrawn`: it has
+   * taken a prompt back because no reply came, and may or may not record why.
+   */
   step:
     | 'woken'
     | 'attempt'
@@ -296,7 +303,8 @@ export interface TurnFact extends InLog {
     | 'ended'
     | 'interrupted'
     | 'deferred'
-    | 'given up';
+    | 'given up'
+    | 'withdrawn';
   /** What it `asked` the user, without stopping for the answer. */
   question?: string | null;
   /** A `reply` ends by asking the user something. */

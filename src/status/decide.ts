@@ -8,11 +8,13 @@ import { type Subagent, type Subagents, subagentsOf } from '../state/session/sub
 import { surelyRuns } from './commands.ts';
 import type { Evidence } from './evidence.ts';
 import { type Active, type OpenCall, openCallsOf, type Wait } from './open-calls.ts';
-import { type Case, type Finding, hasLapsed, mayWait, RULES } from './rules.ts';
+import { type Case, type Finding, hasHadKeys, hasLapsed, mayShowPrompt, RULES } from './rules.ts';
 
 const CLOCK_SLACK_MS = 1000;
 /** A client that waits out a usage limit has gone on this long after its end, if it ever will. */
 const GOES_ON_WITHIN_MS = 10 * 60_000;
+/** Keys may follow the one that was noticed for eight seconds, and the pane then takes a moment to be read. */
+const KEYS_SHOW_WITHIN_MS = 12_000;
 
 export interface Verdict {
   status: Session['status'];
@@ -110,6 +112,7 @@ function attentionOf(known: Case, finding: Finding, calls: OpenCall[]): Attentio
     if (failure || !hasDied(known)) return failure;
     const [call] = main?.openCalls() ?? [];
     const lastMs = Math.max(facts.lastMs, evidence.stated?.sinceMs ?? -Infinity);
+    if (main?.turn.isWithdrawn) return attention('failed', lastMs, { target: 'its request got no reply' });
     return attention('died', lastMs, call && { call, tool: call.tool, target: call.target });
   }
   const asked = main?.turn.phase !== 'failed' && main?.turn.openQuestion;
@@ -124,12 +127,14 @@ function attentionOf(known: Case, finding: Finding, calls: OpenCall[]): Attentio
 }
 
 function isInDoubt(known: Case, needs: Attention | null): boolean {
-  const { main, evidence } = known;
+  const { evidence, isPast } = known;
   if (evidence.process?.state !== 'alive' || evidence.process.recordsAll) return false;
   // A client may hold a reply back until its prompt is answered, and then only the pane names the call.
   if (evidence.stated)
     return evidence.stated.status === 'waiting' && (!needs?.call_id || Boolean(evidence.pane));
-  return !main || mayWait(known) || main.turn.proposedPlan !== null;
+  if (mayShowPrompt(known)) return true;
+  if (!evidence.worksUnrecorded || !hasHadKeys(known)) return false;
+  return evidence.pane?.shows === 'busy' || !isPast((evidence.typedMs ?? 0) + KEYS_SHOW_WITHIN_MS);
 }
 
 /** The one place that decides a session's status. It reads nothing but its arguments. */

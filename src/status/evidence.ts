@@ -110,6 +110,8 @@ export interface Sighting {
   /** Besides those that its records tell of. Absent for a session that no terminal can show. */
   openings?: Opening[];
   logged?: Logged;
+  /** Its user can start work, such as a compaction, that is recorded only when it ends. */
+  worksUnrecorded?: boolean;
   /** It needs no terminal to run, and this command shows it in one. */
   attachArgs?: string[];
   /** For an agent that is known by its pane alone: its name, and how that pane is read. */
@@ -160,10 +162,15 @@ export interface RelayedCall {
 }
 
 /** A session's sighting, joined with its client, its pane and its team. */
-export interface Evidence extends Pick<Sighting, 'cwd' | 'process' | 'stated' | 'logged' | 'patterns'> {
+export interface Evidence extends Pick<
+  Sighting,
+  'cwd' | 'process' | 'stated' | 'logged' | 'patterns' | 'worksUnrecorded'
+> {
   /** Every running client was found, so a session that has no process has ended. */
   isComplete: boolean;
   commands?: { running: RunningCommand[]; lookedMs: number };
+  /** When a terminal that may show it last had input. Linux moves this only every eight seconds. */
+  typedMs?: number;
   pane?: PaneReading;
   team?: { isResting: boolean; calls: RelayedCall[] };
   /** Its lead's screen asks about its call. */

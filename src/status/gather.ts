@@ -127,7 +127,9 @@ export class EvidenceGatherer {
       stated: sighting?.stated,
       logged: sighting?.logged,
       patterns: sighting?.patterns,
+      worksUnrecorded: sighting?.worksUnrecorded,
       isComplete: listsProcesses,
+      typedMs: Math.max(0, ...(paired?.terminals ?? []).map(({ typedMs }) => typedMs ?? 0)),
       commands: paired && { running: this.commandsOf(id), lookedMs: this.clients.lookedMs },
       // The pane of a suspended terminal shows the shell, while a server may go on with the session.
       pane: paired?.terminals.some(({ isStopped }) => isStopped) ? undefined : this.panes[paneKeyOf(facts)],

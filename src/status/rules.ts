@@ -94,6 +94,12 @@ function workOf(known: Case): string | null {
 export const mayWait = (known: Case): boolean =>
   Boolean(known.evidence.process) && (known.main?.turn.phase === 'answered' || workOf(known) !== null);
 
+export const mayShowPrompt = (known: Case): boolean =>
+  !known.main || mayWait(known) || known.main.turn.proposedPlan !== null;
+
+export const hasHadKeys = ({ evidence, facts }: Case): boolean =>
+  (evidence.typedMs ?? -Infinity) > facts.lastMs;
+
 const showsNoPrompt = ({ pane }: Evidence): boolean =>
   /^(?:busy|idle|input|answered)$/.test(pane?.shows ?? '');
 
@@ -205,9 +211,18 @@ export const RULES: Record<string, Rule> = {
       isExact: true,
     },
 
-  hook: (known) =>
-    mayWait(known) &&
-    unansweredAsk(known) && { status: 'waiting', saw: 'a hook has reported a prompt', isExact: true },
+  // No hook reports an approval. So after a key, only a pane can tell that the prompt is still there.
+  hook: (known) => {
+    const ask = mayWait(known) && unansweredAsk(known);
+    if (!ask) return null;
+    const { pane, typedMs = 0 } = known.evidence;
+    const isExact = pane?.shows === 'prompt' || typedMs <= ask.ms;
+    return {
+      status: 'waiting',
+      saw: `a hook has reported a prompt${isExact ? '' : ', which keys may have answered'}`,
+      isExact,
+    };
+  },
 
   'question open': (known) => {
     const asking = known.calls.find(({ call }) => call.toolKind === 'ask' || call.onceAllowed === 'asks');
@@ -218,7 +233,11 @@ export const RULES: Record<string, Rule> = {
   pane: (known) => {
     const { shows, kind: waitKind, sinceMs } = known.evidence.pane ?? {};
     const saw = 'its pane shows a prompt';
-    return shows === 'prompt' && { status: 'waiting', saw, waitKind, sinceMs, call: loggedCall(known) };
+    // A menu that the user has opened between turns is no wait.
+    return (
+      shows === 'prompt' &&
+      mayShowPrompt(known) && { status: 'waiting', saw, waitKind, sinceMs, call: loggedCall(known) }
+    );
   },
 
   'pane alone': ({ evidence: { patterns, pane }, isPast }) => {
@@ -268,6 +287,11 @@ export const RULES: Record<string, Rule> = {
     const saw = workOf(known);
     return saw ? { status: 'busy', saw, sinceMs: known.main?.turn.lastPrompt?.ms } : null;
   },
+
+  // Without the keys, it may be a screen that lags behind the end of the turn.
+  'pane at work': (known) =>
+    known.evidence.pane?.shows === 'busy' &&
+    hasHadKeys(known) && { status: 'busy', saw: 'its pane shows work that its user has started' },
 
   'at rest': ({ main }) => ({
     status: 'idle',

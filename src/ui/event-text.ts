@@ -176,7 +176,10 @@ function callOutcome({ outcome, payload }: Event): string | null {
 export function describeEvent(event: Event): string {
   const notes = [
     event.type === 'tool_call' && callOutcome(event),
-    event.duration_ms !== undefined && formatDuration(event.duration_ms),
+    event.duration_ms !== undefined && tookText(event),
   ].filter(Boolean);
   return notes.length > 0 ? `${eventText(event)} (${notes.join(', ')})` : eventText(event);
 }
+
+export const tookText = ({ duration_ms, payload }: Event): string =>
+  `${payload.may_include_wait ? '≤' : ''}${formatDuration(duration_ms)}`;

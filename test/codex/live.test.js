@@ -1,5 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { contextShare } from '../../src/model/context-share.ts';
 import {
   clockHasCaughtUp,
   counts,
@@ -272,4 +273,11 @@ test("two terminals in one folder get their own threads' panes and titles, and o
   await tmux('kill-pane', '-t', firstPane);
   await becomes(first, { status: 'busy', pid: null, pane: null }, own);
   await becomes(first.output(first.id).finish(), { status: 'ended', attention: null }, own);
+});
+
+test('a context is as full as the client says, which leaves its own prompt out', async () => {
+  const [thread] = await working();
+  const { context, warnings } = await daemon.read(thread.request(counts(208_000, 0)));
+  expect([contextShare(context), warnings]).toEqual([196_000 / 246_400, []]);
+  await becomes(thread.request(counts(209_200, 0)), { warnings: [{ detail: '80% full' }] });
 });

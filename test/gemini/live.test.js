@@ -1,6 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { eventsOf } from '../../src/model/events.ts';
+import { tookText } from '../../src/ui/event-text.ts';
 import { ago } from '../support/claude.js';
 import { clientScript, FakeChat, shell, startClient } from '../support/gemini.js';
 import { sharedDaemon } from '../support/home.js';
@@ -268,4 +270,33 @@ test("the pane's title tells a wait for a fetch", async () => {
   await becomes(chat, { status: 'busy', pid, pane: { id: '%0' } });
   await tmux('select-pane', '-T', '✋  Action Required (project)');
   await becomes(chat, { status: 'waiting', status_guessed: true, attention: { tool: 'web_fetch' } });
+});
+
+test('a session that goes on without a process here is a guess, and is not dead', async () => {
+  const chat = new FakeChat(scratch, { cwd: newFolder() }).begin();
+  chat.append(chat.prompt());
+  await becomes(chat, { status: 'busy', status_guessed: true, pid: null, attention: null });
+  await pastStartRounding();
+  chat.append(chat.reply());
+  await becomes(chat, { status: 'idle', status_guessed: true, attention: { kind: 'done' } });
+});
+
+test('a client that takes its prompt back and exits has failed', async () => {
+  const chat = await open();
+  const prompt = chat.prompt();
+  await becomes(chat.append(prompt), { status: 'busy', pid: chat.pid });
+  await read(chat.append({ $rewindTo: prompt.id }));
+  await chat.stop();
+  await becomes(chat, { status: 'ended', attention: { kind: 'failed' } });
+});
+
+test("a call's duration is marked where it may include the wait for approval", async () => {
+  const chat = new FakeChat(scratch, { cwd: newFolder() }).begin();
+  const reply = chat.calls(shell('make'), ['read_file', { file_path: 'a' }]);
+  const timestamp = new Date(Date.parse(reply.timestamp) + 5000).toISOString();
+  const { recent_events } = await read(
+    chat.append(chat.prompt(), chat.ended(reply, 'success', {}, { timestamp })),
+  );
+  const calls = eventsOf(recent_events).filter(({ type }) => type === 'tool_call');
+  expect(calls.map(tookText).sort()).toEqual(['5.0s', '≤5.0s']);
 });

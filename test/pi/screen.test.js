@@ -21,6 +21,8 @@ test.each([
   ['one that names nothing', confirm(' Go on?'), { kind: 'permission', call: null }],
   ['another choice', [RULE, ' Which?', ' → Postgres', '   SQLite', KEYS], { kind: 'dialog' }],
   ['work', [`── ⠼ Working ${RULE}`], { shows: 'busy' }],
+  ['a compaction', [`── ⠼ Compacting context... (escape to cancel) ${RULE}`], { shows: 'busy' }],
+  ['a !command', [RULE, ' $ make', ' ⠙ Running... (escape to cancel)', RULE, RULE], { shows: 'busy' }],
   ['a dialog in a reply', [...confirm(' Run?', ' ls'), RULE, ' Working', RULE], { shows: 'silent' }],
 ])('%s', (_name, lines, reading) => {
   const text = [' Removing it.', ...lines, ...FOOTER].join('\n\n');

@@ -47,6 +47,8 @@ const CASES = [
   ['killed at rest', [prompt(1), turn(2, 'ended')], { process: { state: 'dead' }, stated: stated('idle') }, 'process gone', 'ended', null],
   ['quit in mid-turn', [prompt(1), closed()], {}, 'exit recorded', 'ended', null],
   ['gone with its turn open', [prompt(1), turn(2, 'attempt'), rm(3)], { isComplete: true }, 'no process', 'ended', 'died rm -r build'],
+  ['gone after it took its prompt back', [prompt(1), turn(1, 'attempt'), turn(1, 'withdrawn')], { isComplete: true }, 'no process', 'ended', 'failed its request got no reply'],
+  ['killed in the turn after that', [prompt(1), turn(1, 'withdrawn'), prompt(2), turn(2, 'attempt')], { isComplete: true }, 'no process', 'ended', 'died'],
   ['the look failed', [prompt(1), turn(2, 'attempt')], { isComplete: false }, 'at work', 'busy', null],
   ['kept by a server after /quit', [prompt(1), turn(2, 'ended')], { process: { ...alive.process, isLeft: true } }, 'terminal left', 'ended', null],
   ['working on after /quit', [prompt(1)], { process: { ...alive.process, isLeft: true } }, 'at work', 'busy', null],
@@ -109,6 +111,9 @@ const CASES = [
   ['an edit behind a command', [prompt(1), rm(2), edit(2)], alive, 'at work', 'busy', null],
   ['a reply that calls may follow', [prompt(1), reply(99.9), pause(99.9, 400)], alive, 'at work', 'busy', null],
   ['a reply that none followed', [prompt(1), reply(99), pause(99, 400)], alive, 'at rest', 'idle', 'done'],
+  ['a compaction that the user has started', [prompt(1), turn(2, 'ended')], { ...alive, typedMs: 9000, pane: { shows: 'busy' } }, 'pane at work', 'busy', null],
+  ['a pane that lags behind the end of a turn', [prompt(1), turn(2, 'ended')], { ...alive, typedMs: 900, pane: { shows: 'busy' } }, 'at rest', 'idle', 'done'],
+  ['a menu between turns', [prompt(1), turn(2, 'ended')], { ...alive, typedMs: 9000, pane: { shows: 'prompt', kind: 'dialog' } }, 'at rest', 'idle', 'done'],
   ['a request that was never made', [prompt(1), pause(1, 60_000)], alive, 'at rest', 'idle', null],
   ['a turn that an earlier process left open', [prompt(-2), rm(-1)], alive, 'at rest', 'idle', null],
 ];
@@ -122,6 +127,26 @@ test.each(CASES)('%s', (_name, records, evidence, ...expected) => {
 test('a verdict says when time alone will change it', () => {
   expect(decided([prompt(1), rm(99, { onceAllowed: 'is recorded' })], alive).dueMs).toBe(101_000);
   expect(decided([prompt(1)], alive).dueMs).toBe(Infinity);
+});
+
+test("a hook's prompt is a guess once keys may have answered it, unless the pane shows it", () => {
+  const isGuessed = (more) =>
+    decided([prompt(1), rm(2), ask(3, 'rm -r build')], { ...alive, ...more }).guessed;
+  const later = { typedMs: 9000 };
+  expect([{ typedMs: 900 }, later, { ...later, pane: { shows: 'prompt' } }].map(isGuessed)).toEqual([
+    false,
+    true,
+    false,
+  ]);
+});
+
+test('a pane at rest is read only just after keys, or while it shows work', () => {
+  const isRead = (more) =>
+    decided([prompt(1), turn(2, 'ended')], { ...alive, worksUnrecorded: true, ...more }).isInDoubt;
+  expect(isRead({ typedMs: 95_000 })).toBe(true);
+  expect(isRead({ typedMs: 9000, pane: { shows: 'busy' } })).toBe(true);
+  expect(isRead({ typedMs: 9000, pane: { shows: 'silent' } })).toBe(false);
+  expect(isRead({ typedMs: 95_000, worksUnrecorded: false })).toBe(false);
 });
 
 test('every rule has a case here, and its row in the manual', () => {

@@ -35,6 +35,7 @@ export const Context = z.object({
     .nullable()
     .describe('Input, cache reads and cache writes of the last request, or what a compaction left'),
   window: z.int().nullable(),
+  baseline: z.int().optional().describe('Tokens that the client leaves out of both for its percentage'),
 });
 export type Context = z.infer<typeof Context>;
 

@@ -91,6 +91,7 @@ export function callFact(id: string, uses: ToolUse[], at: InLog, asksUser: boole
     edit: editOf(uses),
     timeoutMs: waitMs >= MIN_TIMEOUT_MS ? waitMs : undefined,
     onceAllowed: asksUser ? onceAllowed(uses) : undefined,
+    hidesWait: (asksUser && (onceAllowed(uses) !== undefined || uses.some(mcpOf))) || undefined,
     hasSteps: uses.length > 1 || undefined,
     asksInAnyOrder: true,
     neverAsks: uses.every(neverAsks) || !(asksUser || kinds.has('ask')) || undefined,

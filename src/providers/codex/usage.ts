@@ -8,6 +8,9 @@ import {
   type RequestFact,
 } from '../../model/facts.ts';
 
+/** The client sets these aside for its own prompt and tools. */
+const BASELINE_TOKENS = 12_000;
+
 const SPEEDS = new Map<unknown, string | null>([
   ['priority', 'fast'],
   ['default', null],
@@ -104,6 +107,7 @@ export class Requests {
       speed: this.speed,
       contextTokens: prompt + output,
       contextWindow: this.contextWindow,
+      contextBaseline: BASELINE_TOKENS,
       // It uses far less than the API's window, so only what it states will do.
       clientWindow: null,
     });

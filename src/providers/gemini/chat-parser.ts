@@ -93,9 +93,9 @@ export class ChatParser {
   /** The client also takes back the prompt of a request that has failed, while its turn is still open. */
   rewound(offset: number): Fact[] {
     this.historyEdited();
-    return this.isTurnOpen || this.lastMs === null
-      ? []
-      : [{ kind: 'rewind', offset, ms: this.lastMs, turns: null }];
+    if (this.lastMs === null) return [];
+    const place = { offset, ms: this.lastMs };
+    return [this.isTurnOpen ? turn(place, 'withdrawn') : { kind: 'rewind', ...place, turns: null }];
   }
 
   message(message: Json, offset: number): Fact[] {
@@ -225,8 +225,8 @@ export class ChatParser {
     const facts: Fact[] = [];
     if (hadEnded === undefined) {
       const fact = { ...callFact(id, call, this.file.project ?? null, place), block };
-      facts.push(fact);
-      if (runsUnasked(fact)) facts.push({ kind: 'call_start', id, ...place });
+      if (runsUnasked(fact)) facts.push(fact, { kind: 'call_start', id, ...place });
+      else facts.push({ ...fact, hidesWait: true });
     }
     if (!hadEnded && hasEnded(call))
       facts.push(resultFact(id, call, { offset: place.offset, ms: time(call.timestamp) ?? place.ms }));

@@ -210,6 +210,7 @@ export function toolFacts(
     terminals: null,
     digest: inputDigest(tool, input),
     onceAllowed: onceAllowedOf(tool, data),
+    hidesWait: true,
     ...particularsOf(tool, input),
   };
   const started = { kind: 'call_start', ...at } as const;

@@ -45,7 +45,7 @@ export class Clients implements Processes {
         seen.sessions.set(`pi-${pid}`, { cwd, openings: [launch] });
       if (!cwd || programs.find((oldest) => oldest.cwd === cwd) !== program) continue;
       for (const { session, place } of this.writtenSince(cwd, startedMs - CLOCK_SLACK_MS)) {
-        seen.sessions.set(session, { cwd, openings: [] });
+        seen.sessions.set(session, { cwd, openings: [], worksUnrecorded: true });
         entryOf(this.places, session, () => []).push(place);
       }
     }

@@ -19,7 +19,11 @@ export function contextView(conversation: Conversation | undefined, prices: Pric
   const used = request ? (request.contextTokens ?? promptTokens(request)) : null;
   const window = named ? (named.contextWindow ?? prices.window(named.model, named.clientWindow)) : null;
   const tokens = compaction ? (compaction.payload.tokens_after as number | null) : used;
-  return { tokens: tokens ?? null, window };
+  return {
+    tokens: tokens ?? null,
+    window,
+    ...(named?.contextBaseline && { baseline: named.contextBaseline }),
+  };
 }
 
 /** Where one conversation stands, and the calls of all the `counted` ones. */

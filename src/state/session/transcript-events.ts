@@ -24,6 +24,9 @@ export const OUTCOMES: Record<ToolOutcome | RunStatus, Event['outcome']> = {
 /** These events are shown when their call is made, and all others when it returns. */
 const SHOWN_AT_CALL = new Set(['agent_spawn', 'skill_invoke']);
 
+/** A call that took less has not waited for a person. */
+const QUICKEST_ANSWER_MS = 1000;
+
 const wasRefused = (result: ResultFact | null): boolean =>
   result?.outcome === 'denied' || result?.outcome === 'blocked';
 
@@ -63,6 +66,7 @@ function callEvents(
   if (heldState(context, call)) payload.state = heldState(context, call);
   const endMs = background ? end?.ms : result?.ms;
   const duration = endMs === undefined ? {} : durationOf(conversation, records as FinishedCall, endMs);
+  if (call.hidesWait && (duration.duration_ms ?? 0) >= QUICKEST_ANSWER_MS) payload.may_include_wait = true;
   const events: EventParts[] = [
     { id: `tool_call:${id}`, type: 'tool_call', tool, outcome, ...duration, payload },
   ];

@@ -27,6 +27,7 @@ export class Turn {
   private lastPlan: InLog | null = null;
   private lastQuestion: TurnFact | null = null;
   private lastEnd: InLog | null = null;
+  private lastWithdrawal: InLog | null = null;
   private lastInterrupt: InLog | null = null;
   private readonly attempts: TurnFact[] = [];
 
@@ -53,6 +54,7 @@ export class Turn {
       else if (fact.step === 'asked') this.lastQuestion = later(this.lastQuestion, fact);
       else if (fact.step === 'ended') this.lastEnd = later(this.lastEnd, fact);
       else if (fact.step === 'interrupted') this.lastInterrupt = later(this.lastInterrupt, fact);
+      else if (fact.step === 'withdrawn') this.lastWithdrawal = later(this.lastWithdrawal, fact);
       else insertBounded(this.attempts, fact, (a, b) => a.offset - b.offset, MAX_ATTEMPTS);
     }
   }
@@ -117,6 +119,11 @@ export class Turn {
   /** A question that did not stop the turn, until the user has said something. */
   get openQuestion(): TurnFact | null {
     return offsetOf(this.lastQuestion) > this.startOffset ? this.lastQuestion : null;
+  }
+
+  /** Whether the prompt of an open turn was taken back. */
+  get isWithdrawn(): boolean {
+    return this.phase === 'open' && offsetOf(this.lastWithdrawal) > this.openOffset;
   }
 
   /** Whether its client records each request as it is sent. */

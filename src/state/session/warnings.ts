@@ -1,3 +1,4 @@
+import { contextShare } from '../../model/context-share.ts';
 import { isoTime } from '../../model/events.ts';
 import type { Logged } from '../../status/evidence.ts';
 import type { Context, Warning } from '../../model/schema/session.ts';
@@ -147,9 +148,10 @@ function stalled({ active: { conversation, calls, agentId }, open, sessionLastMs
   return findings.sort((a, b) => a.fromMs - b.fromMs)[0] ?? null;
 }
 
-function nearlyFull({ lastRequest }: Conversation, { tokens, window }: Context): Finding {
-  if (!lastRequest || !tokens || !window || tokens < CONTEXT_NEARLY_FULL * window) return null;
-  return { kind: 'context', sinceMs: lastRequest.ms, detail: `${Math.round((100 * tokens) / window)}% full` };
+function nearlyFull({ lastRequest }: Conversation, context: Context): Finding {
+  const share = contextShare(context) ?? 0;
+  if (!lastRequest || share < CONTEXT_NEARLY_FULL) return null;
+  return { kind: 'context', sinceMs: lastRequest.ms, detail: `${Math.round(100 * share)}% full` };
 }
 
 export interface WarningInput {

@@ -1,4 +1,3 @@
-import type { Context } from '../../model/schema/session.ts';
 import type { Usage } from '../../model/schema/usage.ts';
 import { cutoffMs } from '../../model/since.ts';
 import { allTokens, promptTokens } from '../../model/usage/tokens.ts';
@@ -66,9 +65,6 @@ export const tokensText = (usage: Usage, count = allTokens): string =>
 /** The share of prompt tokens that came from the cache. */
 export const cacheHitShare = (usage: Usage): number | null =>
   promptTokens(usage) > 0 ? usage.cache_read / promptTokens(usage) : null;
-
-export const contextShare = ({ tokens, window }: Context): number | null =>
-  tokens === null || !window ? null : tokens / window;
 
 /** A cost that leaves out an unpriced model ends in `+?`. */
 export const costText = ({

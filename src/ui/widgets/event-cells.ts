@@ -1,8 +1,8 @@
 import { string } from '../../formats/json.ts';
 import type { Event } from '../../model/schema/event.ts';
-import { eventText } from '../event-text.ts';
+import { eventText, tookText } from '../event-text.ts';
 import { eventLines } from '../detail/event.ts';
-import { baseName, formatWhen, formatDuration, formatElapsed, pathOn } from '../format.ts';
+import { baseName, formatWhen, formatElapsed, pathOn } from '../format.ts';
 import { displayName, nameOfRef, refOfEvent, sessionName, titleOrLabel } from '../model/agents.ts';
 import { memoEach } from '../model/memo.ts';
 import { projectOfEvent, nameOfProject } from '../model/projects.ts';
@@ -157,7 +157,7 @@ function captionedCell(event: Event, view: View, width: number): Line {
 }
 
 function tookCell(event: Event, view: View): Part {
-  if (event.duration_ms !== undefined) return look.dim(formatDuration(event.duration_ms));
+  if (event.duration_ms !== undefined) return look.dim(tookText(event));
   if (event.type !== 'tool_call' || event.outcome !== 'started' || !isUnderWay(event, view)) return null;
   const reason = whyNotRunning(event);
   if (reason) return reason === 'waiting' ? look.warn('asks') : look.dim('queued');

@@ -1,8 +1,9 @@
 import type { Event } from '../../../model/schema/event.ts';
 import { formatElapsed, formatModel, formatPercent, formatTokens, plural } from '../../format.ts';
 import { displayName, agentKey, runTimeMs, sessionTitle, taskOf } from '../../model/agents.ts';
+import { contextShare } from '../../../model/context-share.ts';
 import { projectOfEvent, nameOfProject } from '../../model/projects.ts';
-import { contextShare, costText, sumUsage, tokensText } from '../../model/usage.ts';
+import { costText, sumUsage, tokensText } from '../../model/usage.ts';
 import { callKey, mergeEvents, standsForCall } from '../../model/merged-events.ts';
 import { perView, type View } from '../../model/view.ts';
 import { dotted, type Line, look } from '../../paint/line.ts';

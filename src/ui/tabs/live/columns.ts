@@ -13,7 +13,8 @@ import {
 } from '../../model/agents.ts';
 import { shortBranch, worktreeBranch, projectName } from '../../model/projects.ts';
 import { stateWord } from '../../model/state-word.ts';
-import { contextShare, costText } from '../../model/usage.ts';
+import { contextShare } from '../../../model/context-share.ts';
+import { costText } from '../../model/usage.ts';
 import type { View } from '../../model/view.ts';
 import {
   blank,

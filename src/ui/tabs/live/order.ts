@@ -2,8 +2,8 @@ import { byNeed, groupOf, type SessionGroup } from '../../../model/counts.ts';
 import { compareText } from '../../../model/files.ts';
 import type { Session } from '../../../model/schema/session.ts';
 import { newestFirst, sessionTitle } from '../../model/agents.ts';
+import { contextShare } from '../../../model/context-share.ts';
 import { projectName } from '../../model/projects.ts';
-import { contextShare } from '../../model/usage.ts';
 import type { SessionEntry, View } from '../../model/view.ts';
 
 /** When a session took the state that its row shows. */

@@ -5,16 +5,9 @@ import { allTokens } from '../../../model/usage/tokens.ts';
 import { formatCount, formatModel, formatPercent, plural } from '../../format.ts';
 import { agentName, isRunning, mainOf, sessionTitle } from '../../model/agents.ts';
 import { ranked } from '../../model/ranked.ts';
+import { contextShare } from '../../../model/context-share.ts';
 import { projectOf, projectName } from '../../model/projects.ts';
-import {
-  cacheHitShare,
-  contextShare,
-  costText,
-  ownUsage,
-  sumUsage,
-  totalUsage,
-  tokensText,
-} from '../../model/usage.ts';
+import { cacheHitShare, costText, ownUsage, sumUsage, totalUsage, tokensText } from '../../model/usage.ts';
 import { perView, type SessionEntry, type View } from '../../model/view.ts';
 import { look, type Part } from '../../paint/line.ts';
 import { gauge, meter } from '../../widgets/charts.ts';

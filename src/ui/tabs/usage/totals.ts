@@ -1,10 +1,10 @@
 import { cacheWrites } from '../../../model/usage/tokens.ts';
 import { formatCount, formatPercent, formatTokens, formatUsd, periodOf } from '../../format.ts';
 import { liveSessions } from '../../model/agents.ts';
+import { contextShare } from '../../../model/context-share.ts';
 import { projectName } from '../../model/projects.ts';
 import {
   cacheHitShare,
-  contextShare,
   costText,
   spendByMinute,
   todayText,
