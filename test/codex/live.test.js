@@ -59,6 +59,7 @@ test('a session is busy until its turn ends, however long ago its last request w
 
 test('a kill in mid-turn is a death although the lock file stays, and a resume is idle', async () => {
   const [thread, client] = await working();
+  await becomes(thread, { pid: client.pid });
   await client.kill();
   await becomes(thread, { status: 'ended', attention: { kind: 'died' } });
   const older = new FakeThread(scratch);
