@@ -144,12 +144,12 @@ export class EvidenceGatherer {
 
   private noteProcess(id: string, nowMs: number): void {
     const found = this.factsById.get(id)?.found;
-    if (!found?.mayRunUnseen) this.unseen.forget(id);
+    if (!found) this.unseen.forget(id);
     else this.unseen.note(id, this.seenProcess(found)?.state === 'alive', nowMs);
   }
 
   private processOf({ found, mains, writtenMs }: SessionFacts): SessionProcess | undefined {
-    const turn = mains.at(-1)?.turn;
+    const turn = found.mayRunUnseen && mains.at(-1)?.turn;
     const isUnseen = turn && this.unseen.has(found.id, turn, writtenMs);
     return isUnseen ? { state: 'uncheckable', pid: null, startedMs: null } : this.seenProcess(found);
   }
