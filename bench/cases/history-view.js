@@ -10,6 +10,13 @@ const CALLS_EACH = 10;
 const LONG_TURNS = 20_000;
 const PAGES_UP = 1500;
 
+/** How long until the screen matches, after these keys. */
+const shownAfterMs = (viewer, keys, wanted) =>
+  timedMs(async () => {
+    if (keys) await viewer.press(keys);
+    await until(async () => wanted.test(await viewer.screen()), viewer.screen, 300_000);
+  });
+
 function history(home) {
   for (let n = 0; n < SESSIONS; n++) {
     const session = new FakeSession(home, { cwd: `/work/past-${n % 50}` });
@@ -25,17 +32,17 @@ async function measureHistory(home, report) {
   history(home);
   const { daemon, client } = await startDaemon(home, [], { keepFrames: false });
   const viewer = await openViewer(home);
-  const shows = (keys, wanted) => timedMs(() => viewer.after(keys, wanted));
-  const isListed = (text) => /HISTORY [\d,.k]+ sessions ═/.test(text);
+  const shows = (keys, wanted) => shownAfterMs(viewer, keys, wanted);
+  const isListed = /HISTORY \S+ sessions ═/;
   const beforeMb = rssMb(...familyOf(daemon.pid));
-  report(`History of ${SESSIONS} sessions, no cache: first rows`, await shows('H', 'Reindex'), 'ms');
-  await viewer.waitFor(isListed);
+  report(`History of ${SESSIONS} sessions, no cache: first rows`, await shows('H', /Reindex/), 'ms');
+  await shows(null, isListed);
   await viewer.after('Escape', '══ ACTIVE');
-  report('  again: first rows', await shows('H', 'Reindex'), 'ms');
-  report('  then all rows', await timedMs(() => viewer.waitFor(isListed)), 'ms');
+  report('  again: first rows', await shows('H', /Reindex/), 'ms');
+  report('  then all rows', await shows(null, isListed), 'ms');
   report('  viewer RSS', rssMb(await programPid(viewer)), 'MB');
   report('  a search: first hit', await shows('reindex', /prompt +Reindex/), 'ms', { atMost: 1000 });
-  report('  then all hits', await timedMs(() => viewer.waitFor(/sessions found ═/)), 'ms');
+  report('  then all hits', await shows(null, /sessions found ═/), 'ms');
   report('  daemon and service RSS, over that before', rssMb(...familyOf(daemon.pid)) - beforeMb, 'MB');
   await until(async () => !(await client.actor('history')));
   report('  once the service has stopped', rssMb(...familyOf(daemon.pid)) - beforeMb, 'MB');
@@ -53,7 +60,7 @@ async function measureConversation(home, report) {
   const pid = await programPid(viewer);
   const openMs = await timedMs(() => viewer.after('L', `Request ${LONG_TURNS}.`));
   report(`a conversation of ${LONG_TURNS} turns: L to its end on screen`, openMs, 'ms');
-  await viewer.waitFor(`turn ${LONG_TURNS}/`);
+  await shownAfterMs(viewer, null, new RegExp(`turn ${LONG_TURNS}/`));
   const beforeMb = rssMb(pid);
   for (let page = 0; page < PAGES_UP; page++) await viewer.press('PageUp');
   const [, turn] = /turn (\d+)\//.exec(await viewer.screen());
