@@ -3,10 +3,11 @@ import { ago, FakeSession } from '../../test/support/claude.js';
 import { startDaemon } from '../../test/support/programs.js';
 import { until } from '../../test/support/until.js';
 import { bash, finish, liveSession, openViewer, programPid } from '../../test/ui/support.js';
-import { familyOf, rssMb, timedMs } from '../measure.js';
+import { cpuMs, familyOf, rssMb, timedMs } from '../measure.js';
 
 const SESSIONS = Number(process.env.SESSIONS ?? 10_000);
-const CALLS_EACH = 10;
+const CALLS_EACH = 3;
+const OUTPUT = 'ok 12 passed in src/cart/total.test.ts\n'.repeat(250);
 const LONG_TURNS = 20_000;
 const PAGES_UP = 1500;
 
@@ -21,7 +22,9 @@ function history(home) {
   for (let n = 0; n < SESSIONS; n++) {
     const session = new FakeSession(home, { cwd: `/work/past-${n % 50}` });
     const timestamp = ago(2 * 86_400_000 + n * 600_000);
-    const calls = Array.from({ length: CALLS_EACH }, (_, call) => bash(session, `npm test -- ${call}`));
+    const calls = Array.from({ length: CALLS_EACH }, (_, call) =>
+      bash(session, `npm test -- ${call}`, { text: OUTPUT }),
+    );
     const records = [session.prompt(n % 100 === 0 ? 'Reindex the catalogue' : `Task ${n}`), ...calls.flat()];
     session.append(...records.map((record) => ({ ...record, timestamp })));
     utimesSync(session.path, new Date(timestamp), new Date(timestamp));
@@ -38,7 +41,10 @@ async function measureHistory(home, report) {
   report(`History of ${SESSIONS} sessions, no cache: first rows`, await shows('H', /Reindex/), 'ms');
   await shows(null, isListed);
   await viewer.after('Escape', '══ ACTIVE');
+  const usedMs = () => familyOf(daemon.pid).reduce((sum, pid) => sum + cpuMs(pid), 0);
+  const beforeMs = usedMs();
   report('  again: first rows', await shows('H', /Reindex/), 'ms');
+  report('    CPU of the daemon and its service until then', usedMs() - beforeMs, 'ms');
   report('  then all rows', await shows(null, isListed), 'ms');
   report('  viewer RSS', rssMb(await programPid(viewer)), 'MB');
   report('  a search: first hit', await shows('reindex', /prompt +Reindex/), 'ms', { atMost: 1000 });
