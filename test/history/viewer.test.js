@@ -2,6 +2,7 @@ import { utimesSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { ago, FakeSession } from '../support/claude.js';
 import { scratchHome } from '../support/home.js';
+import { ROOT } from '../support/opencode.js';
 import { openClient, startDaemon } from '../support/programs.js';
 import { bash, liveSession, openViewer, selectedRow } from '../ui/support.js';
 
@@ -109,4 +110,30 @@ test('a search comes in bounded pages to its own client, and a newer one or a st
   expect((await client.request({ op: 'history', query: 'x'.repeat(1001) })).message).toMatch(
     /^query: .*1000/,
   );
+});
+
+test("every product's endings, read on demand, agree with the state of a daemon that holds them", async () => {
+  const home = scratchHome();
+  const recordings = {
+    'claude-home': '.claude',
+    'codex/0.177': '.codex',
+    'gemini-home': '.gemini',
+    'opencode2-home': ROOT,
+    'copilot-home': '.copilot',
+    'pi-home': '.pi',
+  };
+  for (const [name, path] of Object.entries(recordings)) home.copyFixture(name, path);
+  const { client } = await startDaemon(home);
+  const ended = Object.entries((await client.sync()).sessions).filter(
+    ([, { status, transcript }]) => status === 'ended' && transcript,
+  );
+  expect(new Set(ended.map(([, { provider }]) => provider)).size).toBe(6);
+  const states = new Set();
+  for (const [session, { outcome, attention }] of ended) {
+    const { result } = await client.request({ op: 'ending', session });
+    expect(result.outcome, session).toEqual(outcome);
+    if (attention || result.state === 'died') expect(result.state, session).toBe(attention?.kind);
+    states.add(result.state);
+  }
+  expect([...states]).toEqual(expect.arrayContaining(['done', 'interrupted', 'failed', 'died']));
 });

@@ -7,7 +7,7 @@ import { goToPane } from '../jump.ts';
 import { type LogOptions, LogPage } from '../log/page.ts';
 import type { View } from '../model/view.ts';
 import { type AppApi, type Binding, type Layout, type Page, presentParts, type Widget } from '../page.ts';
-import { dotted, line, look, type Part, spread } from '../paint/line.ts';
+import { dotted, type Line, line, look, type Part, spread } from '../paint/line.ts';
 import { hasHosts } from '../widgets/hosts.ts';
 import { ListPanel } from '../widgets/list.ts';
 import { jsonInfo } from '../widgets/row-info.ts';
@@ -28,6 +28,8 @@ import { HistorySearch } from './search.ts';
 
 /** In a lower terminal the list has all the room. */
 const SELECTION_FROM_ROWS = 20;
+/** It grows for a longer command, as half of one would be another command. */
+const SELECTION_ROWS = 4;
 const SEARCH_HINT = 'words or "a phrase" in prompts, replies, commands, titles and files';
 
 /** A session is found by words that may lie far apart, so one place with them all is only the first thing to look for. */
@@ -81,10 +83,7 @@ export class HistoryPage implements Page {
       const row = this.list.selected(view);
       return { title: row ? titleOf(row) : '' };
     },
-    draw: (view, { width }) => {
-      const row = this.list.selected(view);
-      return row ? selectionLines(this.listed(row, view), width - 2).map((each) => line(' ', each)) : [];
-    },
+    draw: (view, { width }) => this.selectionLines(view, width),
   };
 
   constructor(
@@ -101,12 +100,13 @@ export class HistoryPage implements Page {
   }
 
   layout(view: View): Layout {
-    const hasSelection = this.search.rows.length > 0 && view.size.height >= SELECTION_FROM_ROWS;
+    const { width, height } = view.size;
+    const lines = height >= SELECTION_FROM_ROWS ? this.selectionLines(view, width).length : 0;
     return {
       column: presentParts(
         { widget: this.field, size: 1 },
         { widget: this.list },
-        hasSelection && { widget: this.selection, size: view.compact ? 5 : 4 },
+        lines > 0 && { widget: this.selection, size: 1 + Math.max(SELECTION_ROWS, lines) },
       ),
     };
   }
@@ -175,6 +175,11 @@ export class HistoryPage implements Page {
   private listed(row: SessionsRow, view: View): Listed {
     const session = view.state.sessions[row.id];
     return { row, session, ending: isOpen({ row, session }) ? null : this.endings.of(row, view) };
+  }
+
+  private selectionLines(view: View, width: number): Line[] {
+    const row = this.list.selected(view);
+    return row ? selectionLines(this.listed(row, view), width - 2).map((each) => line(' ', each)) : [];
   }
 
   private count(): Part {

@@ -74,9 +74,7 @@ export const nowWidget = ({ session: id, agent: agentId }: Subject): Widget => (
     const agent = session.agents[agentId ?? ''] ?? null;
     const row = { id, session, agentId: agent && agentId, agent };
     const now = nowText(row, view, () => null);
-    const text = agent
-      ? line(agentSymbol(row), now)
-      : dotted(stateCell(row), now.length > 0 && now, ...leftBehind(session));
+    const text = agent ? line(agentSymbol(row), now) : dotted(stateCell(row), now, ...leftBehind(session));
     return [line(' ', shorten(text, width - 2))];
   },
 });

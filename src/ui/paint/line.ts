@@ -39,8 +39,10 @@ export const lineWidth = (spans: Line): number => spans.reduce((sum, { width }) 
 
 export const lineText = (spans: Line): string => spans.map(({ text }) => text).join('');
 
+const isPresent = (part: Part): boolean => (Array.isArray(part) ? part.length > 0 : Boolean(part));
+
 export const joined = (parts: Part[], separator: Part): Line =>
-  line(parts.filter(Boolean).map((part, index) => [index > 0 && separator, part]));
+  line(parts.filter(isPresent).map((part, index) => [index > 0 && separator, part]));
 
 /** The first `width` cells of a line. */
 export function crop(spans: Line, width: number): Line {
