@@ -20,7 +20,12 @@ const native = { ...common, name: 'native', include: ['test/**/*.test.js'] };
 const macos = {
   ...common,
   name: 'macos',
-  include: ['test/*/live*.test.js', 'test/{os,tmux}/*.test.js', 'test/claude/{sessions,teams}.test.js'],
+  include: [
+    'test/*/live*.test.js',
+    'test/{os,tmux}/*.test.js',
+    'test/claude/{sessions,teams}.test.js',
+    'test/hosts/login.test.js',
+  ],
   setupFiles: ['test/support/setup-macos.js', ...common.setupFiles],
 };
 

@@ -6,7 +6,7 @@ import { byCommand, farHome, nameHosts, unplug } from '../support/hosts.js';
 import { openServer } from '../support/panes.js';
 import { json, run, startDaemon } from '../support/programs.js';
 import { until } from '../support/until.js';
-import { finish, liveSession } from '../ui/support.js';
+import { bash, finish, liveSession } from '../ui/support.js';
 
 function twoMachines() {
   const scratch = scratchHome();
@@ -99,4 +99,27 @@ test('two hosts with one home count once, and log reads a session that neither h
   const report = await json(scratch, 'mishkan-watch', ['usage', '--json', '--host', 'box', '--host', 'twin']);
   expect(report.totals.requests).toBe(1);
   expect((await watch('log', `${old.id}@box`)).stdout).toContain('long ago');
+});
+
+test('tail names the host, and --project means a folder of this machine', async () => {
+  const { scratch, far, watch } = twoMachines();
+  const there = liveSession(far, 'shop', { title: 'Far work' });
+  const here = liveSession(scratch, 'shop');
+  await startDaemon(scratch);
+  const tails = [
+    ['--session', 'far work@box'],
+    ['--project', '/work/shop'],
+  ].map((args) => {
+    const said = { stdout: '', stderr: '' };
+    const child = watch('tail', ...args);
+    for (const name of ['stdout', 'stderr']) child[name].on('data', (chunk) => (said[name] += chunk));
+    return said;
+  });
+  await until(() => tails.every(({ stderr }) => stderr.includes('Following')));
+  const [ofSession, ofProject] = tails;
+  there.append(...bash(there, 'echo there'));
+  await until(() => /box:shop +Far work .*echo there/.test(ofSession.stdout));
+  here.append(...bash(here, 'echo here'));
+  await until(() => ofProject.stdout.includes('echo here'));
+  expect(ofProject.stdout).not.toContain('echo there');
 });
