@@ -68,6 +68,7 @@ export class Daemon extends EventEmitter<{ stop: []; left: [peer: Peer]; aggrega
     /** The socket beside which the marks are kept, if they are. */
     marksBeside: string | null,
     private readonly onDemand = false,
+    private readonly isForRelay = false,
   ) {
     super();
     this.setMaxListeners(0);
@@ -248,6 +249,7 @@ export class Daemon extends EventEmitter<{ stop: []; left: [peer: Peer]; aggrega
       pid_namespace: pidNamespace(),
       now_ms: Date.now(),
       on_demand: this.onDemand,
+      for_relay: this.isForRelay,
       since,
       since_ms,
       roots,

@@ -16,7 +16,8 @@ const LONG_KEYS = new Set(['text', 'command', 'diff', 'plan', 'question', 'descr
 const COMMAND_KEYS = new Set(['command', 'target', 'input_excerpt']);
 /** Ids, names and paths are not masked, here as on this machine. It would break `token_usage:1`, or a window `secret:2`. */
 const NAME_KEYS = new Set(
-  'id name tool model project repository branch worktree transcript path renamed_from socket home'.split(' '),
+  `id name type source provider tool model agent agents phase phases barrier_phases
+  project repository branch worktree transcript path renamed_from socket home`.split(/\s+/),
 );
 /** A short text of this form holds no secret and nothing unsafe. Most are, and masking is most of the cost. */
 const HARMLESS = /^[\w-]{0,15}$/;

@@ -12,6 +12,7 @@ export const About = z.object({
   pid_namespace: z.string().nullable().describe('On Linux, the one whose pids it sees'),
   now_ms: z.int().describe('Its clock'),
   on_demand: z.boolean().describe('Started by another command; exits once it has no clients'),
+  for_relay: z.boolean().describe("Started by another machine's link"),
   since: z.string(),
   since_ms: z
     .number()

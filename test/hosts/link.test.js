@@ -1,4 +1,5 @@
-import { spawnSync } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { HarnessState } from '../../src/model/schema/harness.ts';
@@ -9,6 +10,7 @@ import { textOf } from '../mirror/support.js';
 import { finish, finished } from '../seen/support.js';
 import { FakeTerminal } from '../support/agent-tty.js';
 import { ago, DEAD_PID, FakeSession } from '../support/claude.js';
+import { scratchHome } from '../support/home.js';
 import { byCommand, farHome, nameHosts, setClockAhead, unplug, writeScript } from '../support/hosts.js';
 import { openServer } from '../support/panes.js';
 import { json, openClient, run, startDaemon } from '../support/programs.js';
@@ -132,6 +134,23 @@ test('a lost link leaves its rows as they were, and times and read marks hold ac
   expect(removals).toEqual([]);
 });
 
+test('after a sleep a link is tried at once, and a clock that is set is measured again', async () => {
+  // A refusal is then tried again only after 45 s.
+  const scratch = scratchHome({ MISHKAN_POLL_SCALE: '1.5' });
+  const far = farHome(scratch);
+  const { command } = byCommand(far);
+  const gate = writeScript(scratch, 'gate', 'echo "Permission denied (publickey)." >&2; exit 255');
+  nameHosts(scratch, { box: { command: [gate, ...command] } });
+  setClockAhead(scratch, 0);
+  const { client } = await startDaemon(scratch);
+  await hostIs(client, 'box', 'refused');
+  writeScript(scratch, 'gate', 'exec "$@"');
+  setClockAhead(scratch, 60 * MINUTE_MS);
+  expect((await hostIs(client, 'box', 'up')).clock_ahead_ms).toBeCloseTo(-60 * MINUTE_MS, -4);
+  setClockAhead(scratch, 0);
+  await expect.poll(() => client.state.hosts.box.clock_ahead_ms).toBe(0);
+});
+
 test('viewers mirror different far terminals over the one connection, and go on after it is lost', async () => {
   const { scratch, far } = twoHomes();
   const agent = await (await openServer(far)).agent();
@@ -234,6 +253,26 @@ test.skipIf(!canUnshare)(
     await expect.poll(() => client.state.sessions[`${theirs.id}@box`]?.status).toBe('ended');
     nameHosts(scratch, {});
     expect(await client.sync().then(keys)).toEqual([ours.id, over.id, theirs.id].sort());
+  },
+);
+
+test.skipIf(!canUnshare)(
+  'a daemon that a relay has started in a container is not taken for ours',
+  async () => {
+    const scratch = quickHome();
+    const { id } = finished(scratch, 'Ours');
+    const [program, ...args] = byCommand(scratch, [
+      'unshare',
+      '-Urpf',
+      '--mount-proc',
+      '--kill-child',
+    ]).command;
+    const relay = spawn(program, args, { stdio: ['pipe', 'pipe', 'ignore'] });
+    const exited = once(relay, 'exit');
+    scratch.onCleanup(() => (relay.stdin.end(), exited));
+    await once(relay.stdout, 'data');
+    const { sessions } = await json(scratch, 'mishkan-watch', ['snapshot']);
+    expect(sessions[id]).toMatchObject({ status: 'idle', pid_checked: true });
   },
 );
 

@@ -45,6 +45,7 @@ test('what a host sends is stripped, masked and bounded, and none of it runs or 
     title: nasty,
     because: 'x'.repeat(100_000),
     extra: 'unknown',
+    provider: 'toString',
     resume: `x'; touch ${scratch.path('ran')}; '$(touch ${scratch.path('ran')})`,
     tool_calls: { constructor: 1, '\x1b[2Jtool': 2 },
     current_tool: {
@@ -78,6 +79,7 @@ test('what a host sends is stripped, masked and bounded, and none of it runs or 
   expect(HarnessState.parse(client.state).sessions['a@box']).toEqual(shown);
   expect(shown).toMatchObject({
     title: 'one two ***',
+    provider: 'toString_',
     tool_calls: { constructor_: 1, tool: 2 },
     current_tool: { target: '␛]0;rm -rf ~␇ls' },
   });
@@ -198,7 +200,7 @@ test("an honest host's sessions and replies pass unchanged", async () => {
   expect(plain((await here.sync()).sessions)).toEqual(plain(sessions));
   for (const session of Object.keys(sessions))
     for (const op of ['detail', 'events', 'log'])
-      expect(plain(await resultOf(here, { op, session: `${session}@box` }))).toEqual(
-        plain(await resultOf(there, { op, session })),
+      expect(plain(await resultOf(here, { op, session: `${session}@box`, counted: true }))).toEqual(
+        plain(await resultOf(there, { op, session, counted: true })),
       );
 });

@@ -42,7 +42,7 @@ async function ensureUsualDaemon(settings: Settings): Promise<boolean> {
   }
   // In a home that machines share, the socket of another one's daemon looks dead from here, and must stay.
   if (flags.socket === undefined && isSocket(socket)) return false;
-  await spawnDaemon(settings);
+  await spawnDaemon(settings, ['--for-relay']);
   return true;
 }
 

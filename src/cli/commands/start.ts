@@ -24,6 +24,7 @@ export function register(program: Command): void {
     )
     .addOption(hostOption('also watch this ssh destination; repeatable'))
     .addOption(new Option('--on-demand', 'exit after the last viewer').hideHelp())
+    .addOption(new Option('--for-relay', 'a relay has started it').hideHelp())
     .addOption(new Option('--marks-beside <socket>', "share that socket's marks of what is read").hideHelp())
     .examples('mishkan-watchd start --since 7d')
     .run((settings, options: ServeOptions) =>

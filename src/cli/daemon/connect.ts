@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import type { Daemon } from '../../actors/daemon.ts';
+import { pidNamespace } from '../../os/pid-namespace.ts';
 import { BUILD } from '../../protocol/build.ts';
 import { Connection, dial } from '../../protocol/connection.ts';
 import type { About } from '../../protocol/frames.ts';
@@ -66,7 +67,7 @@ export async function connectToOwnBuild(
 
 /** Whether a daemon watches what a command asks for. With `--socket`, only what other flags name must match. */
 export function matchesSettings(
-  { roots, paths, since, since_ms }: About,
+  { roots, paths, since, since_ms, for_relay, pid_namespace }: About,
   { config, flags }: Settings,
   anySince: boolean,
 ): boolean {
@@ -74,7 +75,10 @@ export function matchesSettings(
   const accepts = (flag: string | undefined, same: boolean): boolean => same || (named && flag === undefined);
   // A daemon in another time zone means another time by the same date.
   const isSamePeriod = since === config.since && since_ms === calendarCutoffMs(since, Date.now());
+  // Our own link may have started it, in a container that shares this home and sees none of our processes.
+  const isFar = for_relay && pid_namespace !== pidNamespace();
   return (
+    accepts(undefined, !isFar) &&
     accepts(undefined, sameJson(paths, config.paths)) &&
     accepts(flags.projectsDir, roots.projects_dir === config.roots.projects_dir) &&
     accepts(flags.logDir, roots.log_dir === config.roots.log_dir) &&

@@ -45,6 +45,7 @@ async function claim(file: SocketFile, onDemand: boolean): Promise<void> {
 
 export interface ServeOptions {
   onDemand?: boolean;
+  forRelay?: boolean;
   /** In milliseconds. */
   idleTimeout?: number;
   /** The socket whose daemon's marks this one shares. */
@@ -54,10 +55,10 @@ export interface ServeOptions {
 /** Runs the daemon in this process until it is told to stop. */
 export async function serve(
   { config, socket, flags }: Settings,
-  { onDemand = false, idleTimeout, marksBeside }: ServeOptions,
+  { onDemand = false, forRelay, idleTimeout, marksBeside }: ServeOptions,
 ): Promise<never> {
   const installed = installation();
-  const daemon = new Daemon(config, marksBeside ?? socket, onDemand);
+  const daemon = new Daemon(config, marksBeside ?? socket, onDemand, forRelay);
   const file = new SocketFile(socket, flags.socket !== undefined, (stream) => daemon.server.accept(stream));
   let linger: NodeJS.Timeout | undefined;
   let stopping = false;
