@@ -58,7 +58,7 @@ async function cold(home, args) {
 
 const HISTORIES = [
   ['Claude Code', writeClaude, [['reindex'], ['the'], ['catalogue', 'test'], ['nowhere']]],
-  ['Codex', (home) => writeCodexHistory(home, 500e6).bytes, [['the'], ['test', 'total'], ['nowhere']]],
+  ['Codex', (home) => writeCodexHistory(home, 500e6).bytes, [['the'], ['prices', 'cart'], ['nowhere']]],
   ['OpenCode', writeOpenCode, [['reindex'], ['the'], ['catalogue', 'test'], ['nowhere']]],
 ];
 

@@ -48,9 +48,22 @@ function searchLog(part: FilePart, store: LogStore, reader: TranscriptReader, pa
   withFile(part.file.path, (open) => {
     const end = endOfLines(open, 0, 0);
     const limit = (): number => Math.min(end, part.to + (reader.awaitsResult ? OVERLAP_BYTES : 0));
+    const mayHaveTerm = (from: number, to: number): boolean => {
+      let hasPassed = false;
+      readSpans(open, { from, to, end }, (bytes, start, stop) => {
+        hasPassed ||= bytes !== null && passes(bytes, start, stop);
+      });
+      return hasPassed;
+    };
+    let taken = part.from;
     for (let from = part.from; from < limit() && !reader.isDone;) {
       const to = Math.min(limit(), from + (from === 0 ? FIRST_STEP_BYTES : STEP_BYTES));
-      readSpans(open, { from, to, end }, take);
+      // The lines that hold state can wait until a later one needs it.
+      const canWait = store.needsStart && reader.hasFolder && !reader.awaitsResult && !mayHaveTerm(from, to);
+      if (!canWait) {
+        readSpans(open, { from: taken, to, end }, take);
+        taken = to;
+      }
       from = to;
     }
   });
