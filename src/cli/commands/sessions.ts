@@ -2,6 +2,7 @@ import { MAX_QUERY_CHARS, parseQuery } from '../../formats/query.ts';
 import { plainText } from '../../formats/text.ts';
 import { findSessions, type FindOptions } from '../../history/find-sessions.ts';
 import type { SessionsAnswer } from '../../model/schema/reports.ts';
+import { compareText } from '../../model/files.ts';
 import type { SessionsRow } from '../../model/schema/sessions-report.ts';
 import { UserError } from '../errors.ts';
 import {
@@ -64,6 +65,8 @@ async function sessionsHere(
       rows.push(...added);
     },
   });
+  // A search goes by the times of files, and a record may be dated later than its file.
+  rows.sort((a, b) => compareText(b.last_record_at ?? '', a.last_record_at ?? ''));
   return { rows, count, problems: [...badPrices, ...problems] };
 }
 

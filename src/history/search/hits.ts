@@ -9,10 +9,9 @@ import { type Dated, inOrder, newestFirst } from './order.ts';
 import { Relatives } from './relatives.ts';
 import { type Result, search } from './search.ts';
 
-/** The first hits are outlined at once. Later ones wait ever longer, since each large scan starts threads of its own. */
-const FIRST_BATCH = 2;
-const GROWTH = 16;
-const FIRST_WAIT_MS = 100;
+/** A screenful of hits is outlined at once. Later ones wait ever longer, since each large scan starts threads of its own. */
+const FIRST_BATCHES = [2, 16];
+const FIRST_WAIT_MS = 150;
 
 export interface Hit extends PastSession {
   matches: Match[];
@@ -46,7 +45,8 @@ export async function* hitsOf(
   const candidates: Result[] = [];
   /** Outlined, but a session that is still to come may be newer. */
   let hits: Hit[] = [];
-  let batch = FIRST_BATCH;
+  const batches = FIRST_BATCHES.values();
+  let batch = batches.next().value ?? Infinity;
   let waitMs = FIRST_WAIT_MS;
   let dueMs = 0;
   let searched: Dated | undefined;
@@ -55,7 +55,7 @@ export async function* hitsOf(
       if (candidates.length > 0 && (isLast || candidates.length >= batch || performance.now() >= dueMs)) {
         const taken = candidates.splice(0, batch);
         hits = hits.concat(await outline(taken)).sort(newestFirst);
-        if (taken.length === batch) batch *= GROWTH;
+        if (taken.length === batch) batch = batches.next().value ?? Infinity;
         dueMs = performance.now() + (waitMs *= 2);
       }
       const next = candidates[0] ?? (isLast ? undefined : searched);
