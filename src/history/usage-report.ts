@@ -34,11 +34,12 @@ function periodsBy(period: Period): (ms: number) => string {
   };
 }
 
-/** The tokens and cost of each group. A project outside any repository stands for itself. */
-export function usageReport(
+/** Adds each request of the period to its group. A project outside any repository stands for itself. */
+function count(
   history: History,
   { by, sinceMs, untilMs, prices, repositoryOf }: Question,
-): UsageReport {
+  talliesOf: (holder: string) => Map<string, Tally>,
+): void {
   const repositories = new Map<string, string>();
   const sessions = isPeriod(by) || by === 'model' || by === 'session' ? null : history.sessions();
   const periodAt = isPeriod(by) && periodsBy(by);
@@ -51,12 +52,17 @@ export function usageReport(
     if (by === 'project' || project === null) return project;
     return entryOf(repositories, project, () => repositoryOf(project) ?? project);
   };
-  const tallies = new Map<string, Tally>();
   const newTally = (): Tally => new Tally();
   history.eachRequest((request, maker, holder, branch) => {
     if (request.ms < sinceMs || request.ms >= untilMs) return;
-    entryOf(tallies, keyOf(request.ms, maker, holder, branch) ?? '?', newTally).add(request, prices);
+    entryOf(talliesOf(holder), keyOf(request.ms, maker, holder, branch) ?? '?', newTally).add(
+      request,
+      prices,
+    );
   });
+}
+
+function reportOf(tallies: Map<string, Tally>, by: Grouping): UsageReport {
   const total = new Tally();
   for (const tally of tallies.values()) total.include(tally);
   const usages =
@@ -66,4 +72,18 @@ export function usageReport(
   const rows = usages.map(([key, usage]) => ({ key, ...usage }));
   rows.sort(byGrouping(by));
   return { rows, totals: total.usage() };
+}
+
+/** The tokens and cost of each group. */
+export function usageReport(history: History, question: Question): UsageReport {
+  const tallies = new Map<string, Tally>();
+  count(history, question, () => tallies);
+  return reportOf(tallies, question.by);
+}
+
+/** The same, apart for each session in whose files requests were found. */
+export function usageRowsBySession(history: History, question: Question): Map<string, UsageReport['rows']> {
+  const bySession = new Map<string, Map<string, Tally>>();
+  count(history, question, (holder) => entryOf(bySession, holder, () => new Map()));
+  return new Map([...bySession].map(([id, tallies]) => [id, reportOf(tallies, question.by).rows]));
 }

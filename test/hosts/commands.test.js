@@ -1,4 +1,4 @@
-import { utimesSync } from 'node:fs';
+import { cpSync, utimesSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { FakeSession } from '../support/claude.js';
 import { scratchHome } from '../support/home.js';
@@ -98,6 +98,11 @@ test('two hosts with one home count once, and log reads a session that neither h
   utimesSync(old.path, new Date('2026-03-02'), new Date('2026-03-02'));
   const report = await json(scratch, 'mishkan-watch', ['usage', '--json', '--host', 'box', '--host', 'twin']);
   expect(report.totals.requests).toBe(1);
+  // So does a session of two homes that have only some in common.
+  cpSync(old.path, old.path.replace(far.home, scratch.home));
+  for (const home of [scratch, far]) spent(home, '2026-03-01T21:00:00.000Z', 'its own');
+  const both = await json(scratch, 'mishkan-watch', ['usage', '--json', '--host', 'box', '--host', '.']);
+  expect(both.totals).toMatchObject({ requests: 3, tokens_out: 3 * report.totals.tokens_out });
   expect((await watch('log', `${old.id}@box`)).stdout).toContain('long ago');
 });
 

@@ -2,7 +2,7 @@
 import { repositoryRootOf } from '../../git/repository.ts';
 import { findSessions } from '../../history/find-sessions.ts';
 import { readRequests } from '../../history/read-history.ts';
-import { usageReport } from '../../history/usage-report.ts';
+import { usageRowsBySession } from '../../history/usage-report.ts';
 import type {
   ReportQuestion,
   SessionsAnswer,
@@ -43,18 +43,16 @@ export async function answerUsage(
   const { models, problems: badPrices } = await readModels(config.roots);
   const { history, problems } = await readRequests(config, sinceMs, { provider, signal, onProgress() {} });
   const prices = new PriceList(models);
-  const report = inZone(time_zone, () =>
-    usageReport(history, { by, sinceMs, untilMs, prices, repositoryOf: repositoryRootOf }),
+  const rowsById = inZone(time_zone, () =>
+    usageRowsBySession(history, { by, sinceMs, untilMs, prices, repositoryOf: repositoryRootOf }),
   );
-  const named = new Set(by === 'session' ? report.rows.map(({ key }) => key) : []);
+  const known = by === 'session' ? history.sessions() : null;
   const sessions: UsageAnswer['sessions'] = [];
-  for (const { id, title, project, transcripts } of history.sessions().values())
-    sessions.push(
-      named.has(id)
-        ? { id, title: title ?? (await readLabel(transcripts)), project }
-        : { id, title: null, project: null },
-    );
-  return { ...report, sessions, problems: [...badPrices, ...problems].slice(0, MAX_PROBLEMS) };
+  for (const [id, rows] of rowsById) {
+    const { title, project = null, transcripts = [] } = known?.get(id) ?? {};
+    sessions.push({ id, title: title ?? (await readLabel(transcripts)), project, rows });
+  }
+  return { sessions, problems: [...badPrices, ...problems].slice(0, MAX_PROBLEMS) };
 }
 
 export async function answerSessions(

@@ -9,6 +9,7 @@ import type {
   UsageAnswer,
   UsageQuestion,
 } from '../../model/schema/reports.ts';
+import type { Usage, UsageReport } from '../../model/schema/usage.ts';
 import { byGrouping } from '../../model/usage/groupings.ts';
 import type { Connection } from '../../protocol/connection.ts';
 import { pathOn } from '../../ui/format.ts';
@@ -59,48 +60,44 @@ function askEach<T extends { problems: string[] }>(
 
 const keyOn = (host: string | undefined, id: string): string => (host ? farKey(id, host) : id);
 
-/** Machines that share a home tell of the same sessions. */
-function withoutRepeats(answers: Answered<UsageAnswer>[]): Answered<UsageAnswer>[] {
-  const counted = new Set<string>();
-  return answers.flatMap((answer) => {
-    const repeated = answer.sessions.filter(({ id }) => counted.has(id)).length;
-    for (const { id } of answer.sessions) counted.add(id);
-    if (repeated === 0) return answer;
-    const twice = `${answer.host}: ${repeated} of its sessions are on another of these machines too, and count twice`;
-    return repeated === answer.sessions.length ? [] : { ...answer, problems: [...answer.problems, twice] };
-  });
+type UsageRow = UsageReport['rows'][number];
+
+/** To the billionth of a dollar, in which costs are counted. */
+function sumOf(rows: UsageRow[]): Usage {
+  const sum = sumUsage(rows);
+  return { ...sum, cost_usd: sum.cost_usd && Math.round(sum.cost_usd * 1e9) / 1e9 };
 }
 
 export async function usageOnHosts(
   settings: Settings,
   { by, until, provider }: Pick<UsageQuestion, 'by' | 'until' | 'provider'>,
-): Promise<UsageAnswer> {
-  const answers = withoutRepeats(
-    await askEach(settings, provider, (connection, question) =>
-      connection.request({ op: 'usage', ...question, by, until }),
-    ),
+): Promise<UsageReport & UsageAnswer> {
+  const answers = await askEach(settings, provider, (connection, question) =>
+    connection.request({ op: 'usage', ...question, by, until }),
   );
-  const keyOf = (host: string | undefined, key: string): string =>
-    by === 'session'
-      ? keyOn(host, key)
-      : (by === 'project' || by === 'repository') && host
-        ? `${host}:${key}`
-        : key;
-  const keyed = answers.flatMap(({ host, rows }) =>
+  const all = answers.flatMap(({ host, sessions }) => sessions.map((session) => ({ ...session, host })));
+  // Machines that share a home, or a part of one, tell of the same sessions. A synced copy may lag behind.
+  const sessions = [...groupBy(all, ({ id }) => id).values()].map((copies) =>
+    copies.reduce((a, b) => (sumUsage(b.rows).requests > sumUsage(a.rows).requests ? b : a)),
+  );
+  const keyOf = (host: string | undefined, key: string): string => {
+    if (by === 'session') return keyOn(host, key);
+    return (by === 'project' || by === 'repository') && host ? `${host}:${key}` : key;
+  };
+  const keyed = sessions.flatMap(({ host, rows }) =>
     rows.map((row) => ({ ...row, key: keyOf(host, row.key) })),
   );
   return {
     rows: [...groupBy(keyed, ({ key }) => key)]
-      .map(([key, rows]) => ({ key, ...sumUsage(rows) }))
+      .map(([key, rows]) => ({ key, ...sumOf(rows) }))
       .sort(byGrouping(by)),
-    totals: sumUsage(answers.map(({ totals }) => totals)),
-    sessions: answers.flatMap(({ host, sessions }) =>
-      sessions.map(({ id, title, project }) => ({
-        id: keyOn(host, id),
-        title,
-        project: pathOn(host, project),
-      })),
-    ),
+    totals: sumOf(keyed),
+    sessions: sessions.map(({ host, id, title, project, rows }) => ({
+      id: keyOn(host, id),
+      title,
+      project: pathOn(host, project),
+      rows,
+    })),
     problems: answers.flatMap(({ problems }) => problems),
   };
 }

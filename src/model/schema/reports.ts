@@ -32,10 +32,17 @@ export type UsageQuestion = z.infer<typeof UsageQuestion>;
 
 const problems = z.array(z.string()).describe('The first files that could not be read whole, with why');
 
-export const UsageAnswer = UsageReport.extend({
+export const UsageAnswer = z.object({
   sessions: z
-    .array(z.object({ id: z.string(), title: z.string().nullable(), project: z.string().nullable() }))
-    .describe('Those that were read. The title and the project are null unless rows stand for sessions'),
+    .array(
+      z.object({
+        id: z.string(),
+        title: z.string().nullable().describe('Null unless rows stand for sessions, like the project'),
+        project: z.string().nullable(),
+        rows: UsageReport.shape.rows,
+      }),
+    )
+    .describe('Each with its own share of the report, so that one which two machines have can count once'),
   problems,
 });
 export type UsageAnswer = z.infer<typeof UsageAnswer>;
