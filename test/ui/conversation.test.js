@@ -54,6 +54,7 @@ test('L opens at the end, marks the session read, opens calls and subagents, and
   expect(await viewer.screen()).toContain('❯ Go on');
   await viewer.after('G', /↓ auto[^]*The host is gone\./);
 
+  await viewer.after('k k', 'paused');
   writeFileSync(session.path, `${JSON.stringify(session.prompt('Begun anew'))}\n`);
   expect(await viewer.waitFor('❯ Begun anew')).not.toContain('The host is gone');
   await viewer.after('q', '══ ACTIVE');

@@ -198,7 +198,9 @@ export class HistoryPage implements Page {
   }
 
   private problems(): Part {
-    return !!this.search.end?.problems.length && look.warn('some files were not read whole: see doctor');
+    return (
+      !!this.search.end?.problems.length && look.warn('files not read whole: see mishkan-watch sessions')
+    );
   }
 
   private whyEmpty(): string[] {

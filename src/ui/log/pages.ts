@@ -33,7 +33,7 @@ export class LoadedPages {
     private readonly app: AppApi,
     private readonly target: LogTarget,
     /** What is loaded is out of date as a whole: it lacks its turns, or the conversation was rewritten. */
-    private readonly onOutdated: (wasRewritten: boolean) => void,
+    private readonly onOutdated: () => void,
   ) {}
 
   /** Whether a page may be asked for that no key has asked for. */
@@ -140,9 +140,8 @@ export class LoadedPages {
   /** Whether a page goes with what is loaded. If not, all is loaded anew. */
   private fits({ generation, is_counted }: LogPage): boolean {
     if (!this.about) return false;
-    const wasRewritten = generation !== this.about.generation;
-    if (!wasRewritten && is_counted === this.about.is_counted) return true;
-    this.onOutdated(wasRewritten);
+    if (generation === this.about.generation && is_counted === this.about.is_counted) return true;
+    this.onOutdated();
     return false;
   }
 

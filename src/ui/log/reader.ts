@@ -72,7 +72,7 @@ export class Reader {
     target: LogTarget,
     private readonly project: string | null,
   ) {
-    this.pages = new LoadedPages(app, target, (wasRewritten) => void this.reload(wasRewritten));
+    this.pages = new LoadedPages(app, target, () => void this.reload());
   }
 
   get blocks(): Block[] {
@@ -200,10 +200,11 @@ export class Reader {
     return blockLines({ kind: 'calls', key, entries: [call] }, this.width - 2, options).length;
   }
 
-  private async reload(wasRewritten: boolean): Promise<void> {
+  /** The user stays where they are, unless the conversation no longer reaches that far. */
+  private async reload(): Promise<void> {
     const [from] = this.shown.flatMap(({ block }) => block.entries[0]?.cursor ?? []);
-    if (wasRewritten) this.viewport.follow();
-    await this.pages.jump(this.viewport.isFollowing ? {} : { from });
+    const page = await this.pages.jump(this.viewport.isFollowing ? {} : { from });
+    if (page?.entries.length === 0 && page.later === null) this.viewport.follow();
   }
 
   private prefetch(): void {
@@ -215,7 +216,7 @@ export class Reader {
     const spareRows = viewport.spare();
     const entries = pages.trimAround(top, bottom?.entries.at(-1)?.cursor ?? bottom?.key ?? '');
     if (!pages.isReady) return;
-    if (pages.isCountReady) return void this.reload(false);
+    if (pages.isCountReady) return void this.reload();
     const wantsLater = viewport.isFollowing || (!spareRows.below && entries.below < PREFETCH_BELOW_ENTRIES);
     if (about.later !== null && wantsLater) void pages.loadLater();
     else if (about.earlier !== null && !spareRows.above && entries.above < PREFETCH_BELOW_ENTRIES)
