@@ -105,7 +105,12 @@ test('a long conversation is paged, jumped through by turn and searched whole, a
 test('the top row stays where it is while blocks come above it, and its own block grows at the start', () => {
   const block = (key, ...rows) => ({ key, rows });
   let blocks = [block('c', 'c1', 'c2', 'c3'), block('d', 'd1', 'd2'), block('e', 'e1')];
-  const viewport = new Viewport(() => ({ blocks, rowsOf: ({ rows }) => rows, hasEnd: true }));
+  const viewport = new Viewport(() => ({
+    blocks,
+    rowsOf: ({ rows }) => rows,
+    hasStart: false,
+    hasEnd: true,
+  }));
   viewport.height = 2;
   const shown = () => viewport.rows().map(({ line }) => line);
   expect(shown()).toEqual(['d2', 'e1']);
@@ -113,6 +118,11 @@ test('the top row stays where it is while blocks come above it, and its own bloc
   expect(shown()).toEqual(['c2', 'c3']);
   blocks = [block('a', 'a1'), block('b', 'b1', 'c1', 'c2', 'c3'), ...blocks.slice(1), block('f', 'f1')];
   expect(shown()).toEqual(['c2', 'c3']);
+  // A key that is pressed before its rows have come is not lost.
+  viewport.scroll(-4);
+  expect(shown()).toEqual(['a1', 'b1']);
+  blocks = [block('0', 'x1', 'x2', 'x3'), ...blocks];
+  expect(shown()).toEqual(['x3', 'a1']);
   viewport.scroll(99);
   expect([shown(), viewport.isFollowing]).toEqual([['e1', 'f1'], true]);
 });

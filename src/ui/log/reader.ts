@@ -42,6 +42,7 @@ export class Reader {
   readonly viewport: Viewport<Block> = new Viewport(() => ({
     blocks: this.blocks,
     rowsOf: (block) => this.rowsOf(block),
+    hasStart: this.pages.about?.earlier === null,
     hasEnd: this.pages.about?.later === null,
   }));
   /** As last drawn. */

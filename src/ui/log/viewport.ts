@@ -15,7 +15,8 @@ export interface ShownRow<Block> extends Place {
 export interface Content<Block> {
   blocks: Block[];
   rowsOf(block: Block): Line[];
-  /** Whether the last block is the end of the whole. */
+  /** Whether the first block is the start of the whole, and the last its end. */
+  hasStart: boolean;
   hasEnd: boolean;
 }
 
@@ -25,6 +26,9 @@ export class Viewport<Block extends { key: string }> {
   /** The top row. Null while it stays at the end. `rowsLeft` finds the row again in a block that has grown at its start. */
   private anchor: { key: string; row: number; rowsLeft?: number } | null = null;
 
+  /** What a key could not scroll, since those blocks had not come yet. */
+  private owedRows = 0;
+
   constructor(private readonly content: () => Content<Block>) {}
 
   get isFollowing(): boolean {
@@ -33,11 +37,13 @@ export class Viewport<Block extends { key: string }> {
 
   follow(): void {
     this.anchor = null;
+    this.owedRows = 0;
   }
 
   /** Puts the block that has this key, or else the one before, at the top. */
   showKey(key: string): void {
     this.anchor = { key, row: 0 };
+    this.owedRows = 0;
   }
 
   /** Puts a place this many rows below the top. */
@@ -45,15 +51,20 @@ export class Viewport<Block extends { key: string }> {
     const { blocks, rowsOf } = this.content();
     const { index, row } = this.step(place, -rowsAbove).place;
     const block = blocks[index];
+    this.owedRows = 0;
     if (block) this.anchor = { key: block.key, row, rowsLeft: rowsOf(block).length - row };
   }
 
   /** False if it could not move. */
   scroll(rows: number): boolean {
     const before = this.top();
-    this.show(before, -rows);
+    const { place, rowsShort } = this.step(before, rows + this.owedRows);
+    this.show(place);
     const after = this.top();
     this.show(after);
+    const { hasStart, hasEnd } = this.content();
+    if (rowsShort < 0 ? !hasStart : !hasEnd)
+      this.owedRows = Math.max(-this.height, Math.min(rowsShort, this.height));
     return before.index !== after.index || before.row !== after.row;
   }
 
@@ -67,14 +78,18 @@ export class Viewport<Block extends { key: string }> {
   /** Whether a screenful is loaded above the screen, and below it. */
   spare(): { above: boolean; below: boolean } {
     const top = this.top();
-    return { above: !this.step(top, -this.height).isShort, below: !this.step(top, 2 * this.height).isShort };
+    return {
+      above: this.step(top, -this.height).rowsShort === 0,
+      below: this.step(top, 2 * this.height).rowsShort === 0,
+    };
   }
 
   /** The rows on screen. Once the end is among them, it stays there. */
   rows(): ShownRow<Block>[] {
     const { blocks, rowsOf, hasEnd } = this.content();
+    if (this.owedRows !== 0) this.scroll(0);
     const top = this.top();
-    if (hasEnd && this.step(top, this.height).isShort) this.follow();
+    if (hasEnd && this.owedRows === 0 && this.step(top, this.height).rowsShort > 0) this.follow();
     const shown: ShownRow<Block>[] = [];
     for (let index = top.index; index < blocks.length && shown.length < this.height; index++) {
       const block = blocks[index] as Block;
@@ -95,11 +110,11 @@ export class Viewport<Block extends { key: string }> {
     const count = block ? rowsOf(block).length : 0;
     const wanted = block?.key === key ? row : rowsLeft === undefined ? 0 : count - rowsLeft;
     const place = { index, row: Math.max(0, Math.min(wanted, count - 1)) };
-    return hasEnd && this.step(place, this.height).isShort ? last() : place;
+    return hasEnd && this.step(place, this.height).rowsShort > 0 ? last() : place;
   }
 
   /** The place so many rows on, or the first or last row if there are too few. */
-  private step(from: Place, rows: number): { place: Place; isShort: boolean } {
+  private step(from: Place, rows: number): { place: Place; rowsShort: number } {
     const { blocks, rowsOf } = this.content();
     const countAt = (index: number): number => (blocks[index] ? rowsOf(blocks[index]).length : 0);
     let { index } = from;
@@ -107,6 +122,6 @@ export class Viewport<Block extends { key: string }> {
     while (row < 0 && index > 0) row += countAt(--index);
     while (row >= countAt(index) && index < blocks.length - 1) row -= countAt(index++);
     const clamped = Math.max(0, Math.min(row, countAt(index) - 1));
-    return { place: { index, row: clamped }, isShort: clamped !== row };
+    return { place: { index, row: clamped }, rowsShort: row - clamped };
   }
 }
