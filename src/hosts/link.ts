@@ -22,7 +22,7 @@ const LASTING_BACKOFF_MS = { first: 30_000, last: 600_000 };
 /** A link that was up for this long has its next attempt at once. */
 const STABLE_MS = 30_000;
 /** How long a `sync` waits: for a first attempt, from its start; for any sign of life; and for the host's own `sync`. */
-export const SYNC_MS = { first: 8000, silent: 2000, answer: 5000 };
+export const SYNC_MS = { first: 8000, silent: 3000, answer: 5000 };
 
 const SILENT = new LinkError('silent', 'it has stopped answering');
 const RESTARTING = failure('lost', 'its daemon is reading its files again');
@@ -122,7 +122,10 @@ export class Link extends EventEmitter<{ state: []; retry: [] }> {
     const synced = daemon.sync(SYNC_MS.answer).catch(() => {});
     daemon.ping();
     if ((await within(SYNC_MS.silent, () => synced)) !== MISSED) return;
-    if (connection.heardMs === heardMs && !connection.isHeldBack) return this.setDown(SILENT.failure);
+    if (connection.heardMs === heardMs && !connection.isHeldBack) {
+      connection.quietChecks = Math.max(connection.quietChecks, QUIET_CHECKS.silent);
+      return this.setDown(SILENT.failure);
+    }
     await within(SYNC_MS.answer - SYNC_MS.silent, () => synced);
   }
 

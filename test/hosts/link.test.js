@@ -55,7 +55,7 @@ test("a host's sessions are in the state and the counts, and its daemon answers 
 
   await client.request({ op: 'subscribe', events: true });
   there.append(there.call('run', 'Bash', { command: 'npm test\nnpm run lint' }));
-  expect((await client.sync()).sessions[key].current_tool.target).toBe('npm test ⏎ npm run lint');
+  await expect.poll(() => client.state.sessions[key].current_tool?.target).toBe('npm test ⏎ npm run lint');
   await expect
     .poll(() => client.events())
     .toContainEqual(expect.objectContaining({ session: key, tool: 'Bash' }));
@@ -199,7 +199,7 @@ test('two hosts that name each other show each session once, and do not keep eac
   const here = finished(scratch, 'Here');
   const there = finished(far, 'There');
   nameHosts(far, { laptop: byCommand(scratch) });
-  const { daemon, client } = await startDaemon(scratch, ['--idle-timeout', '2s']);
+  const { daemon, client } = await startDaemon(scratch, ['--idle-timeout', '4s']);
   await hostIs(client, 'box', 'up');
   const farClient = await openClient(far);
   await hostIs(farClient, 'laptop', 'up');

@@ -2,7 +2,7 @@ import { scratchHome } from '../support/home.js';
 import { byCommand, farHome, nameHosts } from '../support/hosts.js';
 import { until } from '../support/until.js';
 
-/** A home whose links retry and check at a quarter of the usual periods. */
+/** A home whose links retry at a quarter of the usual periods. */
 export const quickHome = () => scratchHome({ MISHKAN_POLL_SCALE: '0.25' });
 
 /** A home that names a far one as `box`. */

@@ -13,9 +13,6 @@ import { connectTo } from '../../supervisor/rpc.ts';
 import type { Config } from '../config.ts';
 import type { HostFeed } from '../aggregator/api.ts';
 
-/** A busy host takes longer than a shorter period to answer a ping. */
-const MIN_CHECK_MS = 500;
-
 /**
  * The hosts of a thread pass on their snapshots one by one. The allocator keeps what messages have once taken: with 20
  * full ones on their way together, an idle daemon stays 25 MB larger.
@@ -48,7 +45,7 @@ export default function start(actor: ActorContext<HostArgs, ScreenTaker>) {
     screen: (channel, update) => actor.host.screen(channel, update),
   });
   actor.signal.addEventListener('abort', () => port.close());
-  actor.every(Math.max(MIN_CHECK_MS, CHECK_MS * options.pollScale), () => link.check());
+  actor.every(CHECK_MS, () => link.check());
   void link.run();
   return {
     sync: () => link.sync(),
