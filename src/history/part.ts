@@ -1,6 +1,8 @@
 import { crc32 } from 'node:zlib';
 import { badRecordCause, parseObject } from '../formats/json.ts';
-import type { DocumentStore, LogStore } from '../providers/provider.ts';
+import { groupBy } from '../model/collections.ts';
+import type { Document } from '../model/facts.ts';
+import type { LogStore } from '../providers/provider.ts';
 import type { SessionFile } from '../model/files.ts';
 import { emptyOutline, note, type Outline } from './outline.ts';
 import { pack } from './packed.ts';
@@ -13,6 +15,8 @@ import { storeOf } from '../actors/providers.ts';
 
 const OPENING_BRACE = 0x7b;
 const CLOSING_BRACE = 0x7d;
+/** A query holds back a database's client and our live rows, so it is of few sessions. */
+const FETCHED_TOGETHER = 20;
 const CHECKED_BYTES = 256 * 1024;
 
 export interface FilePart {
@@ -83,10 +87,9 @@ function outlineOfLog({ file, from, to }: FilePart, store: LogStore): Outline {
 }
 
 /** Null if it is not there. */
-async function outlineOfDocument(file: SessionFile, store: DocumentStore): Promise<Outline | null> {
-  const outline = emptyOutline();
-  const document = await store.read(file, true);
+function outlineOfDocument(document: Document | null): Outline | null {
   if (!document) return null;
+  const outline = emptyOutline();
   if (document.kind === 'broken') outline.fault = document.cause;
   if (document.kind === 'title' && document.text)
     note(outline, { kind: 'title', offset: 0, text: document.text, byUser: true });
@@ -95,13 +98,16 @@ async function outlineOfDocument(file: SessionFile, store: DocumentStore): Promi
 }
 
 /** A file that cannot be read costs only itself. */
-async function readPart(part: FilePart): Promise<PartReading> {
+async function readPart(part: FilePart, fetched: Document | undefined): Promise<PartReading> {
   const { file, to, known } = part;
   const store = await storeOf(file);
   try {
     const checksum = to < file.size ? withFile(file.path, (open) => checksumOf(open, part)) : null;
     if (checksum !== null && checksum === known?.checksum) return known;
-    const outline = 'read' in store ? await outlineOfDocument(file, store) : outlineOfLog(part, store);
+    const outline =
+      'read' in store
+        ? outlineOfDocument(fetched ?? (await store.read(file, true)))
+        : outlineOfLog(part, store);
     return { packed: pack(outline ?? emptyOutline()), checksum, isLasting: outline !== null };
   } catch (error) {
     const fault = isMissing(error) ? null : faultOf(error);
@@ -109,11 +115,25 @@ async function readPart(part: FilePart): Promise<PartReading> {
   }
 }
 
+/** The documents of those parts that their store can read together. */
+async function fetchTogether(parts: FilePart[]): Promise<Map<SessionFile, Document>> {
+  const documents = new Map<SessionFile, Document>();
+  const files = parts.map(({ file }) => file);
+  for (const alike of groupBy(files, ({ provider, kind }) => `${provider} ${kind}`).values()) {
+    const store = await storeOf(alike[0] as SessionFile);
+    if (!('read' in store) || !store.usageOf) continue;
+    for (const [file, document] of await store.usageOf(alike)) documents.set(file, document);
+  }
+  return documents;
+}
+
 export async function readParts(parts: FilePart[], signal?: AbortSignal): Promise<PartReading[]> {
   const readings: PartReading[] = [];
-  for (const part of parts) {
+  for (let at = 0; at < parts.length; at += FETCHED_TOGETHER) {
     signal?.throwIfAborted();
-    readings.push(await readPart(part));
+    const some = parts.slice(at, at + FETCHED_TOGETHER);
+    const fetched = await fetchTogether(some);
+    for (const part of some) readings.push(await readPart(part, fetched.get(part.file)));
   }
   return readings;
 }

@@ -148,6 +148,8 @@ export interface LogStore extends Texts {
 export interface DocumentStore {
   /** Null if it is not there. Throws a `BadRecord` if it cannot be used. `usageOnly` is as for a log's parser. */
   read(file: SessionFile, usageOnly?: boolean): Document | null | Promise<Document | null>;
+  /** For a database, whose every opening costs: what `read` gives with `usageOnly`, of any of these files. Never rejects. */
+  usageOf?(files: SessionFile[]): Promise<Map<SessionFile, Document>>;
   /**
    * For a transcript that mostly grows. The daemon then reads it with this, which gives the whole at first, and later
    * additions or null for no change.

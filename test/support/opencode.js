@@ -134,7 +134,15 @@ class Session {
     const id = newId('msg');
     const created = this.now();
     const tokens = { input: 0, output: 0, reasoning: 0, cache: { read: 0, write: 0 } };
-    const info = { role: 'assistant', parentID: this.promptId, modelID, cost: 0, tokens, time: { created } };
+    const info = {
+      role: 'assistant',
+      parentID: this.promptId,
+      providerID: 'anthropic',
+      modelID,
+      cost: 0,
+      tokens,
+      time: { created },
+    };
     this.#message(id, info);
     const step = {
       id,

@@ -71,7 +71,7 @@ test('the demo is labelled, fills the tabs, and ends with its terminal, leaving 
   const home = scratchHome();
   home.write('tmp/.keep', '');
   const viewer = await openViewer(home, { args: ['--demo'], env: { TMPDIR: home.path('tmp') } });
-  await viewer.waitFor(/DEMO .* waiting/);
+  await viewer.waitFor(/DEMO +⏸ \d/);
   await viewer.tab('Workflows');
   await viewer.waitFor(/phase 3\/3 Report +▓+/);
   await viewer.tab('Knowledge');

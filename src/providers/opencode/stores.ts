@@ -100,6 +100,20 @@ export const transcript: DocumentStore = {
     const whole = await readWhole(file, usageOnly);
     return whole && { kind: 'facts', facts: factsOf(whole) };
   },
+  async usageOf(files) {
+    const documents = new Map<SessionFile, Document>();
+    for (const [database, some] of groupBy(files, ({ path }) => refOf(path).database)) {
+      const ids = some.map(({ path }) => refOf(path).id);
+      const pages = await ask('usagePages', database, ids, true).catch(() => []);
+      for (const [at, file] of some.entries()) {
+        const page = pages[at];
+        if (!page) continue;
+        page.header.push(...beyondRows(refOf(file.path).id, page, countedIn(page)));
+        documents.set(file, { kind: 'facts', facts: factsOf(page) });
+      }
+    }
+    return documents;
+  },
   follower: () => new Follower().read,
   promptTexts: ({ path }) => ask('promptTexts', refOf(path).database, refOf(path).id, true),
   async *said({ path }, offset = 0) {

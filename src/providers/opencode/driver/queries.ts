@@ -3,11 +3,12 @@ import { callDetail, promptTexts, reply } from './detail.ts';
 import { search } from './search.ts';
 import { sessions } from './sessions.ts';
 import { withTables } from './tables.ts';
-import { agentMeta, messageCount, said, transcript } from './transcript.ts';
+import { agentMeta, messageCount, said, transcript, usagePages } from './transcript.ts';
 
 export const QUERIES = {
   sessions: withTables(sessions),
   transcript: withTables(transcript),
+  usagePages: withTables(usagePages),
   said: withTables(said),
   messageCount: withTables(messageCount),
   search: withTables(search),

@@ -172,6 +172,12 @@ export function transcript(db: Db, { id, from, afterEvent, usageOnly }: PageRequ
   };
 }
 
+/** Of several sessions, each one's only page. Null for one that has more. */
+export const usagePages = (db: Db, ids: string[]): (Page | null)[] =>
+  ids.map((id) =>
+    messageCount(db, id) > PAGE_MESSAGES ? null : transcript(db, { id, from: 0, usageOnly: true }),
+  );
+
 export function agentMeta(db: Db, id: string): AgentMeta | null {
   const session = sessionById(db, id);
   if (!session?.parent) return null;
