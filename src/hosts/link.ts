@@ -39,7 +39,7 @@ export interface LinkOptions {
 }
 
 /** Keeps one host connected, and says how that stands. A failure is a state of the link, and no crash. */
-export class Link extends EventEmitter<{ state: []; retry: [] }> {
+export class Link extends EventEmitter<{ state: []; down: []; retry: [] }> {
   private daemon: FarDaemon | null = null;
   private wishes: Wishes = { marks: [], follows: {} };
   private state: Host['state'] = 'connecting';
@@ -136,7 +136,7 @@ export class Link extends EventEmitter<{ state: []; retry: [] }> {
       new Error(this.failure ? `${name} is down: ${this.failure.cause}` : `${name} has yet to answer`);
     if (this.state !== 'up' || !this.daemon) throw down();
     const done = new AbortController();
-    const goesDown = once(this, 'state', { signal: done.signal }).then(() => Promise.reject(down()));
+    const goesDown = once(this, 'down', { signal: done.signal }).then(() => Promise.reject(down()));
     const answer = this.daemon
       .forward(request)
       .catch((error: Error) => Promise.reject(new Error(`${name}: ${error.message}`)));
@@ -158,6 +158,7 @@ export class Link extends EventEmitter<{ state: []; retry: [] }> {
   private async setState(state: Host['state'], cause: HostFailure | null, update: FarUpdate): Promise<void> {
     this.state = state;
     this.failure = cause;
+    if (state === 'down') this.emit('down');
     await this.options.publish({ ...update, link: { ...update.link, state, failure: cause } });
     this.awaitedUntilMs = 0;
     this.emit('state');
