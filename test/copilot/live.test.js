@@ -1,4 +1,5 @@
 import { mkdirSync, utimesSync } from 'node:fs';
+import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { bash, FakeCopilot, startClient } from '../support/copilot.js';
 import { sharedDaemon } from '../support/home.js';
@@ -122,6 +123,8 @@ test('a session in tmux has its pane', async () => {
   const command = ['bash', '-c', 'exec -a copilot cat'];
   const made = await tmux('new-window', '-d', '-P', '-F', '#{pane_pid} #{pane_id}', ...command);
   const [pid, pane] = made.split(' ');
+  // A client takes its lock only once it runs.
+  await expect.poll(async () => (await execa('ps', ['-o', 'args=', '-p', pid])).stdout).toMatch(/^copilot/);
   const session = new FakeCopilot(scratch, { cwd }).lock(Number(pid)).begin().prompt();
   await expect.poll(() => JSON.stringify(shared.client.state.sessions[session.id]?.pane)).toContain(pane);
 });

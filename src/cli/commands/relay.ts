@@ -74,6 +74,6 @@ export function register(program: Command): void {
     .description(
       "join stdin and stdout to this machine's daemon, starting one if need be; another machine runs this",
     )
-    .examples(`echo '{"op":"summary"}' | ssh devbox mishkan-watchd relay`)
+    .examples('mishkan-watchd relay --since 7d', `echo '{"op":"summary"}' | ssh devbox mishkan-watchd relay`)
     .run(relay);
 }
