@@ -3,6 +3,8 @@ import type { OpenFile } from './file.ts';
 export const MAX_LINE_BYTES = 64 * 2 ** 20;
 export const LINE_TOO_LONG = `a line over the limit of ${MAX_LINE_BYTES / 2 ** 20} MiB`;
 const BLOCK_BYTES = 256 * 1024;
+/** Read past a range's end, which is mostly enough for its last line. */
+const SPARE_BYTES = 16 * 1024;
 const LF = 0x0a;
 
 /** Shared by every read on this thread: reads are synchronous, and no line outlives its callback. */
@@ -59,7 +61,11 @@ export function readSpans(file: OpenFile, { from, to, end }: LineRange, sink: Sp
   const aligned = from === 0 || file.read(from - 1, 1, block)[0] === LF;
   let position = aligned ? from : nextBreak(file, from, to) + 1;
   while (position < to) {
-    const bytes = file.read(position, Math.min(BLOCK_BYTES, end - position), block);
+    const bytes = file.read(
+      position,
+      Math.min(BLOCK_BYTES, Math.min(end, to + SPARE_BYTES) - position),
+      block,
+    );
     if (bytes.length === 0) return;
     let start = 0;
     for (let stop = bytes.indexOf(LF); stop >= 0 && position + start < to; stop = bytes.indexOf(LF, start)) {

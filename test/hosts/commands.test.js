@@ -61,6 +61,12 @@ test('far sessions are named by their host, and are stale and not done while it 
   expect(checks.find(({ name }) => name === 'hosts').detail).toMatch(/^box: unreachable: no route/);
 });
 
+test('ps names a host that has not answered yet', async () => {
+  const { scratch, watch } = twoMachines();
+  nameHosts(scratch, { slow: { command: ['sleep', '600'] } });
+  expect((await watch('ps')).stderr).toContain('slow: it has not answered yet');
+});
+
 test('usage and sessions are local and say so; with --host they ask it, in our time zone', async () => {
   const { scratch, far, watch } = twoMachines();
   scratch.env.TZ = 'Asia/Tokyo';

@@ -13,7 +13,7 @@ import { storeOf } from '../providers.ts';
 const LABEL_CHARS = 80;
 /** A fork begins with the history that it has copied. Otherwise the first prompt is among the first lines. */
 const MAX_SEARCHED_BYTES = 16 * 2 ** 20;
-const STEP_BYTES = 128 * 1024;
+const STEP_BYTES = 32 * 1024;
 
 const labelOf = (prompt: string | undefined): string | null => summary(prompt?.trimStart(), LABEL_CHARS);
 

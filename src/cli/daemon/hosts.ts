@@ -1,7 +1,7 @@
 import type { Host } from '../../model/schema/host.ts';
 import type { Connection } from '../../protocol/connection.ts';
 import type { Replica } from '../../protocol/replica.ts';
-import { downText, hostsDown } from '../../ui/host-text.ts';
+import { downText } from '../../ui/host-text.ts';
 import { THIS_MACHINE } from '../host-option.ts';
 import type { Settings } from '../settings.ts';
 
@@ -19,9 +19,11 @@ export async function askForHosts(connection: Connection, { flags }: Settings): 
 export const keepHosts = (replica: Replica, settings: Settings): Replica =>
   replica.on('connect', (connection) => void askForHosts(connection, settings).catch(() => {}));
 
-/** A line for each host that is down, and one for its remedy. */
+/** A line for each host that is down or has yet to answer, and one for its remedy. */
 export const downLines = (hosts: Record<string, Host>): string[] =>
-  hostsDown(hosts).flatMap((host) => [
-    `${host.name}: ${downText(host)}`,
-    ...(host.failure?.remedy ? [`  → ${host.failure.remedy}`] : []),
-  ]);
+  Object.entries(hosts)
+    .filter(([, { state }]) => state !== 'up')
+    .flatMap(([name, host]) => [
+      `${name}: ${downText(host)}`,
+      ...(host.failure?.remedy ? [`  → ${host.failure.remedy}`] : []),
+    ]);

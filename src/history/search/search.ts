@@ -94,13 +94,17 @@ export async function* search(
     }
     return task.isLastWhole ? task.sessions : task.sessions.slice(0, -1);
   };
+  // Few at first, so that this thread has a core on which to make the first rows.
+  let ahead = 1;
   try {
     for await (const task of tasksOf(sessions, terms)) {
       const searching = run(task);
       // It is awaited in its turn, or never if the search is given up.
       searching.catch(() => {});
       running.push([task, searching]);
-      if (running.length >= (pool ? TASKS_AHEAD : 1)) yield await next();
+      if (running.length < ahead) continue;
+      yield await next();
+      if (pool) ahead = Math.min(TASKS_AHEAD, 2 * ahead);
     }
     while (running.length > 0) yield await next();
   } finally {
