@@ -4,7 +4,7 @@ import { keyTable } from '../../ui/mirror/keys.ts';
 import { jump } from '../move-client.ts';
 import { type Command, settingsFor } from '../program.ts';
 import { homeOption, homeScope, rendererOption, requireRenderer, requireTerminal } from '../terminals.ts';
-import { view } from './view.ts';
+import { openViewer } from '../open-viewer.ts';
 
 interface Options {
   all?: boolean;
@@ -39,7 +39,7 @@ export function register(program: Command): void {
       await requireRenderer(renderer);
       const selected = session === undefined ? null : await requireTerminal(settings, homes, session);
       const dashboard = { homes, all, renderer, jump };
-      await view(command, {
+      await openViewer(command, {
         dashboard,
         start: (app) => new Dashboard(app, dashboard, { selected, fromTabs: false }),
       });
