@@ -167,9 +167,9 @@ test('no keys at any size make a pane throw or overflow, and a troubled source i
     showDialog() {},
     notify() {},
     copy() {},
-    show() {},
+    show: (page) => page?.close?.(),
     repaint() {},
-    replica: Object.assign(new EventEmitter(), { state, link: { status: 'connected' } }),
+    replica: Object.assign(new EventEmitter(), { state, link: { status: 'connected' }, send() {} }),
   };
   const keys = new Tabs(app, {}).bindings.flatMap((binding) => binding.keys).filter((key) => key !== 's');
   const sizes = fc.record({
