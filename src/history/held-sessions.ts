@@ -15,7 +15,10 @@ export interface HeldSessions {
   sessions: FoundSession[];
   /** What could not be read so far. */
   problems: Set<string>;
-  outline(files: SessionFile[], onProgress?: ScanOptions['onProgress']): Promise<History>;
+  outline(
+    files: SessionFile[],
+    options?: Partial<Pick<ScanOptions, 'onProgress' | 'threads'>>,
+  ): Promise<History>;
   /** The ids of those whose client is running. */
   findOpen(): Promise<Set<string>>;
   /** Keeps what was outlined for the next run. */
@@ -41,8 +44,8 @@ export async function heldSessions(
     ...lister.problems.values(),
   ]);
 
-  const outline: HeldSessions['outline'] = async (files, onProgress = () => {}) => {
-    const scanned = await scan(files.filter(isRead), { cache, signal, onProgress });
+  const outline: HeldSessions['outline'] = async (files, options) => {
+    const scanned = await scan(files.filter(isRead), { cache, signal, onProgress() {}, ...options });
     for (const problem of scanned.problems) problems.add(problem);
     return scanned.history;
   };
@@ -75,5 +78,5 @@ export async function outlineAll(
   onProgress: ScanOptions['onProgress'],
 ): Promise<History> {
   const files = held.sessions.flatMap((session) => session.files);
-  return held.outline(files, onProgress).finally(held.save);
+  return held.outline(files, { onProgress }).finally(held.save);
 }

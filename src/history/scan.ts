@@ -1,4 +1,3 @@
-import { availableParallelism } from 'node:os';
 import { storeOf } from '../actors/providers.ts';
 import type { SessionFile } from '../model/files.ts';
 import type { OutlineCache } from './cache.ts';
@@ -6,16 +5,16 @@ import { History } from './history.ts';
 import { joined, type Outline } from './outline.ts';
 import { unpack } from './packed.ts';
 import { type FilePart, type PartReading, readParts } from './part.ts';
+import { THREADED_BYTES, Threads } from './threads.ts';
 
 /** A task is this much of one large file, or of many small ones. */
 const TASK_BYTES = 8 * 2 ** 20;
-/** Less than this is read before a pool could start. */
-const POOL_BYTES = 24 * 2 ** 20;
-const MAX_THREADS = 4;
 
 export interface ScanOptions {
   cache: OutlineCache;
   signal?: AbortSignal;
+  /** Without them, a large scan starts its own. */
+  threads?: Threads;
   /** Of the bytes that have to be read. */
   onProgress(bytes: number, total: number): void;
 }
@@ -55,7 +54,7 @@ function tasksOf(parts: FilePart[]): FilePart[][] {
 /** Reads parts, in a pool of threads if they are large enough for that to pay. */
 async function readAll(
   parts: FilePart[],
-  { signal, onProgress }: ScanOptions,
+  { signal, threads, onProgress }: ScanOptions,
   onRead: (part: FilePart, reading: PartReading) => void,
 ): Promise<void> {
   const totalBytes = bytesOf(parts);
@@ -65,18 +64,10 @@ async function readAll(
     for (const [index, part] of task.entries()) onRead(part, readings[index] as PartReading);
     onProgress((doneBytes += bytesOf(task)), totalBytes);
   };
-  if (totalBytes < POOL_BYTES) return take(parts, await readParts(parts, signal));
-  const [{ Piscina }, { entryOf }] = await Promise.all([import('piscina'), import('../actors/tree.ts')]);
-  const pool = new Piscina<FilePart[], PartReading[]>({
-    filename: entryOf('scan').href,
-    minThreads: 0,
-    maxThreads: Math.min(MAX_THREADS, availableParallelism()),
-    // Without it, a thread would end whenever it had to wait for its next task.
-    idleTimeout: Infinity,
-    resourceLimits: { maxYoungGenerationSizeMb: 24 },
-  });
-  const read = async (task: FilePart[]): Promise<void> => take(task, await pool.run(task));
-  await Promise.all(tasksOf(parts).map(read)).finally(() => pool.destroy());
+  if (totalBytes < THREADED_BYTES) return take(parts, await readParts(parts, signal));
+  const pool = threads ?? new Threads();
+  const read = async (task: FilePart[]): Promise<void> => take(task, await pool.run('readParts', task));
+  await Promise.all(tasksOf(parts).map(read)).finally(() => threads ?? pool.end());
 }
 
 /** Joins the outlines of files. Only what the cache lacks is read, and is added to it. */

@@ -5,11 +5,12 @@ import type { Match } from '../../model/schema/sessions-report.ts';
 import type { HeldSessions } from '../held-sessions.ts';
 import type { History, PastSession } from '../history.ts';
 import type { ScanOptions } from '../scan.ts';
+import { THREADED_BYTES, Threads } from '../threads.ts';
 import { type Dated, inOrder, newestFirst } from './order.ts';
 import { Relatives } from './relatives.ts';
-import { type Result, search } from './search.ts';
+import { type Result, search, TASKS_AHEAD } from './search.ts';
 
-/** A screenful of hits is outlined at once. Later ones wait ever longer, since each large scan starts threads of its own. */
+/** A screenful of hits is outlined at once. Later ones wait ever longer, since each batch reads its relatives again. */
 const FIRST_BATCHES = [2, 16];
 const FIRST_WAIT_MS = 150;
 
@@ -27,10 +28,13 @@ export async function* hitsOf(
   terms: Term[],
   { signal, onProgress }: Omit<ScanOptions, 'cache'>,
 ): AsyncGenerator<Hit[]> {
+  const totalBytes = held.sessions.reduce((bytes, { files }) => bytes + sizeOf(files), 0);
+  const threads = totalBytes < THREADED_BYTES ? undefined : new Threads(TASKS_AHEAD);
   const recency = new Recency();
   const relatives = new Relatives(held.sessions, recency);
   const outline = async (results: Result[]): Promise<Hit[]> => {
-    const history = await held.outline([...results.flatMap(({ files }) => files), ...relatives.of(results)]);
+    const own = results.flatMap(({ files }) => files);
+    const history = await held.outline([...own, ...relatives.of(results)], { threads });
     const sessions = history.sessions();
     return results.flatMap(({ id, findings }) => {
       const session = sessions.get(id);
@@ -40,7 +44,6 @@ export async function* hitsOf(
     });
   };
 
-  const totalBytes = held.sessions.reduce((bytes, { files }) => bytes + sizeOf(files), 0);
   let doneBytes = 0;
   const candidates: Result[] = [];
   /** Outlined, but a session that is still to come may be newer. */
@@ -65,16 +68,20 @@ export async function* hitsOf(
     } while (candidates.length >= (isLast ? 1 : batch));
   }
 
-  for await (const results of search(inOrder(held.sessions, recency), terms, totalBytes)) {
-    signal?.throwIfAborted();
-    for (const result of results) {
-      for (const problem of result.problems) held.problems.add(problem);
-      if (result.findings.isComplete || result.isTitledApart) candidates.push(result);
-      doneBytes += sizeOf(result.files);
-      searched = result;
+  try {
+    for await (const results of search(inOrder(held.sessions, recency), terms, threads)) {
+      signal?.throwIfAborted();
+      for (const result of results) {
+        for (const problem of result.problems) held.problems.add(problem);
+        if (result.findings.isComplete || result.isTitledApart) candidates.push(result);
+        doneBytes += sizeOf(result.files);
+        searched = result;
+      }
+      onProgress(doneBytes, totalBytes);
+      yield* release(false);
     }
-    onProgress(doneBytes, totalBytes);
-    yield* release(false);
+    yield* release(true);
+  } finally {
+    await threads?.end();
   }
-  yield* release(true);
 }

@@ -1,23 +1,19 @@
-import { availableParallelism } from 'node:os';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Piscina } from 'piscina';
 import type { Term } from '../../formats/query.ts';
 import { compareOrigins, isTranscript, type SessionFile } from '../../model/files.ts';
 import { Findings } from '../../search/findings.ts';
 import { spellingOf } from '../../search/spelling.ts';
 import type { FilePart } from '../part.ts';
 import { partsOf } from '../scan.ts';
+import { THREADS, type Threads } from '../threads.ts';
 import type { Unread } from './order.ts';
-import { type Searched, searchParts, type SearchTask } from './parts.ts';
+import { type Searched, searchParts } from './parts.ts';
 
 const TASK_BYTES = 4 * 2 ** 20;
 /** A session in a database has no size. */
 const TASK_PARTS = 100;
-/** Less than this is searched before a pool could start. */
-const POOL_BYTES = 24 * 2 ** 20;
-const THREADS = Math.min(4, availableParallelism());
 /** Enough to keep the threads busy while this one outlines what they have found. */
-const TASKS_AHEAD = 8 * THREADS;
+export const TASKS_AHEAD = 8 * THREADS;
 
 /** A session that has been searched to its end, or until it had every term. */
 export interface Result extends Unread {
@@ -61,27 +57,17 @@ async function* tasksOf(sessions: Iterable<Unread>, terms: Term[]): AsyncGenerat
   yield task;
 }
 
-async function startPool(): Promise<Piscina<SearchTask, Searched[]>> {
-  const [{ Piscina }, { entryOf }] = await Promise.all([import('piscina'), import('../../actors/tree.ts')]);
-  return new Piscina({
-    filename: entryOf('search').href,
-    minThreads: THREADS,
-    maxThreads: THREADS,
-    concurrentTasksPerWorker: TASKS_AHEAD,
-    resourceLimits: { maxYoungGenerationSizeMb: 24 },
-  });
-}
-
 /** Searches sessions in the given order, and gives them back in that order, a few at a time. */
 export async function* search(
   sessions: Iterable<Unread>,
   terms: Term[],
-  totalBytes: number,
+  threads: Threads | undefined,
 ): AsyncGenerator<Result[]> {
-  const pool = totalBytes < POOL_BYTES ? null : await startPool();
   const sought = { terms, spellings: terms.map(spellingOf) };
   const run = async ({ parts }: Task): Promise<Searched[]> =>
-    pool ? pool.run({ parts, sought }) : nextTurn().then(() => searchParts({ parts, sought }));
+    threads
+      ? threads.run('searchParts', { parts, sought })
+      : nextTurn().then(() => searchParts({ parts, sought }));
   const running: [Task, Promise<Searched[]>][] = [];
   const next = async (): Promise<Result[]> => {
     const [task, searching] = running.shift() as [Task, Promise<Searched[]>];
@@ -96,18 +82,14 @@ export async function* search(
   };
   // Few at first, so that this thread has a core on which to make the first rows.
   let ahead = 1;
-  try {
-    for await (const task of tasksOf(sessions, terms)) {
-      const searching = run(task);
-      // It is awaited in its turn, or never if the search is given up.
-      searching.catch(() => {});
-      running.push([task, searching]);
-      if (running.length < ahead) continue;
-      yield await next();
-      if (pool) ahead = Math.min(TASKS_AHEAD, 2 * ahead);
-    }
-    while (running.length > 0) yield await next();
-  } finally {
-    await pool?.destroy();
+  for await (const task of tasksOf(sessions, terms)) {
+    const searching = run(task);
+    // It is awaited in its turn, or never if the search is given up.
+    searching.catch(() => {});
+    running.push([task, searching]);
+    if (running.length < ahead) continue;
+    yield await next();
+    if (threads) ahead = Math.min(TASKS_AHEAD, 2 * ahead);
   }
+  while (running.length > 0) yield await next();
 }
