@@ -10,8 +10,9 @@ import { realPathOf } from '../../sqlite/stamp.ts';
 import { isDatabaseName, type OpenCodePaths, pathOf, refOf } from './layout.ts';
 import { SessionList } from './session-list.ts';
 
-/** The writes of one step come in a burst, and share one look. */
-const LOOK_AFTER_MS = 25;
+/** Writes come in bursts. The first look waits for one commit, and the rest share a look after each gap. */
+const LOOK_AFTER_MS = 2;
+const QUERY_GAP_MS = 25;
 const OLD_FILES =
   'holds only the JSON files of OpenCode before 1.2, which are not read. A newer OpenCode imports them';
 
@@ -21,13 +22,14 @@ export class Finder implements SessionFinder {
   readonly processes: Clients;
   private readonly lists = new Map<string, SessionList>();
   private readonly watch = new FolderWatch(bareBackend, {
-    changed: () => this.lookIn(LOOK_AFTER_MS),
-    ready: () => this.lookIn(LOOK_AFTER_MS),
+    changed: () => this.lookSoon(),
+    ready: () => this.lookSoon(),
   });
   private onChange: ((changed: Location[]) => void) | undefined;
   private hasOnlyOldFiles = false;
   /** A watch or a timer asked for the next look. After any other, the tracker checks processes and problems anyway. */
   private isOwnLook = false;
+  private queriedMs = -Infinity;
   private next: { atMs: number; timer: NodeJS.Timeout } | undefined;
   private refreshing: Promise<void> = Promise.resolve();
   private queued: Promise<void> | undefined;
@@ -87,7 +89,9 @@ export class Finder implements SessionFinder {
     for (const database of databases) {
       const list = this.lists.get(database) ?? new SessionList(database);
       this.lists.set(database, list);
-      const roots = list.isStale ? await list.update([...this.processes.sessions.keys()]) : [];
+      const { isStale } = list;
+      if (isStale) this.queriedMs = performance.now();
+      const roots = isStale ? await list.update([...this.processes.sessions.keys()]) : [];
       for (const id of roots) changed.push(locationOf(list, id));
       this.lookIn(list.dueMs - performance.now());
     }
@@ -106,6 +110,10 @@ export class Finder implements SessionFinder {
     if (this.onChange)
       this.watch.set(names.length + found.length > 0 ? [root, join(root, 'log'), ...folders] : []);
     return found.sort();
+  }
+
+  private lookSoon(): void {
+    this.lookIn(Math.max(LOOK_AFTER_MS, this.queriedMs + QUERY_GAP_MS - performance.now()));
   }
 
   private lookIn(delayMs: number): void {

@@ -1,5 +1,8 @@
-/** The least time between frames: for a change such as of a session's status, and for any other change of state. */
-const URGENT_GAP_MS = 16;
+/**
+ * The least time between frames: for a change such as of a session's status, and for any other change of state.
+ * A status often comes just after the frame that showed its prompt, and the daemon has already coalesced bursts.
+ */
+const URGENT_GAP_MS = 2;
 const GAP_MS = 200;
 
 /** Decides when to paint: keys at once, changes of state after a gap, clocks when they tick. */
