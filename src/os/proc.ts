@@ -21,6 +21,8 @@ const TICK_MS = 10;
 const CLOCK_JUMP_MS = 2000;
 /** The major device number of every pseudo-terminal. */
 const PTS_MAJOR = 136;
+/** The flag of a process that was forked and has not called exec. */
+const FORKED = 0x40;
 
 /** A process may go at any moment, and another user's is closed to us. */
 function orNull<T>(read: () => T): T | null {
@@ -84,7 +86,7 @@ function read(pid: number): Known | null {
   // The command's name, in brackets, may hold anything.
   const nameEnd = stat.lastIndexOf(')');
   const fields = stat.slice(nameEnd + 2).split(' ', 46);
-  const [state, parent, , leader, device] = fields;
+  const [state, parent, , leader, device, , flags] = fields;
   const ticks = fields[19];
   if (!ticks || state === 'Z' || state === 'X') return null;
   const image = `${stat.slice(0, nameEnd)} ${fields[45]}`;
@@ -94,6 +96,7 @@ function read(pid: number): Known | null {
     tty: ttyOf(Number(device)),
     isLeader: Number(leader) === pid,
     isStopped: state === 'T',
+    isFork: (Number(flags) & FORKED) !== 0,
   };
   if (before?.image === image && isSettled(before)) return { image, found: { ...before.found, ...changing } };
   const folder = orNull(() => statSync(`/proc/${pid}`));

@@ -28,6 +28,17 @@ function argumentsOf({ argv }: Process, program: RegExp): string[] | null {
   return args;
 }
 
+/**
+ * A program starts a command by forking, and until the exec the fork has that program's arguments. It would pass for a
+ * second client, and its parent for a mere launcher. So it is given none.
+ */
+function withForksUnnamed(all: Process[]): Process[] {
+  const argvByPid = new Map(all.map(({ pid, argv }) => [pid, argv]));
+  const isCopy = ({ isFork, parent, argv }: Process): boolean =>
+    isFork && argv.join() === argvByPid.get(parent)?.join();
+  return all.map((found) => (isCopy(found) ? { ...found, argv: [] } : found));
+}
+
 /** The machine's processes at one moment. */
 export class ProcessTable {
   private byPid: Map<number, Process> | undefined;
@@ -38,7 +49,7 @@ export class ProcessTable {
   ) {}
 
   static async look(maxAgeMs: number): Promise<ProcessTable> {
-    return new ProcessTable(await system.list(maxAgeMs));
+    return new ProcessTable(withForksUnnamed(await system.list(maxAgeMs)));
   }
 
   /** The same table, in which `running` finds a program by its name only if it passes this test. */

@@ -3,8 +3,10 @@ import type { Process } from './system.ts';
 
 // What ps and lsof print, on macOS and on Linux.
 
-export const PS_COLUMNS = ['pid', 'ppid', 'uid', 'stat', 'tty', 'lstart', 'args'];
-const PS_ROW = /^ *(\d+) +(\d+) +(-?\d+) +(\S+) +(\S+) +(\w+ \w+ +\d+ [\d:]+ \d+) *([^\n]*)/gm;
+export const PS_COLUMNS = ['pid', 'ppid', 'uid', 'f', 'stat', 'tty', 'lstart', 'args'];
+const PS_ROW = /^ *(\d+) +(\d+) +(-?\d+) +([\da-f]+) +(\S+) +(\S+) +(\w+ \w+ +\d+ [\d:]+ \d+) *([^\n]*)/gm;
+/** Apple's ps flags each process that has called exec, as ps itself has. Linux's flags those that have not. */
+const FLAG = { executed: 0x4000, forked: 1 };
 const LSOF_ESCAPES: Record<string, string> = { b: '\b', f: '\f', n: '\n', r: '\r', t: '\t', '\\': '\\' };
 
 function decodeMeta(run: string): string {
@@ -25,9 +27,10 @@ export const decodePs = (text: string): string =>
 /** Expects the C locale's dates, in UTC. A zombie is null. Arguments are split at every space. */
 export function parsePs(output: string, ownUid: number | undefined): Map<number, Process | null> {
   const byPid = new Map<number, Process | null>();
-  for (const [, pid, parent, uid, state = '', tty = '?', started = '', args = ''] of output.matchAll(
-    PS_ROW,
-  )) {
+  const rows = [...output.matchAll(PS_ROW)];
+  const has = (flags: string | undefined, flag: number): boolean => (parseInt(flags ?? '', 16) & flag) !== 0;
+  const isApples = rows.some((row) => has(row[4], FLAG.executed));
+  for (const [, pid, parent, uid, flags, state = '', tty = '?', started = '', args = ''] of rows) {
     // A name in brackets stands for arguments that cannot be read, as while a process starts or exits.
     const name = /^\((.*)\)$/.exec(args)?.[1];
     const argv = name === undefined ? decodePs(args).trimEnd().split(' ') : [name];
@@ -40,6 +43,7 @@ export function parsePs(output: string, ownUid: number | undefined): Map<number,
       argv: Number(uid) === ownUid ? argv : [],
       isLeader: state.includes('s'),
       isStopped: state.startsWith('T'),
+      isFork: isApples ? !has(flags, FLAG.executed) : has(flags, FLAG.forked),
     };
     byPid.set(found.pid, state.startsWith('Z') ? null : found);
   }

@@ -15,6 +15,8 @@ export interface Process {
   isLeader: boolean;
   /** Suspended, as by Ctrl+Z. */
   isStopped: boolean;
+  /** It has started no program since it was forked. */
+  isFork: boolean;
 }
 
 /** Which word names the program: the first, or an interpreter's script. -1 if there is none. */

@@ -22,6 +22,21 @@ test('the process table finds a client, with its folder, its parent and its file
   expect(Math.abs((await ps.one(child.pid)).startedMs - found.startedMs)).toBeLessThan(3000);
 });
 
+test('a fork that has yet to start its command is no client, and its parent is no launcher', async () => {
+  const home = scratchHome();
+  const script = 'import os, sys\nif os.fork() == 0: print(os.getpid(), flush=True)\nsys.stdin.read()';
+  const client = execa('python3', [home.write('client.py', script)], { cwd: home.home, reject: false });
+  home.onCleanup(() => (client.stdin.end(), client));
+  const fork = Number(await new Promise((resolve) => client.stdout.once('data', resolve)));
+  const table = await ProcessTable.look(0);
+  const running = await table.running(new RegExp(`${home.home}/client`));
+  expect(running.map(({ pid }) => pid)).toEqual([client.pid]);
+  expect(table.ancestry(fork).map(({ pid }) => pid)).toContain(client.pid);
+  await ps.list(0);
+  for (const each of [system, ps])
+    expect([(await each.one(client.pid)).isFork, (await each.one(fork)).isFork]).toEqual([false, true]);
+});
+
 test('a program that misses its deadline is ended with all that it started, and a missing one is named', async () => {
   const home = scratchHome();
   const deadline = new AbortController();

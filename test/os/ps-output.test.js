@@ -7,18 +7,19 @@ import { scratchHome } from '../support/home.js';
 
 // These follow the forms in Apple's sources. They were not recorded on a Mac.
 const PS = String.raw`
-    1     0     0 Ss   ??       Mon Dec 28 08:00:01 2026     /sbin/launchd
-  310     1    -2 S    ??       Mon Dec 28 08:00:09 2026     /usr/sbin/distnoted agent
- 4100  4090   501 S+   ttys003  Fri Jan  1 09:05:07 2027     codex one\012two\011cafM-CM-)
- 4101  4100   501 Ss   ??       Fri Jan  1 09:05:09 2027     /bin/zsh -lc make
- 4102  4100   501 Z+   ttys003  Fri Jan  1 09:05:09 2027     <defunct>
- 4103  4100   501 ?E+  ttys003  Fri Jan  1 09:05:10 2027     (git remote)
-99998  4090   501 TN   ttys012  Fri Jan  1 09:06:00 2027     gemini   
+    1     0     0 4006 Ss   ??       Mon Dec 28 08:00:01 2026     /sbin/launchd
+  310     1    -2 4006 S    ??       Mon Dec 28 08:00:09 2026     /usr/sbin/distnoted agent
+ 4100  4090   501 4006 S+   ttys003  Fri Jan  1 09:05:07 2027     codex one\012two\011cafM-CM-)
+ 4101  4100   501 4006 Ss   ??       Fri Jan  1 09:05:09 2027     /bin/zsh -lc make
+ 4102  4100   501 4006 Z+   ttys003  Fri Jan  1 09:05:09 2027     <defunct>
+ 4103  4100   501 4006 ?E+  ttys003  Fri Jan  1 09:05:10 2027     (git remote)
+ 4104  4100   501    6 R+   ttys003  Fri Jan  1 09:05:11 2027     codex
+99998  4090   501 4006 TN   ttys012  Fri Jan  1 09:06:00 2027     gemini   
 `;
 
 test("Apple's ps: terminals, dates, states, other users, zombies and escapes", () => {
   const byPid = parsePs(PS, 501);
-  expect([...byPid.keys()]).toEqual([1, 310, 4100, 4101, 4102, 4103, 99998]);
+  expect([...byPid.keys()]).toEqual([1, 310, 4100, 4101, 4102, 4103, 4104, 99998]);
   expect(byPid.get(4100)).toEqual({
     pid: 4100,
     parent: 4090,
@@ -28,7 +29,9 @@ test("Apple's ps: terminals, dates, states, other users, zombies and escapes", (
     argv: ['codex', 'one\ntwo\tcafé'],
     isLeader: false,
     isStopped: false,
+    isFork: false,
   });
+  expect(byPid.get(4104).isFork).toBe(true);
   expect([byPid.get(1).argv, byPid.get(310).argv]).toEqual([[], []]);
   expect(byPid.get(4101)).toMatchObject({ tty: null, isLeader: true });
   expect(byPid.get(4102)).toBe(null);
