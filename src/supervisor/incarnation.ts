@@ -12,6 +12,7 @@ export class Incarnation {
   private readonly pending = new Set<(error: Error) => void>();
   private ended = false;
   private idleMs = 0;
+  private stopping: Promise<void> | undefined;
 
   constructor(
     readonly runner: Runner,
@@ -31,8 +32,9 @@ export class Incarnation {
     return this.settled(() => this.runner.control.start(this.name, start));
   }
 
+  /** It asks only once, as another actor of the same name may have joined the runner since. */
   stop(): Promise<void> {
-    return this.settled(() => this.runner.control.stop(this.name));
+    return (this.stopping ??= this.settled(() => this.runner.control.stop(this.name)));
   }
 
   ping(): Promise<void> {
@@ -54,7 +56,7 @@ export class Incarnation {
 
   async end(): Promise<void> {
     // Its thread may live on for other actors.
-    if (!this.ended) void this.runner.control.stop(this.name);
+    this.stop().catch(() => {});
     this.ended = true;
     this.channel.port1.close();
     for (const reject of this.pending) reject(new ActorDownError('the actor ended before it answered'));

@@ -64,7 +64,10 @@ test.skipIf(!hasSshd)(
     const server = await openServer(scratch);
     const client = await server.attach();
     const daemon = await startDaemon(scratch, ['--host', 'devbox']);
-    await until(async () => (await daemon.client.sync()).sessions[`${agent.id}@devbox`]?.pane);
+    await until(
+      async () => (await daemon.client.sync()).sessions[`${agent.id}@devbox`]?.pane,
+      () => JSON.stringify([daemon.client.state.hosts, daemon.client.state.sessions]),
+    );
     const jump = () => run(scratch, 'mishkan-watch', ['jump'], { env: client.env });
     async function open(command) {
       const before = connections.size;

@@ -172,6 +172,13 @@ describe('children that share a thread', () => {
     expect(await threads()).toBe(2);
   });
 
+  test('one that replaces another of its name is not stopped with that', async () => {
+    const { supervisor, child, notes, threads } = await sharing();
+    await Promise.all([supervisor.remove(supervisor.actor('b')), supervisor.add(child('b')).start()]);
+    expect(await threads()).toBe(1);
+    expect(notes().slice(3)).toEqual(['stop b', 'start b']);
+  });
+
   test('one that cannot start costs the others nothing', async () => {
     const limits = { budget: 1 };
     const { health } = await sharing({ failing: new Set(['b']), limits });
