@@ -320,6 +320,8 @@ export interface RewindFact extends InLog {
   kind: 'rewind';
   /** How many turns that drops, if the record says. */
   turns: number | null;
+  /** The files whose edits since that time it has undone, if the record says. Paths are from the repository's root. */
+  restored?: { sinceMs: number; paths: string[] };
 }
 
 /** A client began or resumed the session. Without a time, that was when its file was last written. */

@@ -18,6 +18,8 @@ export interface GitWatch {
   isBusy: boolean;
   /** When a call last began or ended, or a turn did. */
   stepMs: number;
+  /** Changes with each rewind and each reversal of one, which rewrite files between two turns. */
+  rewindStamp: string;
 }
 
 /** A command that was to commit: when it ran, and the starts of the hashes that it printed. */

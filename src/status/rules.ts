@@ -72,7 +72,7 @@ function workOf(known: Case): string | null {
   const { main, facts, evidence, isPast } = known;
   const { phase = 'none', pause } = main?.turn ?? {};
   if (known.hasWorkingAgent && phase !== 'open') return 'a subagent works';
-  if (isLeftOver(known) || (evidence.process && !main)) return null;
+  if (isLeftOver(known) || (evidence.process && !main) || main?.turn.rewind) return null;
   if (pause ? !hasLapsed(known) : phase === 'open') return 'its turn is open';
   if (evidence.process?.recordsAll)
     return phase === 'answered' && facts.lastMs >= (evidence.process.startedMs ?? 0)

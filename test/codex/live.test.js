@@ -10,6 +10,7 @@ import {
   script,
   shell,
   startClient,
+  timeId,
 } from '../support/codex.js';
 import { scratchHome, sharedDaemon } from '../support/home.js';
 import { openServer } from '../support/panes.js';
@@ -43,6 +44,17 @@ async function ask({ id }, tool_name, command, more) {
     }),
   });
 }
+
+test('a rewind, which begins a new file, leaves it at rest and without the dropped question', async () => {
+  const [thread] = await working();
+  await becomes(thread.request().finish('Shall I go on?'), { outcome: { asks: true } });
+  const meta = { history_base: { thread_id: thread.id } };
+  const next = new FakeThread(scratch, { id: thread.id, suffix: `_${timeId()}`, meta });
+  next.event('thread_settings_applied');
+  await becomes(thread, { status: 'idle', attention: null, outcome: { rewound: true, asks: false } });
+  next.prompt();
+  await becomes(thread, { status: 'busy', outcome: { rewound: false } });
+});
 
 test('a session is busy until its turn ends, however long ago its last request was, and then done or failed', async () => {
   const [thread, { pid }] = await working();

@@ -57,6 +57,17 @@ test('a session is idle, busy, done and ended, and is not done between a reply w
   await becomes(chat, { status: 'ended', attention: null });
 });
 
+test('a rewind takes back the last question, and the size of the context is unknown until the next reply', async () => {
+  const chat = await open();
+  const prompt = chat.prompt();
+  chat.append(prompt, chat.reply({ content: 'Shall I go on?' }));
+  await becomes(chat, { outcome: { asks: true }, context: { tokens: expect.any(Number) } });
+  chat.append({ $rewindTo: prompt.id });
+  await becomes(chat, { status: 'idle', outcome: { rewound: true, asks: false }, context: { tokens: null } });
+  chat.append(chat.prompt());
+  await becomes(chat, { status: 'busy', outcome: { rewound: false } });
+});
+
 test('a command without a process is a guessed wait, which its start ends, and a kill is a death', async () => {
   const chat = await open();
   chat.append(chat.prompt(), chat.calls(['read_file', { file_path: 'a' }], shell('make')));

@@ -176,7 +176,14 @@ class Session {
     return step.end({ finish: 'tool-calls' });
   }
 
-  /** As an undo does. */
+  /** As `/undo` does, or with null `/redo`. */
+  revert(revert) {
+    const text = revert && JSON.stringify(revert);
+    this.db.run('UPDATE session SET revert = ?, time_updated = ? WHERE id = ?', text, this.now(), this.id);
+    this.db.event(this.id, 'session.updated', { info: { id: this.id } });
+  }
+
+  /** As the prompt after an undo does. */
   removeMessage(id) {
     this.db.run('DELETE FROM part WHERE message_id = ?', id);
     this.db.run('DELETE FROM message WHERE id = ?', id);

@@ -128,7 +128,7 @@ export type Warning = z.infer<typeof Warning>;
 export const Outcome = z.object({
   asks: z.boolean().describe('Its turn is over, and its last reply ends by asking the user something'),
   interrupted: z.boolean().describe('The user stopped its last turn'),
-  rewound: z.boolean().describe('Since its last turn, a rewind has put files back'),
+  rewound: z.boolean().describe("A rewind has taken back its last turn, or that turn's edits"),
   tests: z
     .enum(['passed', 'failed', 'outdated', 'unknown'])
     .nullable()

@@ -57,7 +57,8 @@ export function changesOf(facts: SessionFacts): Changes {
       count + history.editRevision + checkpoints.length + prompts.length + history.working.size,
     0,
   );
-  return summed.of(facts, [edits, facts.conversations, facts.restored], () => sum(facts));
+  const rewind = facts.mains.at(-1)?.turn.rewind;
+  return summed.of(facts, [edits, facts.conversations, facts.restored, rewind], () => sum(facts));
 }
 
 export const newestFirst = ({ byPath }: Changes): ChangedFile[] =>

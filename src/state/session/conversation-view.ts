@@ -16,7 +16,9 @@ export function contextView(conversation: Conversation | undefined, prices: Pric
   const request = conversation?.lastRequest;
   const named = conversation?.lastNamed ?? request;
   const compaction = conversation?.freshCompaction();
-  const used = request ? (request.contextTokens ?? promptTokens(request)) : null;
+  // A rewind drops an unknown part of what the last request held.
+  const used =
+    request && !conversation?.turn.rewind ? (request.contextTokens ?? promptTokens(request)) : null;
   const window = named ? (named.contextWindow ?? prices.window(named.model, named.clientWindow)) : null;
   const tokens = compaction ? (compaction.payload.tokens_after as number | null) : used;
   return {

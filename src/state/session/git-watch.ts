@@ -1,6 +1,7 @@
 import type { CommandWork, PrintedWork } from '../../model/facts.ts';
 import type { CommitAttempt, GitWatch } from '../../model/readings.ts';
 import type { SessionContext } from './context.ts';
+import { rewindStampOf } from './rewinds.ts';
 
 /** Where a session is now, and then where it started. */
 export function foldersOf({ facts, folder }: SessionContext): string[] {
@@ -12,6 +13,7 @@ export const gitWatchOf = (context: SessionContext): GitWatch => ({
   folders: foldersOf(context),
   isBusy: context.status === 'busy',
   stepMs: context.facts.conversations.reduce((ms, { turn }) => Math.max(ms, turn.progressMs), 0),
+  rewindStamp: rewindStampOf(context.facts),
 });
 
 function attemptOf(

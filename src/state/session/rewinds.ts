@@ -1,4 +1,4 @@
-// Which edits a rewind has taken back. No record says so: it is told from the copies that a client keeps of each file.
+// Which edits a rewind has taken back. Where no record says so, it is told from the client's copies of each file.
 import { dirname, resolve } from 'node:path';
 import { entryOf } from '../../model/collections.ts';
 import type { PromptFact } from '../../model/facts.ts';
@@ -73,15 +73,32 @@ function undoneIn(facts: SessionFacts, main: Conversation, undone: Undone[]): vo
   }
 }
 
+function undoneOnRecord({ mains, conversations }: SessionFacts): Undone[] {
+  const rewind = mains.at(-1)?.turn.rewind;
+  if (!rewind?.restored) return [];
+  const { sinceMs: fromMs, paths } = rewind.restored;
+  return conversations
+    .flatMap(({ history }) => [...history.editsByPath.keys()])
+    .filter((path) => paths.some((restored) => path.endsWith(`/${restored}`)))
+    .map((path) => ({ path, fromMs, toMs: rewind.ms }));
+}
+
 export function undoneOf(facts: SessionFacts): Undone[] {
-  const undone = [...facts.restored];
+  const undone = [...facts.restored, ...undoneOnRecord(facts)];
   for (const main of facts.mains) if (main.checkpoints.length > 0) undoneIn(facts, main, undone);
   return undone;
 }
 
-/** Whether files were put back after the session's last record, so that its last reply no longer holds. */
-export const isRewound = ({ restored, mains }: SessionFacts): boolean =>
-  restored.some(({ toMs }) => toMs >= (mains.at(-1)?.turn.progressMs ?? Infinity));
+/** Whether the last turn was taken back, or files were put back after it, so that its reply no longer holds. */
+export function isRewound({ restored, mains }: SessionFacts): boolean {
+  const turn = mains.at(-1)?.turn;
+  return Boolean(turn && (turn.rewind || restored.some(({ toMs }) => toMs >= turn.progressMs)));
+}
+
+export function rewindStampOf({ restored, mains }: SessionFacts): string {
+  const rewind = mains.at(-1)?.turn.rewind;
+  return [restored.length, rewind?.offset, rewind?.ms].join();
+}
 
 /** The files to look at, for a session that has been in a dialog since its turn ended. */
 export function rewindWatchOf({ facts, evidence, status }: SessionContext): RewindWatch | null {

@@ -1,5 +1,5 @@
 import { insertBounded } from '../../model/collections.ts';
-import type { EventFact, Fact, InLog, TurnFact } from '../../model/facts.ts';
+import type { EventFact, Fact, InLog, RewindFact, TurnFact } from '../../model/facts.ts';
 import { later, offsetOf } from './order.ts';
 
 const MAX_ATTEMPTS = 100;
@@ -29,6 +29,7 @@ export class Turn {
   private lastEnd: InLog | null = null;
   private lastWithdrawal: InLog | null = null;
   private lastInterrupt: InLog | null = null;
+  private lastRewind: RewindFact | null = null;
   private readonly attempts: TurnFact[] = [];
 
   add(fact: Fact): void {
@@ -40,6 +41,7 @@ export class Turn {
     if (fact.kind === 'call' || fact.kind === 'result') this.lastStep = later(this.lastStep, fact);
     if (fact.kind === 'prompt' || fact.kind === 'call' || fact.kind === 'result')
       this.lastInput = later(this.lastInput, fact);
+    else if (fact.kind === 'rewind') this.lastRewind = later(this.lastRewind, fact);
     else if (fact.kind === 'request') this.lastAnswer = later(this.lastAnswer, fact);
     else if (fact.kind === 'event' && fact.payload.context === 'api') {
       if (fact.payload.severity === 'fatal') this.lastFatal = later(this.lastFatal, fact);
@@ -119,6 +121,11 @@ export class Turn {
   /** A question that did not stop the turn, until the user has said something. */
   get openQuestion(): TurnFact | null {
     return offsetOf(this.lastQuestion) > this.startOffset ? this.lastQuestion : null;
+  }
+
+  /** The rewind that has taken the latest turn back, until another begins. */
+  get rewind(): RewindFact | null {
+    return offsetOf(this.lastRewind) > this.openOffset ? this.lastRewind : null;
   }
 
   /** Whether the prompt of an open turn was taken back. */

@@ -181,7 +181,7 @@ const outcome: Section = ({ session, agent, detail, width }) => {
   const lead = session.status === 'busy' || session.status === 'waiting' ? 'So far: ' : 'Left behind: ';
   return [
     ...(interrupted ? [line(look.warn('Interrupted'), look.dim(' before the turn was over'))] : []),
-    ...(rewound ? [line(look.warn('Rewound'), look.dim(': its last changes were taken back'))] : []),
+    ...(rewound ? [line(look.warn('Rewound'), look.dim(' since its last turn'))] : []),
     ...(asks && detail?.question ? hanging([urgent('Asks:'), ' '], detail.question, width) : []),
     ...(left.length > 0
       ? hanging(look.info(lead), left.join(' · '), width, tests === 'failed' ? { fg: 'error' } : {})

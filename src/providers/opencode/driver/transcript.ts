@@ -16,6 +16,7 @@ import {
   type SessionRow,
 } from './rows.ts';
 import type { Db } from './tables.ts';
+import { undoOf } from './undo.ts';
 
 /** A query holds back the client's checkpoints and our live rows, so a long session is read in pages. */
 const PAGE_MESSAGES = 200;
@@ -132,11 +133,15 @@ export const messageCount = (db: Db, id: string): number =>
 export function said(db: Db, { id, from }: Pick<PageRequest, 'id' | 'from'>): Said[][] {
   const session = sessionById(db, id);
   if (!session) return [];
-  return messagesOf(db, id, from, SAID_MESSAGES).map((message, index) =>
+  const page = messagesOf(db, id, from, SAID_MESSAGES).map((message, index) =>
     message.ms < session.createdMs
       ? []
       : messageSaid(withParts(db, session, withoutParts(session, message, from + index))),
   );
+  const count = messageCount(db, id);
+  if (from + page.length === count)
+    page.at(-1)?.push(...undoOf(db, session, count).map((fact) => ({ fact })));
+  return page;
 }
 
 /** Null if the session has been deleted. */
@@ -158,16 +163,17 @@ export function transcript(db: Db, { id, from, afterEvent, usageOnly }: PageRequ
   };
   // The counters of a session from 1.x start at the sum of all that it had then, even a fork's copies.
   const isCounted = ({ ms, isV2 }: DataRow): boolean => (isV2 ? ms >= session.createdMs : ms < migratedMs);
+  const count = messageCount(db, id);
   return {
     counters: countersOf(db, session),
     createdMs: session.createdMs,
-    header: headerOf(session),
+    header: [...headerOf(session), ...(usageOnly ? [] : undoOf(db, session, count))],
     messages: [...rows].map(([position, message]) => [
       position,
       factsOf(message, position),
       session.isV2 && isCounted(message) ? countsOf(message.data) : null,
     ]),
-    count: messageCount(db, id),
+    count,
     lastEvent: hasEvents ? number('SELECT max(seq) AS n FROM event WHERE aggregate_id = ?') : -1,
   };
 }

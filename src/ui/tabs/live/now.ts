@@ -115,6 +115,8 @@ export function nowText(row: AgentEntry, view: View, replyOf: ReplyOf): Line {
     );
   }
   if (session.status === 'waiting') return line(session.waiting_for ?? 'waiting for you');
+  if (session.status === 'idle' && session.outcome.rewound)
+    return dotted(look.aside('rewound'), warning, shellsText(session));
   const task = session.status === 'busy' && tasks?.current && look.dim(tasks.current);
   return dotted(warning, workText(row, warning !== null), task, shellsText(session));
 }
