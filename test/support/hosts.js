@@ -3,7 +3,7 @@ import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { chmodSync, existsSync, mkdirSync, readFileSync, renameSync } from 'node:fs';
 import { createServer } from 'node:net';
-import { userInfo } from 'node:os';
+import { type, userInfo } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { bin, stopDaemon } from './programs.js';
 import { Scratch } from './scratch.js';
@@ -95,8 +95,9 @@ exec env -i ${environment.map(quoted).join(' ')} /bin/sh -c "$SSH_ORIGINAL_COMMA
     'UsePAM no',
   ];
   far.write('sshd/sshd_config', serverConfig.join('\n'));
-  // As root, sshd needs this empty folder, which its service would have made.
-  if (process.getuid() === 0 && process.platform === 'linux') mkdirSync('/run/sshd', { recursive: true });
+  // As root, Linux's sshd needs this empty folder, which its service would have made. `process.platform` cannot tell,
+  // as some tests have Linux pass for macOS.
+  if (process.getuid() === 0 && type() === 'Linux') mkdirSync('/run/sshd', { recursive: true });
 
   // One sshd for each connection, as under inetd. The bytes pass through here, where they can be held up or cut off.
   const connections = new Set();
