@@ -112,7 +112,10 @@ export function pair(clients: Candidate[], openings: SessionOpening[]): Map<stri
   const named = clients.flatMap(({ named: session, startedMs, pid }): SessionOpening | [] =>
     session ? { session, ms: startedMs, kind: 'resume', pid } : [],
   );
-  const inOrder = [...named, ...openings].sort((a, b) => a.ms - b.ms);
+  // Within one millisecond, a client comes up before it does anything else.
+  const launches = openings.filter(({ kind }) => kind === 'launch');
+  const others = openings.filter(({ kind }) => kind !== 'launch');
+  const inOrder = [...named, ...launches, ...others].sort((a, b) => a.ms - b.ms);
   let deals: Deal[] = [{ seats: clients.map(() => null), runs: {}, cost: 0 }];
   const lastOpenings = new Map<string, Opening>();
   const lastRuns = new Map<string, string>();

@@ -56,6 +56,7 @@ test.each([
   ['a compression moves nothing', [client(0), client(20)], { a: 'start 3, resume 80, wrote 90', b: 'start 23, wrote 30' }, [0, 1]],
   ['--resume takes the old session', [client(100, { resumes: true }), client(100.1)], { a: 'start 3, resume 104', b: 'start 103' }, [0, 1]],
   ['a run keeps to one client', [client(0), client(5)], { x: 'launch 1 x', y: 'launch 6 y', a: 'prompt 20 y', b: 'prompt 30 x' }, [null, null, 1, 0]],
+  ['also one that is prompted as it comes up', [client(5)], { a: 'prompt 6 y', b: 'prompt 6.001 x', y: 'launch 6 y' }, [0, null, null]],
   ["a server's pid is no session's", [client(0, { role: 'server' })], { x: 'launch 1 x', a: 'prompt 20 x' }, [null, '?']],
 ])('%s', (_name, clients, stories, expected) => expect(paired(clients, stories)).toEqual(expected));
 
