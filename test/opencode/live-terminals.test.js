@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { openSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { scratchHome } from '../support/home.js';
@@ -5,6 +6,7 @@ import { startClient } from '../support/opencode.js';
 import { Database2 } from '../support/opencode2.js';
 import { openServer } from '../support/panes.js';
 import { snapshot } from '../support/programs.js';
+import { until } from '../support/until.js';
 import { watched } from './support.js';
 
 const is = (status) => (view) => view.status === status;
@@ -174,14 +176,17 @@ test('OpenCode 2: a wait outlives its terminal, with the command that brings it 
 });
 
 test("OpenCode 2: the shared service does not take over a standalone terminal's session", async () => {
-  const { scratch, db, seen } = await serviced();
+  const { scratch, db, client, seen } = await serviced();
   const directory = scratch.path('alone');
   const alone = await startClient(scratch, { directory, args: ['--standalone'], logsStart: false });
   // It stands in for the terminal's own service, and ends with it.
   alone.runCommand(`exec bash -c 'exec -a opencode sh -e -s -- serve --stdio'`);
+  const serviceLine = new RegExp(`^ *${alone.pid} opencode .*--stdio`, 'm');
+  await until(() => serviceLine.test(execFileSync('ps', ['-Aww', '-o', 'ppid=,args='])));
   await seen(blankRowOf(alone));
   const session = db.session({ directory }).prompt();
   session.step();
+  await client.sync();
   await seen(session, ({ pid }) => pid === alone.pid);
   await alone.kill();
   await seen(session, needs('died'));
