@@ -184,9 +184,9 @@ test("OpenCode 2: the shared service does not take over a standalone terminal's 
   const serviceLine = new RegExp(`^ *${alone.pid} opencode .*--stdio`, 'm');
   await until(() => serviceLine.test(execFileSync('ps', ['-Aww', '-o', 'ppid=,args='])));
   await seen(blankRowOf(alone));
+  await client.sync();
   const session = db.session({ directory }).prompt();
   session.step();
-  await client.sync();
   await seen(session, ({ pid }) => pid === alone.pid);
   await alone.kill();
   await seen(session, needs('died'));
