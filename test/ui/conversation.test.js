@@ -76,12 +76,23 @@ test('a long conversation is paged, jumped through by turn and searched whole, a
 
   // Across more than a page of entries, no turn is left out or shown twice.
   const seen = new Set();
+  const pageRows = 23;
+  /** How many rows into the conversation a screen is. All these turns are of one height. */
+  function depthOf(text) {
+    const [first, second] = text.split('\n').flatMap((line, row) => {
+      const turn = /Answer (\d+)\./.exec(line)?.[1];
+      return turn ? { row, turn } : [];
+    });
+    return second && first.turn * (second.row - first.row) - first.row;
+  }
   let screen = await viewer.screen();
   while (!seen.has(365)) {
     const turns = [...screen.matchAll(/Answer (\d+)\./g)].map(([, turn]) => Number(turn));
     expect(turns).toEqual(turns.map((_, at) => turns[0] + at));
     for (const turn of turns) seen.add(turn);
-    screen = await viewer.after('PageUp', (text) => /Answer (\d+)\./.exec(text)?.[1] < turns[0]);
+    // A key that outruns its page scrolls in two steps, so wait for the whole of it.
+    const wanted = depthOf(screen) - pageRows;
+    screen = await viewer.after('PageUp', (text) => depthOf(text) === wanted);
   }
   expect(seen.size).toBe(401 - Math.min(...seen));
 
