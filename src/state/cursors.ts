@@ -14,6 +14,8 @@ export interface Batch {
   facts: Fact[];
 }
 
+export const isRotated = ({ kind, path }: SessionFile): boolean => kind === 'bus' && !path.endsWith('.jsonl');
+
 /** Which parts of one generation of a file have been applied. */
 export class Cursor {
   checkpoint: Checkpoint | null = null;
@@ -61,7 +63,8 @@ export class Cursor {
     const overlaps = this.ranges.some(([start, end]) => start < to && end > from);
     const fresh = overlaps ? facts.filter((fact) => !covers(this.ranges, fact.offset)) : facts;
     this.ranges = withRange(this.ranges, from, to);
-    this.historyEnd ??= checkpoint.end;
+    // A rotated log may be found while it is still being copied, so what it gains is not news for that alone.
+    if (!isRotated(this.file)) this.historyEnd ??= checkpoint.end;
     if (!this.checkpoint || checkpoint.end > this.checkpoint.end) this.checkpoint = checkpoint;
     this.failure = null;
     for (const fact of fresh) if (fact.kind === 'skipped') this.skip(fact);

@@ -1,5 +1,5 @@
 import { Archive, type ArchivedSession } from './archive.ts';
-import { type Batch, Cursor } from './cursors.ts';
+import { type Batch, Cursor, isRotated } from './cursors.ts';
 import type { Document } from '../model/facts.ts';
 import { type FoundSession, isLog, type SessionFile } from '../model/files.ts';
 import { sameJson } from '../model/patch.ts';
@@ -15,8 +15,6 @@ const REREAD_GRACE_MS = 2000;
 
 /** A long history shows this often while it is read, so that its view is not remade between live lines. */
 const PROGRESS_EVERY_MS = 2000;
-
-const isRotated = ({ kind, path }: SessionFile): boolean => kind === 'bus' && !path.endsWith('.jsonl');
 
 export interface HeldOptions {
   prices: PriceList;

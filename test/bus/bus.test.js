@@ -1,5 +1,13 @@
 import { randomUUID } from 'node:crypto';
-import { copyFileSync, mkdirSync, renameSync, truncateSync } from 'node:fs';
+import {
+  appendFileSync,
+  copyFileSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  truncateSync,
+  writeFileSync,
+} from 'node:fs';
 import { expect, test } from 'vitest';
 import { formatLine } from '../../src/formats/bus/event-line.ts';
 import { eventsOfHook } from '../../src/providers/claude/hook-payload.ts';
@@ -253,12 +261,22 @@ test('beside the original hooks and a transcript, nothing shows or counts twice'
 test.each([
   ['renaming', (path) => renameSync(path, `${path}.1`)],
   ['copying and truncating', (path) => (copyFileSync(path, `${path}-20261225`), truncateSync(path))],
+  [
+    'a copy that is found before it is filled',
+    async (path) => {
+      writeFileSync(`${path}.1`, '');
+      await shared.client.sync();
+      appendFileSync(`${path}.1`, readFileSync(path));
+      await shared.client.sync();
+      truncateSync(path);
+    },
+  ],
 ])('a log is followed across rotation by %s, and nothing is announced again', async (_name, rotate) => {
   const log = busLog();
   const client = await openClient(scratch);
   await client.request({ op: 'subscribe', filter: { session: log.id }, events: true });
   await read(log.original('before', { ts: ago(5) }));
-  rotate(log.path);
+  await rotate(log.path);
   log.original('after');
   await expect
     .poll(() => types(shared.client.state.sessions[log.id] ?? { recent_events: {} }))
