@@ -24,6 +24,8 @@ export class Cursor {
   firstSkipped: SkippedFact | null = null;
   /** Why the file cannot be read at all. */
   failure: string | null = null;
+  /** A file that is read as a whole has no checkpoint to tell that it has come. */
+  hasDocument = false;
   /** How often its reader has been asked to look at it, and which of those requests it has last finished. */
   assigned = 0;
   settled = 0;
@@ -48,7 +50,7 @@ export class Cursor {
   }
 
   get hasAnswered(): boolean {
-    return this.checkpoint !== null || this.failure !== null;
+    return this.checkpoint !== null || this.hasDocument || this.failure !== null;
   }
 
   get problem(): string | null {

@@ -1,7 +1,7 @@
 import { Archive, type ArchivedSession } from './archive.ts';
 import { type Batch, Cursor, isRotated } from './cursors.ts';
 import type { Document } from '../model/facts.ts';
-import { type FoundSession, isLog, type SessionFile } from '../model/files.ts';
+import { type FoundSession, isLog, isTranscript, type SessionFile } from '../model/files.ts';
 import { sameJson } from '../model/patch.ts';
 import type { PriceList } from '../prices/price-list.ts';
 import type { Session } from '../model/schema/session.ts';
@@ -117,6 +117,7 @@ export class HeldSessions {
 
   setDocument(path: string, generation: number, document: Document): void {
     this.withCursor(path, generation, (cursor, facts) => {
+      cursor.hasDocument = true;
       cursor.failure = document.kind === 'broken' ? document.cause : null;
       if (document.kind !== 'facts' || !document.isAddition) {
         cursor.skipped = Number(document.kind === 'broken');
@@ -146,8 +147,8 @@ export class HeldSessions {
   }
 
   isBeingReread(id: string): boolean {
-    const unread = ({ kind, path }: SessionFile): boolean =>
-      isLog(kind) && !this.cursors.get(path)?.hasAnswered;
+    const unread = (file: SessionFile): boolean =>
+      (isLog(file.kind) || isTranscript(file)) && !this.cursors.get(file.path)?.hasAnswered;
     const inGrace = this.options.now() < (this.rereadUntilMs.get(id) ?? -Infinity);
     if (inGrace && this.factsById.get(id)?.found.files.some(unread)) return true;
     this.rereadUntilMs.delete(id);
