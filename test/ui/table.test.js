@@ -45,8 +45,10 @@ test('those in need come first, n visits them, and what was looked at is read or
   );
 
   await viewer.after('n', (text) => selects('T-newer')(text) && text.includes('══ T-newer'));
-  expect(selectedRow(await viewer.after('n', selects('T-died')))).not.toContain('•');
-  await viewer.after('n', selects('T-done'));
+  // A row's dot goes a frame after it is selected, once the daemon has taken the mark.
+  const hasRead = (title) => (text) => selects(title)(text) && !selects('•')(text);
+  await viewer.after('n', hasRead('T-died'));
+  await viewer.after('n', hasRead('T-done'));
   // The one that died has been seen, and goes with its count. The selected one keeps its place.
   const later = await viewer.waitFor(lists('older newer done busy'));
   expect(later).toMatch(/4 sessions · 2 need you/);
