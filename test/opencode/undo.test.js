@@ -15,7 +15,7 @@ const rewindsIn = async (client, { id }) =>
   );
 
 test('/undo takes back the question, the edits and the dirty files of a turn, and /redo returns them', async () => {
-  const { scratch, db, client, seen } = await watched();
+  const { scratch, db, client } = await watched();
   const repo = repository(scratch, 'shop');
   const openCode = await startClient(scratch, { directory: repo.path });
   let ms = 0;
@@ -28,27 +28,29 @@ test('/undo takes back the question, the edits and the dirty files of a turn, an
     step.end({ finish: 'tool-calls' }).step().say('Shall I go on?').end();
     return { name, messageID: session.promptId };
   });
-  const hasLeft = (count) => seen(session, ({ git }) => git?.dirty === count);
-  const whole = await hasLeft(2);
-  const asBefore = { outcome: { asks: true, rewound: false }, changes: { files: 2 }, usage: whole.usage };
-  expect(whole).toMatchObject(asBefore);
+  // Git and the database are read apart, and either can be first.
+  const becomes = (wanted) => expect.poll(() => client.state.sessions[session.id]).toMatchObject(wanted);
+  const whole = { outcome: { asks: true, rewound: false }, changes: { files: 2 }, git: { dirty: 2 } };
+  await becomes(whole);
+  const usage = { ...client.state.sessions[session.id].usage };
 
   for (const undone of [[plan], [notes, plan]]) {
     rmSync(`${repo.path}/${undone[0].name}`);
     session.revert({ messageID: undone[0].messageID, diff: diffOf(...undone.map(({ name }) => name)) });
     const files = 2 - undone.length;
-    expect(await hasLeft(files)).toMatchObject({
+    await becomes({
       status: 'idle',
       outcome: { asks: false, rewound: true },
       changes: { files },
-      usage: whole.usage,
+      git: { dirty: files },
+      usage,
     });
     expect(await rewindsIn(client, session)).toEqual([undone.length]);
   }
 
   repo.write({ [notes.name]: 'x\n', [plan.name]: 'x\n' });
   session.revert(null);
-  expect(await hasLeft(2)).toMatchObject(asBefore);
+  await becomes({ ...whole, usage });
   expect(await rewindsIn(client, session)).toEqual([]);
 });
 
