@@ -27,11 +27,14 @@ async function startClient(server, cwd) {
   return Number(await server.tmux('new-window', '-d', '-t', 'work:', '-c', cwd, ...format, ...command));
 }
 
-test('the trust dialog is a wait, whose row gives way to the session', async () => {
+test('the trust dialog is a wait, even in an empty home on a fast machine, and its row gives way to the session', async () => {
   const scratch = scratchHome();
   mkdirSync(scratch.path('.claude/sessions'), { recursive: true });
   const pid = await startClient(await openServer(scratch, { cols: 50 }), scratch.path('new'));
-  const { client } = await startDaemon(scratch, [], { env: { MISHKAN_POLL_SCALE: '0.1' } });
+  // By this clock a scan of the folders takes no time, so the next one is always due.
+  const clock = scratch.write('clock.cjs', 'performance.now = () => 0;');
+  const env = { MISHKAN_POLL_SCALE: '0.1', NODE_OPTIONS: `--require ${clock}` };
+  const { client } = await startDaemon(scratch, [], { env });
   const row = () => client.state.sessions[`claude-${pid}`];
   await until(() => row()?.because.startsWith('pane:'));
   expect(row()).toMatchObject({

@@ -151,13 +151,14 @@ export class SessionTracker {
   private async check(): Promise<void> {
     this.missed.check();
     if (++this.checks % 2 === 1) return;
+    // With a scan too: in a small home, one can be due at every check.
+    this.lookout.want(this.finders, 'routine');
     if (performance.now() >= this.nextScanMs) return void this.scan(true);
     if (this.watch.failure) {
       this.statusLinesDue = true;
       this.lookout.want(this.finders, 'unwatched');
       for (const [id, { found }] of this.held) if (found.hot) this.markDue(id);
     }
-    this.lookout.want(this.finders, 'routine');
     await this.send(!this.watch.failure && this.checks % RENEW_EVERY_CHECKS !== 0);
   }
 
