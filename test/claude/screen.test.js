@@ -23,6 +23,7 @@ test.each([
   ['plan-50', 'plan', null, null],
   ['plan-200', 'plan', null, null],
   ['trust-50', 'dialog', null, null],
+  ['trust-home-50', 'dialog', null, null],
   ['quote-50'],
   ['quote-200'],
 ])('%s', (name, kind, tool, call) => {

@@ -29,7 +29,7 @@ export const screen: ScreenRules = {
     framed('Tool use.*\\n (?<tool>[^:\\n]+) Tool:', `[ │]+\\w+:(?<call>.*)\\n${LINES}*`),
     prompt('question', ` +Ask .*\\n(?<call>(?: +│.*\\n)+)(?! +│)`, 'AskUserQuestion'),
     prompt('plan', ` +Ready to code\\?\\n`),
-    prompt('dialog', ` +Trust this folder\\?\\n`),
+    prompt('dialog', ` +Trust this (?:folder|directory|repository).*\\n`),
     { shows: 'dialog', pattern: /enter to resume[^─]{0,300}esc\s+to\s+close$/ },
   ],
 };
