@@ -7,7 +7,7 @@ import type { PriceList } from '../prices/price-list.ts';
 import type { Session } from '../model/schema/session.ts';
 import type { DetailIndex } from './session/detail-index.ts';
 import { Indexes } from './session/indexes.ts';
-import { LIVE_WINDOW_MS, LiveEvents } from './session/live-events.ts';
+import { AnnouncedLines, LIVE_WINDOW_MS, LiveEvents } from './session/live-events.ts';
 import { SessionFacts } from './session/session-facts.ts';
 
 /** While a session is read again, its last view stands for at most this long. */
@@ -40,6 +40,7 @@ export class HeldSessions {
   /** Archived sessions of whose requests a copy has just been read. */
   private readonly copied = new Set<string>();
   private readonly rereadUntilMs = new Map<string, number>();
+  private readonly announcedLines = new AnnouncedLines();
   private readonly startedMs: number;
   private indexes: Indexes;
   private generations = 0;
@@ -214,7 +215,7 @@ export class HeldSessions {
 
   private open(found: FoundSession, liveFromMs: number, again = false): void {
     this.factsById.set(found.id, new SessionFacts(found, this.indexes, () => this.dirty.add(found.id)));
-    this.liveEventsById.set(found.id, new LiveEvents(liveFromMs));
+    this.liveEventsById.set(found.id, new LiveEvents(liveFromMs, this.announcedLines));
     this.dirty.add(found.id);
     for (const file of found.files) this.track(file, liveFromMs, again);
   }

@@ -5,6 +5,7 @@ import {
   mkdirSync,
   readFileSync,
   renameSync,
+  rmSync,
   truncateSync,
   writeFileSync,
 } from 'node:fs';
@@ -297,4 +298,16 @@ test('the logs of another install are read through MISHKAN_LOG_DIR or --log-dir;
     expect(types(state.sessions.s1)).toEqual(['one', 'two']);
     expect(state.sources.bus.skipped).toBe(1);
   }
+});
+
+test('a log that is younger than its lines is not announced again when an old one is removed', async () => {
+  const log = busLog();
+  const client = await openClient(scratch);
+  await client.request({ op: 'subscribe', filter: { session: log.id }, events: true });
+  const old = scratch.write(`.claude/mishkan/logs/${log.id}.jsonl.1`, '');
+  await read(log.original('once', { ts: ago(100) }));
+  rmSync(old);
+  await read(log);
+  await client.sync();
+  expect(client.events().flatMap((event) => (event.session ? event.type : []))).toEqual(['once']);
 });

@@ -71,8 +71,8 @@ export function busEvents(context: BusContext | null): Event[] {
 }
 
 /** A copy is not announced in a session whose transcript will announce the original. */
-export function liveBusEvents(context: BusContext | null, line: BusLine): Event[] {
-  return !context || context.log.isDuplicate(line) || (context.known && isCopy(line.fact))
+export function liveBusEvents(context: BusContext, line: BusLine): Event[] {
+  return context.log.isDuplicate(line) || (context.known && isCopy(line.fact))
     ? []
     : [busEvent(context, line)];
 }

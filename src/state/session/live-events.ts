@@ -18,6 +18,23 @@ function otherHalfEvents(context: SessionContext, { conversation, fact }: Recent
   return events.filter(({ type }) => type !== 'agent_spawn');
 }
 
+const MAX_ANNOUNCED_LINES = 1000;
+
+/** A rotation has a session's bus logs read again, often twice, and the lines' times cannot tell which are new. */
+export class AnnouncedLines {
+  private readonly keys = new Set<string>();
+
+  /** Notes a line, and returns false if it is among the newest that were noted before. */
+  add(session: string, { fact }: BusLine): boolean {
+    const key = `${session} ${fact.id}`;
+    if (this.keys.has(key)) return false;
+    this.keys.add(key);
+    const [oldest = key] = this.keys;
+    if (this.keys.size > MAX_ANNOUNCED_LINES) this.keys.delete(oldest);
+    return true;
+  }
+}
+
 /** What has happened in a session since its view was last derived. History is never among it. */
 export class LiveEvents {
   private items: (RecentFact | BusLine)[] = [];
@@ -26,6 +43,7 @@ export class LiveEvents {
   constructor(
     /** What happened before this time is history. */
     readonly fromMs: number,
+    private readonly announced: AnnouncedLines,
   ) {}
 
   add(item: RecentFact | BusLine): void {
@@ -37,11 +55,12 @@ export class LiveEvents {
    * `shown` is the ring as viewers have it.
    */
   take(context: SessionContext, derived: Event[], shown: EventRing, nowMs: number): Event[] {
-    const ofRecords = this.items.flatMap((item) =>
-      'conversation' in item
-        ? [...otherHalfEvents(context, item), ...eventsOfRecent(context, item)]
-        : liveBusEvents(context.bus, item),
-    );
+    const { bus } = context;
+    const ofRecords = this.items.flatMap((item) => {
+      if ('conversation' in item)
+        return [...otherHalfEvents(context, item), ...eventsOfRecent(context, item)];
+      return bus && this.announced.add(bus.session, item) ? liveBusEvents(bus, item) : [];
+    });
     const known = new Map(this.derived.map((event) => [event.id, event]));
     const fresh = derived.filter((event) => {
       const before = known.get(event.id) ?? shown[event.id];
