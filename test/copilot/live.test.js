@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { bash, FakeCopilot, startClient } from '../support/copilot.js';
 import { sharedDaemon } from '../support/home.js';
 import { openServer } from '../support/panes.js';
-import { json } from '../support/programs.js';
+import { json, whileStopped } from '../support/programs.js';
 import { pastStartRounding } from '../support/until.js';
 
 const shared = sharedDaemon((home) => mkdirSync(home.path('.copilot/session-state'), { recursive: true }));
@@ -106,10 +106,13 @@ test('a kill at a prompt is a death, and the prompt is gone once the session is 
 });
 
 test("a lock whose pid is another program's, or a later process's, holds nothing", async () => {
-  const [foreign, reused] = [await open('editor'), await open()];
-  utimesSync(scratch.path(reused.folder, `inuse.${reused.pid}.lock`), 1000, 1000);
-  for (const session of [foreign, reused])
-    await becomes(session.begin().prompt().finish(), { status: 'ended', pid: null });
+  // A session that the daemon sees go on without a process would count as one in a container.
+  const sessions = await whileStopped(shared.daemon, async () => {
+    const [foreign, reused] = [await open('editor'), await open()];
+    utimesSync(scratch.path(reused.folder, `inuse.${reused.pid}.lock`), 1000, 1000);
+    return [foreign, reused].map((session) => session.begin().prompt().finish());
+  });
+  for (const session of sessions) await becomes(session, { status: 'ended', pid: null });
 });
 
 test('the requests of a release that logs none arrive from the database', async () => {

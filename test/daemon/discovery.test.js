@@ -2,7 +2,7 @@ import { utimesSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { ago, FakeSession } from '../support/claude.js';
 import { scratchHome } from '../support/home.js';
-import { snapshot, startDaemon } from '../support/programs.js';
+import { snapshot, startDaemon, whileStopped } from '../support/programs.js';
 
 /** Scans come so rarely here that whatever is found was found by a watch. */
 const unscannedHome = () => scratchHome({ MISHKAN_POLL_SCALE: '1000' });
@@ -25,9 +25,7 @@ test('of many projects that appear at once, none waits for a scan', async () => 
   const first = new FakeSession(home);
   first.append(first.reply());
   const { client, daemon } = await startDaemon(home);
-  daemon.kill('SIGSTOP');
-  for (const one of inProjects(home, 40)) one.append(one.reply());
-  daemon.kill('SIGCONT');
+  await whileStopped(daemon, () => inProjects(home, 40).forEach((one) => one.append(one.reply())));
   await expect.poll(() => Object.keys(client.state.sessions).length).toBe(41);
 });
 

@@ -5,7 +5,15 @@ import { expect, test } from 'vitest';
 import { ASKING, recorded, sessionWith } from '../detail/support.js';
 import { ago, FakeSession } from '../support/claude.js';
 import { scratchHome } from '../support/home.js';
-import { connectTo, json, openClient, run, startDaemon, stopDaemon } from '../support/programs.js';
+import {
+  connectTo,
+  json,
+  openClient,
+  run,
+  startDaemon,
+  stopDaemon,
+  whileStopped,
+} from '../support/programs.js';
 import { openTerminal } from '../support/tmux.js';
 import { until } from '../support/until.js';
 
@@ -100,9 +108,12 @@ test('start --idle-timeout stays while it has a client, and exits after the last
 
 test('a client that declines the state at once gets no snapshot, and one that says nothing gets its own', async () => {
   const home = workingDay();
-  await startDaemon(home);
-  const socket = connectTo(home.socket).end('{"op":"subscribe","state":false}\n{"op":"summary"}\n');
-  await once(socket, 'connect');
+  const { daemon } = await startDaemon(home);
+  const socket = await whileStopped(daemon, async () => {
+    const socket = connectTo(home.socket).end('{"op":"subscribe","state":false}\n{"op":"summary"}\n');
+    await once(socket, 'finish');
+    return socket;
+  });
   expect((await text(socket)).trim().split('\n').map(JSON.parse)).toMatchObject([
     { type: 'reply', result: { waiting: 2 } },
   ]);

@@ -102,6 +102,16 @@ export async function startDaemon(scratch, args = ['--since', 'all'], options = 
   return { daemon, client };
 }
 
+/** The daemon sees all that `work` does at once, however long that takes. */
+export async function whileStopped(daemon, work) {
+  daemon.kill('SIGSTOP');
+  try {
+    return await work();
+  } finally {
+    daemon.kill('SIGCONT');
+  }
+}
+
 /** The state with every source up. A `sync` can be answered before the supervisor's word that the last one runs. */
 export async function settled(client) {
   await client.sync();
