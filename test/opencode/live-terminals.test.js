@@ -167,7 +167,10 @@ test('OpenCode 2: a wait outlives its terminal, with the command that brings it 
   await seen(other, is('busy'));
   expect((await client.sync()).sessions[session.id].status).toBe('waiting');
 
-  finish().step()().end();
+  // The turn's last row is read before the session's own row says that the turn is unseen.
+  finish().step()().row('idle', { outcome: 'succeeded' });
+  await client.sync();
+  session.set('time_suspended = NULL, time_idle = ?', Date.now());
   await seen(session, needs('done'));
   session.set('time_viewed = time_idle');
   await seen(session, is('ended'));

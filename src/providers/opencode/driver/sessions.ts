@@ -69,7 +69,8 @@ function listed(db: Db, where = '', ...parameters: string[]): ListedSession[] {
     if (!USABLE_ID.test(id)) return [];
     const times = [row.time_updated, row.message_ms, parseInt(String(row.parts))].map((ms) => time(ms) ?? 0);
     const v2Ms = time(row.session_message_ms) ?? 0;
-    const ofV2 = isV2 ? [row.v2_seq, row.session_message_count, v2Ms, row.time_viewed] : [];
+    const turnTimes = [row.time_suspended, row.time_idle, row.time_viewed];
+    const ofV2 = isV2 ? [row.v2_seq, row.session_message_count, v2Ms, ...turnTimes] : [];
     return {
       id,
       parent,
