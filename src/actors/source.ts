@@ -16,6 +16,8 @@ export interface SourceContext {
   aggregator: Remote<AggregatorApi>;
   sender: ReadingsSender;
   actor: ActorContext<SourceArgs>;
+  /** Repeats `work` from the first assignment on. Before that it would find nothing, and publish that all has gone. */
+  pollEvery(periodMs: number, work: () => unknown): void;
 }
 
 /** Takes a new assignment, and resolves once what it asks for has been sent. Calls may overlap. */
@@ -39,9 +41,17 @@ export function sourceActor(
     const { config, port } = actor.args;
     const aggregator = connectTo<AggregatorApi>(port);
     actor.signal.addEventListener('abort', () => port.close());
-    void serve(
+    let isAssigned = false;
+    const onAssignment = await start({
+      config,
       aggregator,
-      await start({ config, aggregator, sender: new ReadingsSender(aggregator), actor }),
-    );
+      sender: new ReadingsSender(aggregator),
+      actor,
+      pollEvery: (periodMs, work) => actor.every(periodMs * config.pollScale, () => isAssigned && work()),
+    });
+    void serve(aggregator, (assignment) => {
+      isAssigned = true;
+      return onAssignment(assignment);
+    });
   };
 }

@@ -19,14 +19,14 @@ interface Services<Target, Result> {
 
 /** The pace of a source that finds services in config files and probes them. */
 export function watchServices<Target, Result extends Probe>(
-  { config, actor }: SourceContext,
+  { pollEvery }: SourceContext,
   { periodMs, files, polls, discover }: Services<Target, Result>,
 ): OnAssignment {
   let projects: string[] = [];
-  actor.every(CONFIG_PERIOD_MS * config.pollScale, () => {
+  pollEvery(CONFIG_PERIOD_MS, () => {
     if (files.changed()) void polls.set(discover(projects));
   });
-  actor.every(periodMs * config.pollScale, () => void polls.run());
+  pollEvery(periodMs, () => void polls.run());
   return (assignment) => {
     projects = assignment.projects;
     const first = polls.set(discover(projects));

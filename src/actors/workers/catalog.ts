@@ -47,7 +47,7 @@ function readDefinitions(files: FileCache, config: Config, setups: Setup[], proj
 }
 
 /** Reads what is defined and not what happens: the org chart, agents, skills and saved workflows. */
-export default sourceActor(async ({ config, sender, actor }) => {
+export default sourceActor(async ({ config, sender, pollEvery }) => {
   const setups = await setupsOf(config);
   // The file that counts skills' uses is rewritten all the time, which must not cost a walk of the folders.
   const files = new FileCache();
@@ -65,7 +65,7 @@ export default sourceActor(async ({ config, sender, actor }) => {
     }
     sender.report([...counts.problems, ...files.problems]);
   }
-  actor.every(PERIOD_MS * config.pollScale, () => read(false));
+  pollEvery(PERIOD_MS, () => read(false));
   return (assignment) => {
     projects = assignment.projects;
     read(true);

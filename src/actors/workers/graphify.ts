@@ -46,7 +46,7 @@ async function measure({ path, stamp }: Target): Promise<Result['graph']> {
 }
 
 /** Measures each project's Graphify graph, and again whenever its file changes. */
-export default sourceActor(({ config, sender, actor }) => {
+export default sourceActor(({ config, sender, actor, pollEvery }) => {
   const polls = new Polls<Target, Result>(actor, {
     concurrency: 2,
     poll: ({ target }) =>
@@ -73,7 +73,7 @@ export default sourceActor(({ config, sender, actor }) => {
     }
     return polls.set(targets);
   }
-  actor.every(PERIOD_MS * config.pollScale, () => void look());
+  pollEvery(PERIOD_MS, () => void look());
   return (assignment) => {
     projects = assignment.projects;
     return look();

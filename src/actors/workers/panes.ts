@@ -14,7 +14,7 @@ const FIRST_READ_MS = 250;
 /** A spinner is output too, so a pane is read no more often than this. */
 const READ_EVERY_MS = 700;
 
-export default sourceActor(({ config, aggregator, sender, actor }) => {
+export default sourceActor(({ config, aggregator, sender, actor, pollEvery }) => {
   if (!config.tmux) return () => {};
   const labelOf = (socket: string): string => `tmux at ${socket}`;
   const lister = new TmuxLister(config.tmux, async (socket, call) => {
@@ -91,9 +91,9 @@ export default sourceActor(({ config, aggregator, sender, actor }) => {
     clearTimeout(titleTimer);
     screens.watch([]);
   });
-  actor.every(SCAN_MS * config.pollScale, () => oneAtATime(scan, false));
-  actor.every(THOROUGH_SCAN_MS * config.pollScale, scanThoroughly);
-  actor.every(GLANCE_EVERY_MS * config.pollScale, () => glances.check());
+  pollEvery(SCAN_MS, () => oneAtATime(scan, false));
+  pollEvery(THOROUGH_SCAN_MS, scanThoroughly);
+  pollEvery(GLANCE_EVERY_MS, () => glances.check());
   return async (assignment) => {
     glances.watch(assignment.unread);
     titles.watch(assignment.terminals);

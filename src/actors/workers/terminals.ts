@@ -8,7 +8,7 @@ import { sourceActor } from '../source.ts';
 const SCAN_MS = { fast: 300, idle: 2000 };
 const THOROUGH_SCAN_MS = 10_000;
 
-export default sourceActor(({ config, sender, actor }) => {
+export default sourceActor(({ config, sender, actor, pollEvery }) => {
   const lister = new AgentTtyLister(config);
   let extraHomes: string[] = [];
   let anyActive = false;
@@ -27,7 +27,7 @@ export default sourceActor(({ config, sender, actor }) => {
   }
 
   actor.signal.addEventListener('abort', () => clearTimeout(timer));
-  actor.every(THOROUGH_SCAN_MS * config.pollScale, () => scan(true));
+  pollEvery(THOROUGH_SCAN_MS, () => scan(true));
   return ({ terminalHomes, refresh }) => {
     const due = refresh || !timer || terminalHomes.join('\0') !== extraHomes.join('\0');
     extraHomes = terminalHomes;

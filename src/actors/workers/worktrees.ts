@@ -26,7 +26,7 @@ const hasChanged = ({ target, result }: Polled): boolean =>
   !!result?.listing && metadataStamp(target, result.listing) !== result.stamp;
 
 /** Lists the worktrees of the repositories that the held sessions work in, and keeps the live sessions' status. */
-export default sourceActor(({ config, sender, actor }) => {
+export default sourceActor(({ sender, actor, pollEvery }) => {
   const polls = new Polls<Repository, Result>(actor, {
     concurrency: 4,
     async poll({ target, result }, attempt) {
@@ -76,7 +76,7 @@ export default sourceActor(({ config, sender, actor }) => {
   // Each fork of the daemon costs milliseconds of CPU. So of the repositories whose files are as they were,
   // only the one that has waited longest is asked now and then, unless there is a sign that git itself is failing.
   let failures = 0;
-  actor.every(PERIOD_MS * config.pollScale, () => {
+  pollEvery(PERIOD_MS, () => {
     periods++;
     statuses.tick();
     const { items } = polls;
