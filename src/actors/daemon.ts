@@ -363,7 +363,7 @@ export class Daemon extends EventEmitter<{ stop: []; left: [peer: Peer]; aggrega
       ...this.about(),
       uptime_ms: Math.round(process.uptime() * 1000),
       rss_bytes: process.memoryUsage.rss(),
-      viewers: this.server.peers.size - Number(this.server.peers.has(asker)),
+      viewers: [...this.server.peers].filter((peer) => peer !== asker && peer.wasServed).length,
       actors: actors.sort((a, b) => GROUPS.indexOf(a.group) - GROUPS.indexOf(b.group)),
       idle: healths.filter(({ state }) => state === 'idle').map(({ name }) => name),
     };

@@ -10,7 +10,7 @@ import { readState, watchState } from '../../src/index.ts';
 import { Connection } from '../../src/protocol/connection.ts';
 import { Server } from '../../src/protocol/server.ts';
 import { scratchHome } from '../support/home.js';
-import { bin, json, run, startDaemon, stopDaemon } from '../support/programs.js';
+import { bin, json, openClient, run, startDaemon, stopDaemon } from '../support/programs.js';
 import { openTerminal } from '../support/tmux.js';
 
 const snapshotOf = (state, version = 1) => ({
@@ -134,7 +134,11 @@ test("another build's daemon is replaced if a command started it, and refused if
   const home = scratchHome();
   const other = await withOtherBuild(home);
   await run(other, 'mishkan-watch', ['summary']);
-  expect((await about(home)).build).toBe('other');
+  // A command that is only looking whose daemon this is, as `summary` itself does first, is no viewer.
+  const probe = await openClient(home);
+  await probe.request({ op: 'subscribe', state: false });
+  await probe.request({ op: 'about' });
+  await expect.poll(() => about(home)).toMatchObject({ build: 'other', viewers: 0 });
   expect(await run(home, 'mishkan-watch', ['summary'])).toMatchObject({ exitCode: 0 });
   expect((await about(home)).build).not.toBe('other');
 
