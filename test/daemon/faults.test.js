@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { expect, test } from 'vitest';
 import { eventsIn, FakeSession } from '../support/claude.js';
 import { scratchHome } from '../support/home.js';
-import { run, startDaemon } from '../support/programs.js';
+import { run, startDaemon, whileStopped } from '../support/programs.js';
 import { makeFifo } from '../support/scratch.js';
 
 /** Has every thread of the programs in this home run some code first, to stand in for a fault of the system. */
@@ -120,10 +120,10 @@ test('a sleep and a jump of the clock, either way, restart nothing and lose noth
     [3e8, [live]],
     [-3e8, [live, ended]],
   ]) {
-    daemon.kill('SIGSTOP');
-    writeFileSync(offset, `${jumpMs}`);
-    live.append(live.reply());
-    daemon.kill('SIGCONT');
+    await whileStopped(daemon, () => {
+      writeFileSync(offset, `${jumpMs}`);
+      live.append(live.reply());
+    });
     await expect.poll(requestsOf(client, live)).toBe(++requests);
     await expect
       .poll(() => Object.keys(client.state.sessions).sort())

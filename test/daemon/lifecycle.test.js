@@ -8,7 +8,15 @@ import { Status } from '../../src/protocol/frames.ts';
 import { Snapshot } from '../../src/model/schema/harness.ts';
 import { FakeSession } from '../support/claude.js';
 import { scratchHome } from '../support/home.js';
-import { json, openClient, run, snapshot, startDaemon, stopDaemon } from '../support/programs.js';
+import {
+  json,
+  openClient,
+  run,
+  snapshot,
+  startDaemon,
+  stopDaemon,
+  whileStopped,
+} from '../support/programs.js';
 import { removeFolder } from '../support/scratch.js';
 import { until } from '../support/until.js';
 
@@ -87,8 +95,7 @@ test('a stale socket is reclaimed by exactly one of several daemons that start a
 test("a suspended daemon keeps its socket, and a user's file is never replaced", async () => {
   const home = scratchHome();
   const { daemon } = await startDaemon(home);
-  daemon.kill('SIGSTOP');
-  const refused = await watchd(home, 'start').finally(() => daemon.kill('SIGCONT'));
+  const refused = await whileStopped(daemon, () => watchd(home, 'start'));
   expect(refused).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('does not answer') });
   expect((await status(home)).pid).toBe(daemon.pid);
   const file = home.write('notes.txt', 'keep');
